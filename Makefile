@@ -1,0 +1,29 @@
+PYTHON ?= $(firstword $(shell for p in python3.12 python3.13 python3; do \
+	$$p -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null && echo $$p; done))
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: install demo lint test
+
+install: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	@test -n "$(PYTHON)" || { echo "dasknet needs Python 3.12 or newer, and none is on PATH." \
+		"Install it, or run: make PYTHON=/path/to/python3.12"; exit 1; }
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints constraints.txt \
+		--editable '.[anndata,kubernetes,s3,slurm]' --group dev
+	touch $@
+
+demo: install
+	$(BIN)/dasknet demo --out demo
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal

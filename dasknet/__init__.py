@@ -1,0 +1,41 @@
+"""Active transcription factors, their targets and their dynamics, on Dask and Zarr."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from dasknet.errors import InputError, RunError
+
+if TYPE_CHECKING:
+    from dasknet.api import (
+        assess_survival,
+        call_peaks,
+        enrich_modules,
+        find_modules,
+        infer_network,
+        open_study,
+        scan_promoters,
+    )
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "RunError",
+    "assess_survival",
+    "call_peaks",
+    "enrich_modules",
+    "find_modules",
+    "infer_network",
+    "open_study",
+    "scan_promoters",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import the functions on first use, so that `dasknet --help` loads nothing heavy."""
+    if name in __all__:
+        return getattr(import_module("dasknet.api"), name)
+    raise AttributeError(f"module 'dasknet' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from dasknet.cli import main
+
+main()

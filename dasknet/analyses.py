@@ -1,0 +1,41 @@
+"""The analyses, by command name. Their code is imported only when it is needed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dasknet.engine.run import Run
+    from dasknet.settings.base import AnalysisSettings
+    from dasknet.store.results import Result
+
+
+@dataclass(frozen=True)
+class Analysis:
+    name: str
+    package: str
+    summary: str
+
+    @property
+    def settings(self) -> "type[AnalysisSettings]":
+        model: type[AnalysisSettings] = resolve_name(f"dasknet.settings.{self.name}:{self.name.title()}Settings")
+        return model
+
+    @property
+    def stage(self) -> "Callable[[Run, Any], Result]":
+        analyse: Callable[[Run, Any], Result] = resolve_name(f"dasknet.{self.package}.stage:analyse")
+        return analyse
+
+
+ANALYSES = {
+    analysis.name: analysis
+    for analysis in (
+        Analysis("modules", "mlsvr", "Find active regulators, their activities and their targets."),
+        Analysis("binding", "motifs", "Make a binding table from a genome, an annotation and motifs."),
+        Analysis("peaks", "peaks", "Call ChIP-seq peaks with the best parameters of a sweep."),
+        Analysis("network", "network", "Infer hubs and a signed network at each time point."),
+        Analysis("enrich", "enrichment", "Find the gene sets that are over-represented in modules."),
+        Analysis("survival", "survival", "Test whether modules predict patients' survival."),
+    )
+}

@@ -1,0 +1,21 @@
+"""Names for array types, and cutting an axis into blocks."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+type Array = NDArray[Any]
+type Floats = NDArray[np.floating[Any]]
+type Integers = NDArray[np.integer[Any]]
+type Flags = NDArray[np.bool_]
+
+
+def blocks(length: int, size: int) -> list[slice]:
+    """Cut an axis into the fewest blocks of at most `size`, as even as they can be.
+
+    >>> blocks(10, 4)
+    [slice(0, 3, None), slice(3, 6, None), slice(6, 10, None)]
+    """
+    count = -(-length // max(size, 1))
+    return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]

@@ -1,0 +1,1 @@
+"""Tasks, and the Dask clusters that run them."""

@@ -1,0 +1,93 @@
+"""Tasks: plain functions whose output is stored under a hash of their code and arguments."""
+
+import dataclasses
+import hashlib
+import json
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from dasknet.notes import listening
+from dasknet.source import Source, frame_digest
+from dasknet.store.bundle import Bundle
+
+type Output = Mapping[str, Any] | Iterable[tuple[str, Any]]
+"""Arrays, DataFrames and small JSON values by name. A task that yields them never holds them all at once."""
+
+
+@cache
+def code_version() -> str:
+    """A hash of the package's source: any change to an algorithm is a new version."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _identity(value: Any) -> Any:
+    """What stands for an argument in a task's key."""
+    match value:
+        case Bundle():
+            return value.location.rpartition("/")[2]
+        case Source():
+            return [value.name, value.fingerprint]
+        case slice():
+            return [value.start, value.stop]
+        case np.ndarray() if value.dtype.kind in "biuf":
+            return [value.dtype.str, value.shape, hashlib.sha256(np.ascontiguousarray(value)).hexdigest()]
+        case np.ndarray() | np.generic() | pd.Index():
+            return value.tolist()
+        case pd.DataFrame():
+            return frame_digest(value)
+        case BaseModel():
+            return dict(value)
+        case _ if dataclasses.is_dataclass(value):
+            return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    raise TypeError(f"a task cannot take {type(value).__name__} as an argument")
+
+
+def content_key(*values: Any) -> str:
+    return hashlib.sha256(json.dumps([code_version(), values], default=_identity).encode()).hexdigest()[:20]
+
+
+@dataclass(frozen=True)
+class Task:
+    function: Callable[..., Output]
+    label: str
+    dimensions: Mapping[str, Sequence[str]]
+
+    @property
+    def address(self) -> str:
+        return f"{self.function.__module__}:{self.function.__name__}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return resolve_name, (self.address,)
+
+    def key(self, arguments: Sequence[Any]) -> str:
+        return f"{self.function.__name__}-{content_key(self.address, arguments)}"
+
+    def execute(self, arguments: Sequence[Any], bundle: Bundle) -> Bundle:
+        """Run the function, store its output in `bundle`, and then write the completion record."""
+        start = time.perf_counter()
+        notes: list[str] = []
+        with listening(notes.append):
+            output = self.function(*arguments)
+            entries = bundle.write(output.items() if isinstance(output, Mapping) else output, self.dimensions)
+        bundle.complete(entries, notes=notes, seconds=time.perf_counter() - start)
+        return bundle
+
+
+def task(label: str, **dimensions: Sequence[str]) -> Callable[[Callable[..., Output]], Task]:
+    """Declare a module-level function as a task.
+
+    `label` is shown beside the progress bar. The keywords name the dimensions of the arrays that it returns.
+    """
+    return lambda function: Task(function, label, dimensions)

@@ -1,0 +1,1 @@
+"""Over-representation of gene sets in modules."""

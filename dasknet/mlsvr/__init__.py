@@ -1,0 +1,1 @@
+"""Multilevel support vector regression: active regulators, their activities and their targets."""

@@ -1,0 +1,1 @@
+"""Binding strengths from sequence and motifs."""

@@ -1,0 +1,1 @@
+"""The time-varying hierarchical network."""

@@ -1,0 +1,1 @@
+"""Peaks from ChIP-seq reads, by a sweep of the calling parameters."""

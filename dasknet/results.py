@@ -1,0 +1,56 @@
+"""A study's results, as Python users see them."""
+
+from typing import Any
+
+import pandas as pd
+
+from dasknet.errors import InputError
+from dasknet.store.study import Study
+
+
+class Results:
+    """Every table and matrix of a study as a DataFrame: `results.regulators`, or `results["regulators"]`."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+
+    @property
+    def names(self) -> list[str]:
+        """The tables and matrices that the study holds."""
+        return self.study.names()
+
+    @property
+    def provenance(self) -> dict[str, dict[str, Any]]:
+        """For each analysis: its settings, inputs, notes, versions and finishing time."""
+        keys = ("settings", "inputs", "notes", "versions", "finished")
+        return {name: {key: record[key] for key in keys} for name, record in self.study.records().items()}
+
+    @property
+    def findings(self) -> list[str]:
+        """What was found, in plain sentences."""
+        return [finding for record in self.study.records().values() for finding in record["findings"]]
+
+    @property
+    def notes(self) -> list[str]:
+        """What was dropped, merged or transformed."""
+        return [note for record in self.study.records().values() for note in record["notes"]]
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        return self.study.read(name)
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name.startswith("_") or name == "study":
+            raise AttributeError(name)
+        try:
+            return self[name]
+        except InputError as error:
+            raise AttributeError(str(error)) from None
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.names
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.names]
+
+    def __repr__(self) -> str:
+        return "\n".join([f"dasknet study at {self.study.location}", *self.findings, f"Holds: {', '.join(self.names)}"])

@@ -1,0 +1,1 @@
+"""The Zarr study: finished tasks, published results and provenance."""

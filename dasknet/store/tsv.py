@@ -1,0 +1,36 @@
+"""Plain tables with fixed float formatting, in which users' names stay text."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+DIGITS = 6
+# What a spreadsheet would take for a formula. A lone sign and a signed number are harmless.
+FORMULA = r"^([=@\t\r]|[+-].*[^0-9.])"
+
+
+def _as_text(text: pl.Series) -> pl.Series:
+    return text.str.replace(FORMULA, "'${1}")
+
+
+def _formatted(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float():
+        values = column.cast(pl.Float64).fill_nan(None)
+        size = values.abs().filter(values != 0).to_numpy()
+        if np.any((size < 1e-30) | (size >= 10**DIGITS)):
+            return pl.Series(column.name, [None if v is None else f"{v + 0.0:.{DIGITS}g}" for v in values], pl.String)
+        # The shortest form of a single-precision number shows exactly the digits that it was rounded to.
+        rounded = values.round_sig_figs(DIGITS).cast(pl.Float32).to_numpy() + np.float32(0)
+        return pl.Series(column.name, rounded, nan_to_null=True)
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        return column
+    return _as_text(column.cast(pl.String))
+
+
+def write_tsv(table: pd.DataFrame, path: Path) -> None:
+    """Write a table's columns, without its index. Text that starts like a formula gains a leading apostrophe."""
+    header = _as_text(pl.Series([str(name) for name in table.columns], dtype=pl.String))
+    columns = pl.from_pandas(table.set_axis(header.to_list(), axis=1)).iter_columns()
+    pl.DataFrame([_formatted(column) for column in columns]).write_csv(path, separator="\t")

@@ -1,0 +1,1 @@
+"""Patient survival by the expression of a module."""
