@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from io import BufferedReader
+from io import BufferedReader, RawIOBase
 from typing import IO, TYPE_CHECKING, cast
 
 from upath import UPath
@@ -87,16 +87,17 @@ class Source:
         from isal.igzip_lib import IsalError
         from xopen import xopen
 
+        damage = (EOFError, OSError, zlib.error, cast(type[Exception], IsalError), lzma.LZMAError)
         try:
             with self.path.open("rb") as stored:
                 if not unpack:
                     yield stored
                     return
-                with xopen(_Nameless(stored), "rb", threads=0) as unpacked:
+                with xopen(cast(IO[bytes], _Nameless(cast(RawIOBase, stored))), "rb", threads=0) as unpacked:
                     yield unpacked
         except PermissionError as error:
             raise InputError(f"{self}: no permission to read it.") from error
-        except (EOFError, OSError, zlib.error, IsalError, lzma.LZMAError) as error:
+        except damage as error:
             if getattr(error, "errno", None):  # The system failed, not the file.
                 raise
             raise InputError(f"{self}: the file is cut off or damaged ({error}). Copy or download it again.") from error
