@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         find_modules,
         infer_network,
         open_study,
+        run,
         scan_promoters,
     )
 
@@ -26,6 +27,7 @@ __all__ = [
     "find_modules",
     "infer_network",
     "open_study",
+    "run",
     "scan_promoters",
 ]
 

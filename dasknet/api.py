@@ -13,6 +13,8 @@ from typing import Any
 import pandas as pd
 
 from dasknet import driver
+from dasknet.job.file import read_job
+from dasknet.job.running import run_job
 from dasknet.results import Results
 from dasknet.source import locate
 from dasknet.store.study import Study
@@ -59,6 +61,13 @@ def enrich_modules(gene_sets: Table, **options: Any) -> Results:
 def assess_survival(cohort: Table, clinical: Table, **options: Any) -> Results:
     """Test the modules of the study `out` against patients' survival, as `dasknet survival` does."""
     return _analyse("survival", cohort=cohort, clinical=clinical, **options)
+
+
+def run(job: File, *, quiet: bool = False, **options: Any) -> Results:
+    """Run the analyses of a job file, as `dasknet run` does. The options replace its top-level keys."""
+    read = read_job(job, options)
+    run_job(read, quiet)
+    return open_study(read.settings.out)
 
 
 def open_study(path: File) -> Results:

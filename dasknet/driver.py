@@ -1,20 +1,29 @@
-"""Running one analysis from a user's values, for the command line and the Python functions alike."""
+"""Running analyses from a user's values, for the command line, the Python functions and job files alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dasknet.analyses import ANALYSES
-from dasknet.settings.base import Execution
+from dasknet.engine.order import Step
+from dasknet.settings.base import AnalysisSettings, Execution
+
+
+def step(name: str, settings: AnalysisSettings) -> Step:
+    """An analysis as a step. Its code is imported only if the study does not hold its result already."""
+    return Step(settings.result_name(name), lambda run, settings: ANALYSES[name].stage(run, settings), settings)
+
+
+def run(execution: Execution, steps: Sequence[Step], quiet: bool = False) -> list[str]:
+    """Run the steps in one study and on one cluster, and return what they found."""
+    from dasknet.engine.session import open_session
+
+    with open_session(execution, quiet) as session:
+        session.run(steps)
+    return session.findings
 
 
 def analyse(name: str, values: Mapping[str, Any], quiet: bool = False) -> tuple[Execution, list[str]]:
     """Check the values, run the analysis, and return where it ran and what it found."""
-    analysis = ANALYSES[name]
     execution = Execution.parse({key: value for key, value in values.items() if key in Execution.model_fields})
-    settings = analysis.settings.parse({k: v for k, v in values.items() if k not in Execution.model_fields})
-
-    from dasknet.engine.session import open_session
-
-    with open_session(execution, quiet) as session:
-        session.analyse(settings.result_name(name), analysis.stage, settings)
-    return execution, session.findings
+    settings = ANALYSES[name].settings.parse({k: v for k, v in values.items() if k not in Execution.model_fields})
+    return execution, run(execution, [step(name, settings)], quiet)

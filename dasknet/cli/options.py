@@ -16,7 +16,7 @@ def _parts(annotation: Any) -> Iterator[Any]:
         yield from _parts(inner)
 
 
-def add_options(parser: argparse.ArgumentParser, model: type[Settings], title: str) -> None:
+def add_options(parser: argparse.ArgumentParser, model: type[Settings], title: str, optional: bool = False) -> None:
     """Add one option for each field. Values stay text here: the model converts and checks them."""
     group = parser.add_argument_group(title)
     for name, field in sorted(model.model_fields.items(), key=lambda item: item[0] == "seed"):
@@ -32,4 +32,5 @@ def add_options(parser: argparse.ArgumentParser, model: type[Settings], title: s
         metavar = "|".join(choices) or next((word for kind, word in _METAVARS.items() if kind in parts), name.upper())
         is_list = any(get_origin(part) is tuple for part in parts)
         several: dict[str, Any] = {"nargs": "+", "action": "extend"} if is_list else {}
-        group.add_argument(option(name), metavar=metavar, required=field.is_required(), help=described, **several)
+        required = field.is_required() and not optional
+        group.add_argument(option(name), metavar=metavar, required=required, help=described, **several)

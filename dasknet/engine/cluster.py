@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from dasknet.engine.task import Task
 from dasknet.engine.threads import single_threaded
 from dasknet.errors import InputError, RunError
+from dasknet.settings.base import Execution
 from dasknet.store.bundle import Bundle, Damaged
 
 if TYPE_CHECKING:
@@ -32,9 +33,10 @@ def _execute(task: Task, call: Call) -> Exception | None:
 
 
 class Cluster:
-    def __init__(self, workers: int | None, scheduler: str | None) -> None:
-        self._workers = workers
-        self._scheduler = scheduler
+    def __init__(self, execution: Execution) -> None:
+        self._execution = execution
+        self._workers = execution.workers
+        self._scheduler = execution.scheduler
         self._client: Client | None = None
         self._starting = threading.Lock()
         self._resources = ExitStack()
@@ -51,12 +53,15 @@ class Cluster:
 
     def _connect(self) -> "Client":
         from dask.system import CPU_COUNT
-        from distributed import Client, LocalCluster
+        from distributed import Client, LocalCluster, Security
 
         if self._scheduler:
             where = "scheduler_file" if os.path.isfile(self._scheduler) else "address"
+            given = self._execution
+            tls = {"tls_ca_file": given.tls_ca_file, "tls_client_cert": given.tls_cert, "tls_client_key": given.tls_key}
+            security = Security(**{name: file for name, file in tls.items() if file})
             try:
-                return Client(**{where: self._scheduler}, set_as_default=False, timeout=10)
+                return Client(**{where: self._scheduler}, security=security, set_as_default=False, timeout=10)
             except (OSError, ValueError) as error:
                 raise InputError(f"--scheduler {self._scheduler}: no Dask scheduler answers there.") from error
         # Kernels release the GIL, so threads use every core, and they start in a twentieth of a process's time.

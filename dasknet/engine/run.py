@@ -1,13 +1,13 @@
 """What a stage is given: the means to run tasks, store its inputs and read earlier results."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from dasknet.engine.order import Step
 from dasknet.engine.task import Task, content_key
+from dasknet.engine.threads import gather, in_background
 from dasknet.notes import note
 from dasknet.settings.base import AnalysisSettings
 from dasknet.source import Source
@@ -23,8 +23,10 @@ BULK_BYTES = 1 << 25
 class Run:
     """One analysis in progress. Each method does only what the study does not hold already."""
 
-    def __init__(self, session: "Session", analysis: str) -> None:
+    def __init__(self, session: "Session", analysis: str, step: Step) -> None:
         self._session = session
+        self._analysis = analysis
+        self._step = step
         self._work = session.study.work(analysis)
         self.used: set[str] = set()
         self.reads: dict[str, dict[str, str]] = {}
@@ -42,7 +44,10 @@ class Run:
         distinct = {bundle.location: (arguments, bundle) for arguments, bundle in keyed}
         missing = [call for call in distinct.values() if call[1].read_record() is None]
         if missing:
-            with self._session.progress.stage(task.label, len(distinct), len(distinct) - len(missing)) as advance:
+            if not here:
+                self._session.order.before_work(self._step)
+            reused = len(distinct) - len(missing)
+            with self._session.progress.stage(self._analysis, task.label, len(distinct), reused) as advance:
                 if here:
                     finished: Iterable[Bundle] = (task.execute(*call) for call in missing)
                 else:
@@ -76,18 +81,15 @@ class Run:
 
     def together(self, *steps: Callable[[], Any]) -> list[Any]:
         """Do independent steps at once, so that their tasks share the cluster; return what each returns."""
-        pool = ThreadPoolExecutor(len(steps))
-        try:
-            return [future.result() for future in [pool.submit(copy_context().run, step) for step in steps]]
-        finally:
-            pool.shutdown(wait=False)
+        return gather([in_background(step) for step in steps], self._session.check)
 
     def include(self, analysis: str, stage: Callable[["Run", Any], Result], settings: AnalysisSettings) -> Result:
         """Run another analysis in the same study, publish it, and return its result."""
-        return self._session.analyse(analysis, stage, settings)
+        return self._session.produce(Step(analysis, stage, settings), self._step)
 
     def earlier(self, name: str) -> pd.DataFrame | None:
         """A table that other analyses published, if any did. When it changes, this analysis is withdrawn as stale."""
+        self._session.order.before_reading(self._step)
         study = self._session.study
         records = study.records()
         self.reads[name] = {holder: records[holder]["digests"][name] for holder in study.holders(name)}

@@ -101,3 +101,9 @@ class Execution(Settings):
     """Tasks to run at once on this machine. The default is one for each core."""
     scheduler: str | None = None
     """Address or scheduler file of an existing Dask cluster."""
+    tls_ca_file: Location | None = None
+    """Certificate authority of a tls:// scheduler. The default is the one in Dask's configuration."""
+    tls_cert: Location | None = None
+    """Certificate to show a tls:// scheduler."""
+    tls_key: Location | None = None
+    """Private key of that certificate, if it is in a file of its own."""

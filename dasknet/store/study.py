@@ -1,6 +1,7 @@
 """A study's folder: its layout, its format version, and reading what analyses have published in it."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 from upath import UPath
 
 from dasknet.errors import InputError, suggestion
+from dasknet.notes import note
 from dasknet.source import locate
 from dasknet.store.bundle import Bundle, read_group, write_group
 from dasknet.store.files import PARTIAL, children
@@ -30,6 +32,11 @@ class Study:
     def root(self) -> UPath:
         return self.folder / "study.zarr"
 
+    @property
+    def run(self) -> UPath:
+        """The folder of the status and the log."""
+        return self.folder / "run"
+
     def exists(self) -> bool:
         """Whether the folder holds a study. One in a later format is an error."""
         version = (read_group(self.root) or {}).get("dasknet_format")
@@ -48,7 +55,7 @@ class Study:
         return not held and not self.folder.is_file() and all(PARTIAL in child.name for child in children(self.root))
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, say: Callable[[str], None] = note) -> Iterator[threading.Event]:
         """Become the study's only writer, creating it if the folder is new or empty."""
         if not self.exists() and not self._is_vacant():
             raise InputError(f"{self.location} holds other files and is not a study. Choose a new or empty --out.")
@@ -57,10 +64,10 @@ class Study:
                 self.folder.mkdir(parents=True, exist_ok=True)
             except (PermissionError, NotADirectoryError, FileNotFoundError) as error:
                 raise InputError(f"{self.location}: cannot create this folder ({error.strerror}).") from error
-        with locked(self.folder):
+        with locked(self.folder, say) as lost:
             if not self.exists():
                 write_group(self.root, {"dasknet_format": FORMAT_VERSION})
-            yield
+            yield lost
 
     def work(self, analysis: str) -> UPath:
         """The group that holds an analysis's finished tasks."""

@@ -1,0 +1,68 @@
+"""`dasknet status`: how a study's latest run is going, its log, and cancelling it."""
+
+import argparse
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from dasknet.errors import InputError
+from dasknet.source import locate
+
+if TYPE_CHECKING:
+    from dasknet.store.status import Status
+
+CANCEL_SECONDS = 20
+_RESUME = "Finished work is kept: run the same command to go on."
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("study", metavar="OUT", help="Folder of the study, local or s3://.")
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--logs", action="store_true", help="Print the log of every run of the study.")
+    choice.add_argument("--cancel", action="store_true", help="Stop the run, wherever it is. Finished work is kept.")
+    choice.add_argument("--json", action="store_true", help="Print the status as JSON.")
+
+
+def _lines(status: "Status") -> Iterator[str]:
+    from dasknet.engine.progress import clock, describe
+
+    is_active = status.state in ("submitted", "running")
+    elapsed = clock((time.time() if is_active else status.updated) - status.started)
+    started = time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(status.started))
+    yield f"{status.state} ({status.where}; started {started}; {elapsed} elapsed)"
+    if status.state == "dead":
+        yield "The run ended without a word: it was killed, or ran out of memory or time."
+    elif status.message:
+        yield status.message
+    for analysis in dict.fromkeys([*status.analyses, *(stage.analysis for stage in status.stages)]):
+        yield f"{analysis}: {status.analyses.get(analysis, 'included')}"
+        for stage in status.stages:
+            if stage.analysis == analysis:
+                yield f"  {describe(stage) if is_active else describe(stage).partition(' tasks,')[0]}"
+    if status.failures:
+        yield "Failed attempts (--logs has the details):"
+        yield from (f"  {failure}" for failure in status.failures)
+    if not is_active and status.state != "finished":
+        yield _RESUME
+
+
+def main(values: dict[str, Any]) -> None:
+    from dasknet.store.status import cancel, read_log, read_status
+    from dasknet.store.study import Study
+
+    study = Study(str(locate(values["study"]))).required()
+    if values["logs"]:
+        print(read_log(study), end="")
+        return
+    if (status := read_status(study)) is None:
+        raise InputError(f"{study.location}: the study has no record of a run.")
+    if not values["cancel"]:
+        print(status.model_dump_json(indent=1) if values["json"] else "\n".join(_lines(status)))
+    elif status.state not in ("submitted", "running"):
+        print(f"Nothing to cancel: the latest run is {status.state}.")
+    else:
+        cancel(study, status.run)
+        deadline = time.monotonic() + CANCEL_SECONDS
+        while (now := read_status(study)) and now.state == "running" and time.monotonic() < deadline:
+            time.sleep(0.2)
+        print("Asked the run to stop." if now and now.state == "running" else "The run has stopped.", _RESUME)

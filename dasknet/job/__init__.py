@@ -1,0 +1,1 @@
+"""Job files: any chain of the analyses in one TOML file."""
