@@ -1,6 +1,5 @@
 """Which regulators bind which genes, from a matrix, a long table or gene sets."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -11,9 +10,9 @@ from scipy.sparse import csc_array
 
 from dasknet import limits
 from dasknet.arrays import Floats, Integers
-from dasknet.errors import InputError
+from dasknet.errors import InputError, listed
 from dasknet.notes import note
-from dasknet.readers.gmt import read_gmt
+from dasknet.readers.gmt import is_gmt, read_gmt
 from dasknet.readers.grid import Grid, read_grid
 from dasknet.readers.identifiers import note_dates, positions
 from dasknet.readers.matrix import as_matrix, is_text
@@ -59,10 +58,10 @@ def read_binding(source: Source, scale: str | None = None, known_genes: Collecti
 
     A p-value becomes the strength clip(-log10 p - P_VALUE_OFFSET, 0, P_VALUE_CAP). Missing values are unbound.
     """
-    if re.search(r"\.gmt(\.\w+)?$", source.location, re.IGNORECASE):
+    if is_gmt(source):
         pairs = _from_sets(source, scale)
     else:
-        grid = read_grid(source, known=[*REGULATOR[:6], *TARGET[:4]], numeric=True)
+        grid = read_grid(source, known=[*REGULATOR[:6], *TARGET[:4]], floats=np.float64)
         pairs = _from_long_table(grid, scale) or _from_matrix(grid, scale, known_genes)
     limits.GENES.check(len(pairs.genes), source)
     limits.REGULATORS.check(len(pairs.regulators), source)
@@ -108,6 +107,8 @@ def _from_long_table(grid: Grid, scale: str | None) -> _Pairs | None:
                 f"{source}: a list of pairs needs a header that says which column is which: source, target and, "
                 f"if there is one, weight. Its first line is {', '.join(grid.names)}."
             )
+        if len(grid.names) <= 3 and column("weight") is not None:
+            raise InputError(f"{source}: a list of pairs needs source and target, but has {listed(grid.names)}.")
         return None
     weight, gc = column(*P_VALUE, *WEIGHT) if scale == "pvalue" else column(*WEIGHT, *P_VALUE), column("gc")
     if weight is None:
@@ -127,14 +128,20 @@ def _from_long_table(grid: Grid, scale: str | None) -> _Pairs | None:
     if not named.all():
         note(f"{source}: left out {(~named).sum():,} rows without a source or a target.")
     content = None if gc is None else grid.numbers([gc])[named, 0]
-    return _listed_pairs(genes.filter(named), regulators.filter(named), values[named], content)
+    pairs = _listed_pairs(genes.filter(named), regulators.filter(named), values[named], content)
+    is_melted_matrix = len(values) > 0.9 * len(pairs.genes) * len(pairs.regulators) > 1000
+    if scale is None and gc is None and is_melted_matrix and _looks_like_p_values(values):
+        raise _p_value_error(source)
+    return pairs
 
 
 def _from_matrix(grid: Grid, scale: str | None, known_genes: Collection[str] | None) -> _Pairs:
-    matrix = as_matrix(grid)
+    matrix = as_matrix(grid, finite=False)
     if _has_genes_in_columns(matrix, known_genes):
         note(f"{grid.source}: the regulators are in rows, going by the identifiers.")
         matrix = matrix.T
+    if scale is None and _looks_like_p_values(matrix.to_numpy()):
+        raise _p_value_error(grid.source)
     values = _strengths(matrix.to_numpy(), scale, grid.source)
     (genes, rows), (regulators, columns) = _coded(pl.Series(matrix.index)), _coded(pl.Series(matrix.columns))
     row, column = np.nonzero(values)
@@ -155,28 +162,28 @@ def _p_value_error(source: Source) -> InputError:
     )
 
 
-def _is_dense(fractions: Floats) -> bool:
-    return bool(2 * np.count_nonzero(fractions) > len(fractions) and ((fractions > 0) & (fractions < 1)).any())
+def _looks_like_p_values(values: Floats) -> bool:
+    known = values[~np.isnan(values)]
+    is_dense = 2 * np.count_nonzero(known) > len(known)
+    return bool(is_dense and known.min() >= 0 and known.max() <= 1 and ((known > 0) & (known < 1)).any())
 
 
 def _strengths(values: Floats, scale: str | None, source: Source) -> Floats:
-    known = values[~np.isnan(values)]
-    is_fraction = len(known) > 0 and known.min() >= 0 and known.max() <= 1
-    if missing := values.size - len(known):
-        note(f"{source}: took {missing:,} missing values as unbound.")
+    is_missing = np.isnan(values)
+    low, high = np.nanmin(values, initial=0), np.nanmax(values, initial=0)
+    if is_missing.any():
+        note(f"{source}: took {is_missing.sum():,} missing values as unbound.")
+    if max(high, -low) > 1e30:
+        raise InputError(f"{source}: {high if high > -low else low:g} is too large for a weight. Correct it.")
     if scale == "pvalue":
-        if len(known) and not is_fraction:
+        if low < 0 or high > 1:
             raise InputError(
-                f"{source}: the values run from {known.min():g} to {known.max():g}, so they are not p-values. "
+                f"{source}: {low if low < 0 else high:g} is not a p-value. "
                 "For scores such as -log10 p, give --binding-scale strength."
             )
         values = np.clip(-np.log10(np.maximum(values, 1e-300)) - P_VALUE_OFFSET, 0, P_VALUE_CAP)
         note(f"{source}: turned p-values into strengths; those above {10**-P_VALUE_OFFSET:.2g} are unbound.")
-    elif scale is None and is_fraction and values.ndim == 2 and _is_dense(known):
-        raise _p_value_error(source)
-    if len(known) and np.abs(known).max() > 1e30:
-        raise InputError(f"{source}: {known[np.abs(known).argmax()]:g} is too large for a weight. Correct it.")
-    return np.nan_to_num(values)
+    return np.where(is_missing, 0, values)
 
 
 def _merged(pairs: _Pairs, source: Source) -> csc_array:

@@ -15,9 +15,22 @@ from dasknet.readers.dialect import Row
 from dasknet.readers.text import read_bytes
 from dasknet.source import Source
 
-WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-PARQUET = b"PAR1"
-HDF5 = b"\x89HDF"
+
+def _signature(source: Source) -> bytes:
+    with source.open() as file:
+        return file.read(4)
+
+
+def is_workbook(source: Source) -> bool:
+    return _signature(source) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_frame(source: Source) -> pd.DataFrame | None:
+    """A DataFrame, Parquet or h5ad source; None for any other."""
+    if source.frame is not None:
+        return source.frame
+    read = {b"PAR1": _parquet_frame, b"\x89HDF": _anndata_frame}.get(_signature(source))
+    return None if read is None else read(source)
 
 
 def cell_text(value: object) -> str:
@@ -38,7 +51,7 @@ def workbook_rows(source: Source) -> list[Row]:
         if zipfile.is_zipfile(content):
             limits.TABLE_BYTES.check(sum(part.file_size for part in zipfile.ZipFile(content).infolist()), source)
         content.seek(0)
-        book = CalamineWorkbook.from_filelike(content)
+        book = CalamineWorkbook.from_filelike(content, load_merged_cells=False)
         visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -55,7 +68,7 @@ def workbook_rows(source: Source) -> list[Row]:
     return [row for row in rows if row.filled]
 
 
-def parquet_frame(source: Source) -> pd.DataFrame:
+def _parquet_frame(source: Source) -> pd.DataFrame:
     import pyarrow
     import pyarrow.parquet
 
@@ -67,7 +80,7 @@ def parquet_frame(source: Source) -> pd.DataFrame:
         raise InputError(f"{source}: a cut-off or damaged Parquet file ({error}). Copy it again.") from error
 
 
-def anndata_frame(source: Source) -> pd.DataFrame:
+def _anndata_frame(source: Source) -> pd.DataFrame:
     """`X`, with genes in rows."""
     try:
         import h5py

@@ -11,7 +11,8 @@ from dasknet.errors import InputError
 
 HEAD_LINES = 200
 HEAD_CHARACTERS = 1 << 19
-COMMENT = re.compile(r"#(?!N/A|NAME\?|REF!)|!(?i:series|sample|platform)")
+QUOTED_CHARACTERS = 10_000
+COMMENT = re.compile(r"#(?!N/A|NAME\?|REF!)|!(?i:series|sample|platform)|```")
 
 csv.field_size_limit(limits.LINE_BYTES.most)
 
@@ -60,7 +61,7 @@ def _unquote(line: str, following: list[str], separator: str, place: str) -> tup
         if separator != "\t":
             raise InputError(f'{place}: a quote (") is not closed. Close it or remove it.') from None
         return line.split(separator), 1
-    if reader.line_num > 1 and line.count(separator) == following[0].count(separator) > 0 and separator == "\t":
+    if separator == "\t" and any("\n" in cell and "\t" in cell for cell in cells):
         return line.split(separator), 1
     return cells, reader.line_num
 
@@ -69,9 +70,11 @@ def pieces(text: str, start: int, size: int) -> Iterator[str]:
     """Whole lines, about `size` characters at a time and without the last line feed, cut outside quotes."""
     while start < len(text):
         end = _line_end(text, start + size)
-        if text.find('"', start, end) >= 0 and text.count('"', start, end) % 2:
-            closing = text.find('"', end, end + 10_000)
-            end = end if closing < 0 else _line_end(text, closing)
+        quotes, further = text.count('"', start, end), end
+        while quotes % 2 and further < min(end + QUOTED_CHARACTERS, len(text) - 1):
+            following = _line_end(text, further + 1)
+            quotes, further = quotes + text.count('"', further, following), following
+        end = end if quotes % 2 else further
         yield text[start:end]
         start = end + 1
 

@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 
 from dasknet import limits, normalisation
-from dasknet.arrays import Floats
+from dasknet.arrays import Flags, Floats
 from dasknet.errors import InputError, listed
 from dasknet.notes import note
 from dasknet.readers.gene_map import read_gene_map
 from dasknet.readers.identifiers import note_dates, positions
 from dasknet.readers.matrix import read_matrix
 from dasknet.readers.scales import SCALES, check_scale, detect_scale
-from dasknet.readers.table import check_unique
+from dasknet.readers.table import check_unique, find_name
 from dasknet.source import Source
+
+QUANTILE_GENES = 200
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,13 @@ def read_expression(
     `scale` is auto, counts, intensity, log or log-ratio. `normalise` is auto (library sizes for counts, quantiles for
     intensities, nothing for logs), quantile or none.
     """
-    matrix = read_matrix(source)
-    probes = None if gene_map is None else read_gene_map(gene_map, [*matrix.index, *matrix.columns], source)
+    matrix = read_matrix(source, np.float32)
+    if (contrast := _contrast(matrix)) is not None:
+        note(f"{source}: a table of differential expression; its column {contrast} is the one contrast.")
+        matrix, scale = matrix[[contrast]], "log-ratio"
+    probes = (
+        None if gene_map is None else read_gene_map(gene_map, [*matrix.index, *matrix.columns], source, known_genes)
+    )
     if _has_samples_in_rows(matrix, known_genes if probes is None else probes, known_samples):
         note(f"{source}: the samples are in rows, going by the identifiers.")
         matrix = matrix.T
@@ -51,7 +58,7 @@ def read_expression(
     del matrix
 
     if scale == "auto":
-        scale = detect_scale(values[:: max(1, values.size // 2_000_000)])
+        scale = detect_scale(values, source)
         note(f"{source}: the values look like {SCALES[scale]}; --expression-scale says otherwise.")
     check_scale(values, scale, rows, samples, source)
     if probes is not None:
@@ -82,6 +89,16 @@ def read_expression(
     return Expression(table, "log-ratio" if scale == "log-ratio" else "log")
 
 
+def _contrast(matrix: pd.DataFrame) -> str | None:
+    """In the results of DESeq2, limma or edgeR: the signed test statistic, or else the log fold change."""
+    names = list(matrix.columns)
+    change = find_name(names, ("log2FoldChange", "logFC", "log2FC", "avg_log2FC", "logfoldchanges"))
+    if change is None or not find_name(names, ("pvalue", "padj", "adj.P.Val", "FDR", "p_val", "pvals", "qvalue")):
+        return None
+    statistic = find_name(names, ("stat", "t"))
+    return statistic if statistic and (matrix[statistic] < 0).any() else change
+
+
 def _has_samples_in_rows(matrix: pd.DataFrame, genes: Collection[str] | None, samples: Collection[str] | None) -> bool:
     def matches(names: pd.Index, known: Collection[str] | None) -> int:
         return 0 if known is None else int((positions(names, known) >= 0).sum())
@@ -90,7 +107,7 @@ def _has_samples_in_rows(matrix: pd.DataFrame, genes: Collection[str] | None, sa
     return as_given < matches(matrix.columns, genes) + matches(matrix.index, samples)
 
 
-def _informative(values: Floats, scale: str) -> np.ndarray:
+def _informative(values: Floats, scale: str) -> Flags:
     """A log ratio is already a change, so the same one in every sample counts, as does no change in a contrast."""
     low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     if scale != "log-ratio":
@@ -108,7 +125,9 @@ def _normalised(values: Floats, scale: str, normalise: str, samples: list[str], 
         values = normalisation.log_counts(values, sizes)
         scaled = f"divided the counts by size factors of {sizes.min():.2f} to {sizes.max():.2f} and "
         note(f"{source}: {'' if normalise == 'none' else scaled}took log2(count + {normalisation.PRIOR_COUNT:g}).")
-    if normalise == "quantile" or (normalise == "auto" and scale == "intensity"):
+    if normalise == "auto" and scale == "intensity" and len(values) < QUANTILE_GENES:
+        note(f"{source}: not normalised, as {len(values)} genes are too few to show a sample's distribution.")
+    elif normalise == "quantile" or (normalise == "auto" and scale == "intensity"):
         values = normalisation.quantile_normalise(values)
         note(f"{source}: normalised the samples to the same quantiles.")
     return values

@@ -1,5 +1,7 @@
 """Gene sets and gene lists."""
 
+import re
+
 import pandas as pd
 
 from dasknet.errors import InputError, listed
@@ -8,7 +10,7 @@ from dasknet.readers import containers
 from dasknet.readers.dialect import Row, find_separator, head_of, split_rows
 from dasknet.readers.identifiers import note_dates
 from dasknet.readers.layout import name_key
-from dasknet.readers.table import find_column, read_table
+from dasknet.readers.table import check_labels, find_column, read_table
 from dasknet.readers.text import read_text
 from dasknet.source import Source
 
@@ -17,22 +19,29 @@ SET = ("term", "set", "gene_set", "gs_name", "signature", "module", "pathway", "
 _LIST_HEADERS = {
     name_key(name) for name in (*GENE, "id", "name", "x", "orf", "tf", "regulator", "factor", "probe", "V1")
 }
+_SYMBOL = re.compile(rb"[A-Za-z][\w.-]+")
 
 
 def _rows(source: Source) -> list[Row]:
     """The rows of a text file or workbook, which may differ in length; none for a table of another kind."""
-    if source.frame is not None:
+    if containers.read_frame(source) is not None:
         return []
-    with source.open() as file:
-        magic = file.read(4)
-    if magic in (containers.PARQUET, containers.HDF5):
-        return []
-    if magic in containers.WORKBOOKS:
+    if containers.is_workbook(source):
         rows = containers.workbook_rows(source)
     else:
         text = read_text(source)
         rows = split_rows(text, find_separator(head_of(text)), source)
     return [row for row in rows if not row.is_comment]
+
+
+def is_gmt(source: Source) -> bool:
+    """By its name or, as Enrichr's libraries end in .txt, by lines of words that differ in length."""
+    if source.frame is not None or re.search(r"\.gmt(\.\w+)?$", source.location, re.IGNORECASE):
+        return source.frame is None
+    with source.open() as file:
+        lines = [line.rstrip().split(b"\t") for line in file.read(1 << 18).splitlines()[:-1]]
+    lengths = {len(cells) for cells in lines if len(cells) > 3 and all(map(_SYMBOL.fullmatch, cells[2:4]))}
+    return len(lengths) > 4 and not any(re.fullmatch(rb"-?[\d.,]+", cell) for cell in lines[-1][2:])
 
 
 def read_gmt(source: Source) -> dict[str, list[str]]:
@@ -72,8 +81,10 @@ def read_described_sets(source: Source) -> tuple[dict[str, list[str]], dict[str,
 
 
 def read_gene_list(source: Source) -> pd.DataFrame:
-    """Distinct rows of `gene` and, where the file has a second column of labels, `cluster`."""
+    """Distinct rows of `gene` and, where a second column has labels, `cluster`. Genes may also share one line."""
     rows = _rows(source)
+    if len(rows) == 1 and rows[0].filled > 1:
+        return pd.DataFrame({"gene": list(dict.fromkeys(filter(None, rows[0].cells)))})
     has_header = not rows or any(_LIST_HEADERS & {name_key(cell) for cell in row.cells} for row in rows[:5])
     names = (*GENE, "regulator", "tf", "factor", "id", "name", "orf", "x")
     table = read_table(source, optional=[names], header=has_header, identifiers=["gene"])
@@ -85,6 +96,10 @@ def read_gene_list(source: Source) -> pd.DataFrame:
     genes = pd.DataFrame({"gene": table[gene]} | ({"cluster": table[cluster]} if cluster else {}))
     if unlabelled := int(genes.isna().any(axis=1).sum()):
         note(f"{source}: left out {unlabelled:,} rows without a gene or a cluster.")
-    genes = genes.dropna().drop_duplicates(ignore_index=True)
+    if cluster:
+        check_labels(table[cluster], source)
+    genes = genes.dropna().drop_duplicates().reset_index(drop=True)
+    if genes.empty:
+        raise InputError(f"{source}: the list has no genes.")
     note_dates(genes["gene"], source)
     return genes

@@ -8,9 +8,7 @@ from itertools import takewhile
 
 from dasknet.errors import InputError
 from dasknet.readers.dialect import Row
-from dasknet.readers.numerals import NO_NUMBER, NUMBER
-
-_NUMBER = re.compile(NUMBER)
+from dasknet.readers.numerals import NO_NUMBER, is_number
 
 
 @dataclass(frozen=True)
@@ -21,10 +19,6 @@ class Layout:
     """The rows below the header."""
     annotations: list[int] = field(default_factory=list)
     """Columns that the format says are not samples."""
-
-
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))
 
 
 def name_key(name: str) -> str:

@@ -1,5 +1,6 @@
 """Numbers as people and spreadsheets write them."""
 
+import re
 from collections.abc import Callable
 
 import polars as pl
@@ -12,55 +13,74 @@ NO_NUMBER = (*MISSING, "na", "NAN", "None", "none", "Null", ".", "-", "--", "#DI
 NUMBER = r"[+\-\u2212]?(?:(?:\d[\d.,]*|[.,]\d+)(?:[eE][+\-\u2212]?\d+)?|[iI]nf)"
 _GROUPED = {mark: rf"^[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d*)?$" for mark, other in (",.", ".,")}
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+_WHOLE = r"^[+-]?[1-9]\d{1,2}$"
+_NUMBER = re.compile(NUMBER)
 
 type Place = Callable[[int], str]
 
 
-def _decimal_mark(cells: pl.Series, semicolons: bool, place: Place) -> str:
+def _decimal_mark(cells: pl.Series, separator: str, place: Place) -> str:
     """The mark that the cells prove to be decimal. 1,234 proves nothing; 1,23 and 1,234.5 and 1.234.567 do."""
     marked = cells.filter(cells.str.contains("[.,]") & cells.str.contains(f"^{NUMBER}$"))
     proofs = marked.filter(~marked.str.contains(_EITHER))
     if len(proofs):
         commas = proofs.str.contains(r"^[^,]*,[^.,]*$|^[^,]*\.[^,]*\.[^,]*$")
         return "," if 2 * commas.sum() > len(commas) else "."
-    if marked.is_empty():
-        return "."
     commas = marked.str.contains(",", literal=True)
-    has_whole = cells.str.contains(r"^[+-]?[1-9]\d*$").any()
-    if semicolons and not has_whole and commas.n_unique() == 1:
-        return "," if commas[0] else "."
+    # Whole numbers among them, as in 824 and 5.598, are what thousands separators would leave.
+    has_whole = cells.str.contains(_WHOLE).any()
+    if marked.is_empty() or not (commas.any() or (separator and has_whole)):
+        return "."
+    if commas.all() and separator == ";" and not has_whole:
+        return ","
     at = (cells == marked[commas.arg_max() or 0]).arg_true()[0]
     raise InputError(
-        f"{place(at)}: {cells[at]} is ambiguous, as its mark may set off decimals or thousands. "
-        "Save the file with decimal points and without thousands separators."
+        f"{place(at)}: {cells[at]} is ambiguous, as its mark may set off decimals or thousands. Save the file "
+        "without thousands separators; if the marks are decimal, add a 0 to the end of this number."
     )
 
 
-def parse_numbers(cells: pl.Series, place: Place, semicolons: bool = False) -> Floats:
-    """Text cells as floats, NaN where missing. `place` words a cell's position for a message.
+def is_plain(cells: list[str]) -> bool:
+    """Whether a file with these first cells can be taken to have decimal points and no thousands separators."""
+    numerals = [cell for cell in cells if is_number(cell)]
+    dotted = [cell for cell in numerals if "." in cell]
+    if any("," in cell for cell in numerals):
+        return False
+    may_group = dotted and all(re.match(_EITHER, cell) for cell in dotted)
+    return not (may_group and any(re.match(_WHOLE, cell) for cell in numerals))
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def parse_numbers(cells: pl.Series, place: Place, separator: str = "") -> Floats:
+    """Text cells as floats, NaN where missing.
+
+    `place` words a cell's position for a message. `separator` is that of the text file that the cells come from.
 
     >>> parse_numbers(pl.Series(["1,5", "NA", "1.234,5"]), str).tolist()
     [1.5, nan, 1234.5]
     """
     values = cells.cast(pl.Float64, strict=False)
-    if semicolons or not cells.filter(values.is_null()).drop_nulls().is_in(NO_NUMBER).all():
-        plain = cells.str.replace_all("\u2212", "-", literal=True)
-        plain = plain.str.replace_all(r"(\d)[ \u00a0\u202f'\u2019](\d{3})", "${1}${2}")
-        if semicolons or plain.str.contains(",", literal=True).any():
-            decimal = _decimal_mark(plain, semicolons, place)
-            group = "." if decimal == "," else ","
-            grouped = plain.str.contains(group, literal=True)
-            if grouped.any():
-                joined = plain.str.replace_all(group, "", literal=True)
-                plain = joined.zip_with(plain.str.contains(_GROUPED[group]), plain.str.replace(f"[{group}]", "?"))
-            plain = plain.str.replace(decimal, ".", literal=True)
-        values = plain.cast(pl.Float64, strict=False)
-        faults = (values.is_null() & ~cells.is_in(NO_NUMBER)).arg_true()
-        if len(faults):
-            cell = cells[faults[0]]
-            mixed = cells[faults[:1]].str.contains(f"^{NUMBER}$")[0]
-            raise InputError(
-                f"{place(faults[0])}: {cell[:60]!r} is not a number"
-                + (" written like the others. Use one decimal mark." if mixed else ". Correct it, or leave it empty.")
-            )
+    sample = cells.gather_every(max(1, len(cells) // 5000)).drop_nulls().to_list()
+    if not _faults(cells, values).any() and is_plain(sample):
+        return values.to_numpy(writable=True)
+    plain = cells.str.normalize("NFKC").str.replace_all("\u2212", "-", literal=True)
+    plain = plain.str.replace_all(r"[ '\u2019](\d{3})\b", "${1}")
+    decimal = _decimal_mark(plain, separator, place)
+    group = "." if decimal == "," else ","
+    if plain.str.contains(group, literal=True).any():
+        joined = plain.str.replace_all(group, "", literal=True)
+        plain = joined.zip_with(plain.str.contains(_GROUPED[group]), plain.str.replace(f"[{group}]", "?"))
+    values = plain.str.replace(decimal, ".", literal=True).cast(pl.Float64, strict=False)
+    for at in _faults(cells, values).arg_true()[:1]:
+        advice = (
+            " written like the others. Use one decimal mark" if is_number(cells[at]) else ". Correct it or empty it"
+        )
+        raise InputError(f"{place(at)}: {cells[at][:60]!r} is not a number{advice}.")
     return values.to_numpy(writable=True)
+
+
+def _faults(cells: pl.Series, values: pl.Series) -> pl.Series:
+    return (values.is_null() & ~cells.is_in(NO_NUMBER)).fill_null(False)

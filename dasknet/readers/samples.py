@@ -9,7 +9,7 @@ from dasknet.errors import InputError, listed, suggestion
 from dasknet.notes import note
 from dasknet.readers.grid import place
 from dasknet.readers.identifiers import match_samples
-from dasknet.readers.table import check_unique, read_table
+from dasknet.readers.table import check_labels, check_unique, read_table
 from dasknet.readers.times import MINUTES, parse_times
 from dasknet.source import Source
 
@@ -63,6 +63,7 @@ def read_samples(source: Source | None, names: Iterable[str], names_source: obje
     for column in ("condition", "series", "batch"):
         if column in sheet:
             _check_filled(sheet, column, source)
+            check_labels(sheet[column], source)
             samples[column] = sheet[column]
     clock, unit = _time_column(sheet)
     has_units = False

@@ -11,22 +11,31 @@ LARGEST_LOG = 100
 """No logarithm of a measurement is larger, with room for test statistics used as log ratios."""
 
 
-def detect_scale(values: Floats) -> str:
+def detect_scale(values: Floats, source: Source) -> str:
     """Tell the scale from the values' range, sign and wholeness."""
-    known = values[np.isfinite(values)]
-    low, high = known.min(), known.max()
-    negative = np.count_nonzero(known < 0) / len(known)
-    if low >= 0 and (known == np.rint(known)).all() and (values.shape[1] > 1 or high > LARGEST_LOG):
+    known = np.count_nonzero(~np.isnan(values))
+    low, high = np.nanmin(values), np.nanmax(values)
+    negative, zero, large = (np.count_nonzero(cells) / known for cells in (values < 0, values == 0, values > 30))
+    is_contrast = values.shape[1] == 1 and high <= LARGEST_LOG
+    if low >= 0 and not is_contrast and not any(np.any(column > np.floor(column)) for column in values.T):
         return "counts"
-    if (high > LARGEST_LOG or np.count_nonzero(known > 30) > 0.01 * len(known)) and negative < 0.4:
-        return "counts" if low == 0 and np.count_nonzero(known == 0) > 0.01 * len(known) else "intensity"
+    if low == 0 and zero > 0.01 and not is_contrast and (large > 0.01 or high > LARGEST_LOG):
+        return "counts"
+    if large > 0.01 and negative < 0.4 and not is_contrast:
+        return "intensity"
+    if high > LARGEST_LOG and negative < 0.2:
+        raise InputError(
+            f"{source}: the values look like logs, but reach {high:g}. "
+            "Correct such values, or give the scale with --expression-scale."
+        )
     if values.shape[1] == 1:
         return "log-ratio"
+    if negative < 0.2:
+        return "log"
     # Genes differ in level far more than they change, so logs spread widely about zero even where they straddle it.
-    measured = values[np.isfinite(values).any(axis=1)]
-    levels = np.nanmean(measured, axis=1)
-    is_near_zero = abs(np.median(levels)) < 0.5 and np.median(np.abs(levels)) < 1
-    return "log-ratio" if negative > 0.2 and is_near_zero else "log"
+    measured = np.count_nonzero(~np.isnan(values), axis=1)
+    levels = np.nansum(values, axis=1)[measured > 0] / measured[measured > 0]
+    return "log-ratio" if abs(np.median(levels)) < 0.5 and np.median(np.abs(levels)) < 1 else "log"
 
 
 def check_scale(values: Floats, scale: str, genes: list[str], samples: list[str], source: Source) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -52,14 +53,27 @@ def read_table(
         name: column if name == names[0] or name in identifiers else column.replace(list(MISSING), None)
         for name, column in zip(names, grid.columns, strict=True)
     }
-    table = pl.DataFrame(cells).to_pandas().astype("str").set_axis(pd.Index(grid.lines, name="line"))
-    table.attrs["semicolons"] = grid.semicolons
+    spaced = pl.DataFrame(cells).select(pl.all().str.replace_all("\u00a0", " ", literal=True))
+    table = spaced.to_pandas().astype("str").set_axis(pd.Index(grid.lines, name="line"))
+    table.attrs["separator"] = grid.separator
     return table
 
 
 def check_unique(names: Iterable[str], what: str, source: Source) -> None:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{source}: several {what} are called {listed(repeated)}. Give each its own name.")
+
+
+def check_labels(labels: pd.Series, source: Source) -> None:
+    """Labels such as `wt` and `WT` would silently split one group in two."""
+    spellings: dict[str, str] = {}
+    for line, label in labels.dropna().drop_duplicates().items():
+        other = spellings.setdefault(" ".join(normalize("NFKC", label).casefold().rstrip(".").split()), label)
+        if other != label:
+            raise InputError(
+                f"{place(source, line, str(labels.name))}: {label!r} is nearly the same as {other!r}. "
+                "Spell them alike if they are one group, and less alike if they are two."
+            )
 
 
 def find_name(names: Sequence[str], aliases: Iterable[str]) -> str | None:
@@ -77,9 +91,7 @@ def find_column(table: pd.DataFrame, *aliases: str) -> str | None:
 def numbers(table: pd.DataFrame, column: str, source: Source) -> Floats:
     """A column of `read_table` as finite floats, NaN where missing."""
     cells = pl.Series(table[column].astype("str")).cast(pl.String)
-    values = parse_numbers(
-        cells, lambda at: place(source, table.index[at], column), table.attrs.get("semicolons", False)
-    )
+    values = parse_numbers(cells, lambda at: place(source, table.index[at], column), table.attrs.get("separator", ""))
     for at in np.flatnonzero(np.isinf(values))[:1].tolist():
         raise InputError(f"{place(source, table.index[at], column)}: {cells[at]} is not a finite number.")
     return values

@@ -12,6 +12,7 @@ UNMEASURED_BYTES = 1 << 28
 
 def _pieces(source: Source) -> Iterator[bytes]:
     size = line = 0
+    limits.TABLE_BYTES.check(source.size, source)
     with source.open() as file:
         while piece := file.read(PIECE_BYTES):
             size += len(piece)
@@ -43,7 +44,8 @@ def read_text(source: Source) -> str:
     """The text of a UTF-8, UTF-16 or Windows-1252 file, with every line ending as a line feed."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(read_bytes(source), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    # Scoring how much the text resembles prose would take UTF-8 tables for Windows-1252, so it samples next to nothing.
+    match = from_bytes(read_bytes(source), steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     text = str(match or "")
     if match is None or "\0" in text[:PIECE_BYTES]:
         raise InputError(f"{source}: not a text file. Save it as tab- or comma-separated text in UTF-8.")

@@ -1,0 +1,44 @@
+import gzip
+import subprocess
+import sys
+
+import pytest
+
+from dasknet import InputError, limits
+from dasknet.readers.expression import read_expression
+from dasknet.source import Source
+
+CAPPED = """
+import resource, sys
+from dasknet import InputError
+from dasknet.readers.matrix import read_matrix
+from dasknet.source import Source
+
+held = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_DATA, (held + 2**29,) * 2)
+for path in sys.argv[1:]:
+    try:
+        read_matrix(Source.file(path))
+    except InputError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory cap")
+def test_oversized_files_are_refused_in_half_a_gigabyte(tmp_path):
+    (tmp_path / "size").write_bytes(gzip.compress(b"gene\t1\t2\n" * 2**21) * 300)
+    (tmp_path / "line").write_bytes(gzip.compress(b"1" * 2**24) * 300)
+    (tmp_path / "wide").write_bytes(b"1\t" * 2**22)
+    words = [sys.executable, "-c", CAPPED, "size", "line", "wide"]
+    done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    for line, limit in zip(
+        done.stdout.splitlines(), [limits.TABLE_BYTES, limits.LINE_BYTES, limits.COLUMNS], strict=True
+    ):
+        assert f"limit of {limit.most:,} {limit.unit}" in line
+
+
+def test_too_many_genes(tmp_path):
+    (tmp_path / "a").write_text("gene\ta\tb\n" + "g\t1\t2\n" * (limits.GENES.most + 1))
+    with pytest.raises(InputError, match="limit of 1,000,000 genes"):
+        read_expression(Source.file(tmp_path / "a"))
