@@ -51,9 +51,9 @@ def workbook_rows(source: Source) -> list[Row]:
         if zipfile.is_zipfile(content):
             limits.TABLE_BYTES.check(sum(part.file_size for part in zipfile.ZipFile(content).infolist()), source)
         content.seek(0)
-        book = CalamineWorkbook.from_filelike(content, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(content)
         visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+        sheets = [sheet for name in visible if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{source}: a zip archive or a damaged workbook ({error}). Unpack it, or save the sheet again."

@@ -70,7 +70,7 @@ def pieces(text: str, start: int, size: int) -> Iterator[str]:
     """Whole lines, about `size` characters at a time and without the last line feed, cut outside quotes."""
     while start < len(text):
         end = _line_end(text, start + size)
-        quotes, further = text.count('"', start, end), end
+        quotes, further = text.count('"', start, end) if text.find('"', start, end) >= 0 else 0, end
         while quotes % 2 and further < min(end + QUOTED_CHARACTERS, len(text) - 1):
             following = _line_end(text, further + 1)
             quotes, further = quotes + text.count('"', further, following), following
@@ -101,7 +101,7 @@ def find_separator(head: str) -> str:
     lines = [line for line in head.split("\n") if line.strip() and not COMMENT.match(line.lstrip('"'))]
     if lines and (stated := re.fullmatch(r"sep=(.)", lines[0])):
         return stated[1]
-    lines = [re.sub(r'"[^"\t]*"', "q", line) for line in lines]
+    lines = re.sub(r'"[^"\t]*"', "q", "\n".join(lines)).split("\n")
     if 2 * sum("\t" in line for line in lines) >= len(lines):
         return "\t"
     counts = {mark: Counter(line.count(mark) for line in lines if mark in line) for mark in "\t;,|"}
