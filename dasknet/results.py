@@ -1,5 +1,7 @@
 """A study's results, as Python users see them."""
 
+import os
+import warnings
 from typing import Any
 
 import pandas as pd
@@ -34,6 +36,15 @@ class Results:
     def notes(self) -> list[str]:
         """What was dropped, merged or transformed."""
         return [note for record in self.study.records().values() for note in record["notes"]]
+
+    def export(self, format: str | list[str] | None = None, to: str | os.PathLike[str] | None = None) -> list[str]:
+        """Write graphml, gmt, parquet, xlsx or anndata files, as `dasknet export` does, and return their paths."""
+        from dasknet.export.formats import export
+        from dasknet.notes import listening
+        from dasknet.settings.export import ExportSettings
+
+        with listening(warnings.warn):
+            return export(ExportSettings.parse({"out": self.study.location, "format": format, "to": to}))
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.study.read(name)

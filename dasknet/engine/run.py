@@ -87,6 +87,11 @@ class Run:
         """Run another analysis in the same study, publish it, and return its result."""
         return self._session.produce(Step(analysis, stage, settings), self._step)
 
+    def replaced(self, name: str) -> pd.DataFrame | None:
+        """A table of the result that this run is about to replace, if there is one."""
+        study, analysis = self._session.study, self._work.name
+        return study.read(name, analysis) if analysis in study.holders(name) else None
+
     def earlier(self, name: str) -> pd.DataFrame | None:
         """A table that other analyses published, if any did. When it changes, this analysis is withdrawn as stale."""
         self._session.order.before_reading(self._step)

@@ -13,6 +13,7 @@ import pandas as pd
 
 from dasknet.source import frame_digest
 from dasknet.store.bundle import Bundle, Damaged, Matrix
+from dasknet.store.exports import EXPORTS, Exports
 from dasknet.store.files import remove, replace
 from dasknet.store.study import Study
 from dasknet.store.tsv import write_tsv
@@ -72,6 +73,7 @@ def publish(study: Study, analysis: str, result: Result, provenance: Mapping[str
     changed = not _is_intact(bundle, digest)
     stale = []
     if changed:
+        Exports(study.folder / EXPORTS).withdraw()
         others = {name: other for name, other in study.records().items() if name != analysis}
         for name, other in others.items():
             if any(read.get(analysis) != digests.get(table) for table, read in other["reads"].items()):

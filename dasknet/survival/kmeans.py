@@ -1,0 +1,114 @@
+"""Patient groups by k-means: Lloyd's algorithm from several k-means++ starts, which advance together.
+
+One matrix product gives every patient's similarity to the centres of all the starts that are still moving, and a
+centre's sum changes only by the patients who moved. With many genes and few patients, `points` is instead the patients'
+Gram matrix: a centre is then held as its similarity to every patient, and no further product is needed.
+"""
+
+import numpy as np
+
+from dasknet.arrays import Floats, Integers
+from dasknet.compiled import vector_kernel
+
+STARTS = 10
+MOST_ITERATIONS = 300
+
+
+@vector_kernel
+def _choose_starts(points: Floats, is_gram: bool, lengths: Floats, draws: Floats, chosen: Integers) -> None:
+    """Fill `chosen` (starts x groups) with patients, each drawn by squared distance from the nearest one so far."""
+    (patients, genes), (starts, groups) = points.shape, draws.shape
+    nearest = np.ones((starts, patients), np.float32)
+    newest = np.empty((starts, genes), np.float32)
+    for group in range(groups):
+        for start in range(starts):
+            total = 0.0
+            for i in range(patients):
+                total += nearest[start, i]
+            left, pick = draws[start, group] * total - nearest[start, 0], 0
+            while left > 0 and pick < patients - 1:
+                pick += 1
+                left -= nearest[start, pick]
+            chosen[start, group] = pick
+            for g in range(genes):
+                newest[start, g] = points[pick, g]
+        products = newest if is_gram else np.dot(newest, points.T)
+        for start in range(starts):
+            length = lengths[chosen[start, group]]
+            for i in range(patients):
+                distance = max(lengths[i] + length - np.float32(2) * products[start, i], np.float32(0))
+                nearest[start, i] = min(nearest[start, i], distance) if group else distance
+
+
+@vector_kernel
+def _settle(
+    points: Floats, is_gram: bool, centres: Floats, squares: Floats, labels: Integers, explained: Floats
+) -> None:
+    """Fill each start's `labels`, and the sum of squares that its centres explain. An empty group stays empty.
+
+    `centres` has a row for each group of each start, and `squares` (starts x groups) holds their squared lengths.
+    """
+    (patients, genes), (starts, groups) = points.shape, squares.shape
+    # Row `groups` of a start holds the patients who have no group yet.
+    sums = np.zeros((starts, groups + 1, genes), np.float32)
+    sizes = np.zeros((starts, groups + 1), np.int64)
+    best, closest = np.empty(patients, np.float32), np.empty(patients, np.int32)
+    moving, count = np.arange(starts), starts
+    for _ in range(MOST_ITERATIONS):
+        products = centres if is_gram else np.dot(centres[: count * groups], points.T)
+        kept = 0
+        for slot in range(count):
+            start = moving[slot]
+            for i in range(patients):
+                best[i], closest[i] = -1e30, 0
+            for group in range(groups):
+                row, half = slot * groups + group, np.float32(0.5) * squares[start, group]
+                for i in range(patients):
+                    closeness = products[row, i] - half
+                    closest[i] = group if closeness > best[i] else closest[i]
+                    best[i] = max(closeness, best[i])
+            moved = False
+            for i in range(patients):
+                old, new = labels[start, i], closest[i]
+                if old != new:
+                    moved, labels[start, i] = True, new
+                    sizes[start, old] -= 1
+                    sizes[start, new] += 1
+                    for g in range(genes):
+                        sums[start, old, g] -= points[i, g]
+                    for g in range(genes):
+                        sums[start, new, g] += points[i, g]
+            if moved:
+                explained[start] = 0
+                for group in range(groups):
+                    share, square = np.float32(1 / max(sizes[start, group], 1)), np.float32(0)
+                    for g in range(genes):
+                        mean = sums[start, group, g] * share
+                        centres[kept * groups + group, g] = mean
+                        square += mean * (share * np.float32(labels[start, g] == group) if is_gram else mean)
+                    squares[start, group] = square if sizes[start, group] else 1e30
+                    explained[start] += square * sizes[start, group]
+                moving[kept] = start
+                kept += 1
+        count = kept
+        if not count:
+            break
+
+
+def patient_groups(expression: Floats, draws: Floats) -> Integers:
+    """Each patient's group, from the start with the least sum of squares within groups.
+
+    `expression` is genes x patients. `draws` is starts x groups, uniform in [0, 1), and decides the starts.
+    """
+    genes, patients = expression.shape
+    # Multiplications for the Gram matrix and its sums, against those of about a dozen iterations without it.
+    is_gram = patients * (genes / 2 + 100) < 12 * draws.size * genes
+    points = np.ascontiguousarray(expression.T @ expression if is_gram else expression.T, np.float32)
+    lengths = np.einsum("gp,gp->p", expression, expression).astype(np.float32)
+    chosen = np.empty(draws.shape, np.int64)
+    _choose_starts(points, is_gram, lengths, draws, chosen)
+    starts, groups = draws.shape
+    labels, explained = np.full((starts, patients), groups, np.int32), np.zeros(starts)
+    _settle(points, is_gram, points[chosen.ravel()], lengths[chosen], labels, explained)
+    best: Integers = labels[explained.argmax()]
+    return best
