@@ -17,6 +17,9 @@ from dasknet.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+    from pandas import DataFrame
+else:
+    DataFrame = object  # pydantic resolves the annotations of a `Source`, and settings must not import pandas.
 
 HASHED_BYTES = 1 << 29
 
@@ -42,7 +45,7 @@ class Source:
 
     name: str
     location: str = ""
-    frame: "pd.DataFrame | None" = field(default=None, compare=False, repr=False)
+    frame: DataFrame | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def file(cls, text: str | os.PathLike[str], base: str = ".") -> "Source":
