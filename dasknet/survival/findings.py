@@ -9,9 +9,10 @@ DESCRIBED = 3
 
 
 def _described(row: pd.Series, is_adjusted: bool) -> str:
+    doubt = f"; q = {row['q_value']:.2g}, so this may be chance" if row["q_value"] > LEVEL else ""
     sentence = (
         f"In the {row['cohort']} cohort, {row['signature']} ({row['n_genes']:,} of its {row['module_size']:,} genes) "
-        f"separates patients' survival better than random genes do (p = {row['p_value']:.2g})."
+        f"separates patients' survival better than random genes do (p = {row['p_value']:.2g}{doubt})."
     )
     if not row["cox_p"] <= LEVEL:
         return sentence
@@ -22,28 +23,31 @@ def _described(row: pd.Series, is_adjusted: bool) -> str:
     )
 
 
+def _overview(tested: pd.DataFrame, cohort: str) -> str:
+    passed, by_log_rank = ((tested[column] <= LEVEL).sum() for column in ("p_value", "logrank_p"))
+    if passed:
+        sentence = (
+            f"In the {cohort} cohort, {passed:,} of {len(tested):,} signatures beat random genes at p ≤ {LEVEL}, where "
+            f"chance would give {LEVEL * len(tested):.2g}, and {(tested['q_value'] <= LEVEL).sum():,} at a false "
+            f"discovery rate of {LEVEL:.0%}."
+        )
+    else:
+        sentence = (
+            f"In the {cohort} cohort, no signature separates patients' survival better than random genes do "
+            f"({len(tested):,} tested; the best is {tested['signature'].iloc[0]}, p = {tested['p_value'].min():.2g})."
+        )
+    return sentence + (f" The log-rank test alone would pass {by_log_rank:,}." if by_log_rank > passed else "")
+
+
 def findings(survival: pd.DataFrame, cohort: str, is_adjusted: bool) -> list[str]:
     if survival.empty:
         return [f"There are no modules to test in the {cohort} cohort."]
     tested = survival.dropna(subset="p_value").sort_values(["p_value", "logrank_p"], kind="stable")
-    passed = tested[tested["p_value"] <= LEVEL]
-    said = [_described(row, is_adjusted) for _, row in passed.head(DESCRIBED).iterrows()]
-    if len(tested) and passed.empty:
-        said.append(
-            f"In the {cohort} cohort, no signature separates patients' survival better than random genes do "
-            f"({len(tested):,} tested; the best is {tested['signature'].iloc[0]}, p = {tested['p_value'].min():.2g})."
-        )
-    elif len(tested) > 1:
-        said.append(
-            f"Of the {len(tested):,} signatures tested in the {cohort} cohort, {len(passed):,} beat random genes at "
-            f"p ≤ {LEVEL}, where chance would give {LEVEL * len(tested):.2g}; "
-            f"{(tested['q_value'] <= LEVEL).sum():,} do so at a false discovery rate of {LEVEL:.0%}."
-        )
-    if misleading := ((tested["logrank_p"] <= LEVEL) & (tested["p_value"] > LEVEL)).sum():
-        said.append(
-            f"In the {cohort} cohort, the log-rank test alone would also have passed {misleading:,} "
-            f"signature{'s' if misleading > 1 else ''} that random genes often equal."
-        )
+    # Of those that do not stand up to the number tested, only the best is named.
+    most = min(max((tested["q_value"] <= LEVEL).sum(), 1), DESCRIBED)
+    said = [_described(row, is_adjusted) for _, row in tested[tested["p_value"] <= LEVEL].head(most).iterrows()]
+    if len(tested) > len(said):
+        said.append(_overview(tested, cohort))
     for reason, names in survival.groupby("untested")["signature"]:
         said.append(f"In the {cohort} cohort there is no p-value for {listed(names)}: {reason}.")
     return said
