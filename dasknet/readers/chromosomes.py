@@ -1,12 +1,14 @@
 """Chromosome names and sizes: the same chromosome under different names, and positions from another genome build."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import pandas as pd
 
 from dasknet.errors import InputError, listed
 from dasknet.notes import note
+from dasknet.readers.grid import place
+from dasknet.readers.table import check_unique, numbers, read_table
 from dasknet.source import Source
 
 _MITOCHONDRION = {"m", "mt", "mito", "mitochondrion", "mitochondrion_genome"}
@@ -27,10 +29,10 @@ def chromosome_key(name: str) -> str:
 def in_natural_order(names: Iterable[str]) -> list[str]:
     """The distinct names, with chr2 before chr10."""
 
-    def place(name: str) -> tuple[str, str]:
+    def rank(name: str) -> tuple[str, str]:
         return re.sub(r"\d+", lambda digits: digits[0].zfill(12), chromosome_key(name)), name
 
-    return sorted(set(names), key=place)
+    return sorted(set(names), key=rank)
 
 
 def _keys(names: Iterable[str]) -> dict[str, str]:
@@ -95,10 +97,58 @@ def on_genome(intervals: pd.DataFrame, sizes: Mapping[str, int], source: object,
 
 
 def read_chromosome_sizes(source: Source) -> dict[str, int]:
-    """Names and lengths from the first two columns of a chrom.sizes or .fai file."""
-    with source.open() as file:
-        rows = [line.split() for line in file.read().decode("utf-8-sig", "replace").splitlines()]
-    sizes = {row[0]: int(row[1]) for row in rows if len(row) > 1 and row[1].isdigit()}
-    if not sizes:
+    """Names and lengths from the first two columns of a chrom.sizes or .fai file, or of any table."""
+    table = read_table(source, header=False)
+    if table.shape[1] > 1 and not table.iloc[:1, 1].str.match(r"\d").any():
+        table = table.iloc[1:]
+    if table.shape[1] < 2 or table.empty:
         raise InputError(f"{source}: no chromosome sizes. Each line needs a name and a length.")
-    return sizes
+    names, lengths = table.iloc[:, 0], numbers(table, table.columns[1], source)
+    for line in table.index[~((lengths > 0) & (lengths % 1 == 0)) | names.isna()][:1]:
+        raise InputError(f"{place(source, line)}: not a chromosome's name and length.")
+    check_unique(names, "chromosomes", source)
+    return dict(zip(names, map(int, lengths), strict=True))
+
+
+def check_style(names: Collection[str], reference: Collection[str], source: object, other: object) -> None:
+    """Refuse names that cannot be of the same genome. Files with a few rows may well be on different chromosomes."""
+
+    def styles(chromosomes: Iterable[str]) -> set[str]:
+        return {re.sub(r"\d+[a-z]?|^[ivxymwz]+$", "", chromosome_key(name)) for name in chromosomes}
+
+    if len(reference) and not styles(names) & styles(reference):
+        match_chromosomes(names, reference, source, other)
+
+
+def unite_chromosomes(
+    declared: Mapping[Source, Mapping[str, int]], reached: Mapping[Source, Mapping[str, int]]
+) -> tuple[dict[str, int], dict[Source, dict[str, str]]]:
+    """One genome for several files, and what each file's chromosomes are called in it.
+
+    `declared` holds the lengths that files state, and `reached` the last position that files use. A chromosome has
+    the name of the first file with it, and its stated length or else its last position. Files must agree.
+    """
+    sizes: dict[str, int] = {}
+    stated_by: dict[str, Source] = {}
+    names: dict[Source, dict[str, str]] = {}
+    for source in dict.fromkeys([*declared, *reached]):
+        own = [*declared.get(source, ()), *reached.get(source, ())]
+        check_style(own, sizes, source, listed(names, 2))
+        matches = same_chromosomes(own, sizes)
+        names[source] = {name: matches.get(name, name) for name in own}
+        for name, length in declared.get(source, {}).items():
+            chrom = names[source][name]
+            # Releases of one build differ in their mitochondrion: hg19 and GRCh37 do.
+            if sizes.get(chrom, length) != length and chromosome_key(chrom) != "m":
+                raise InputError(
+                    f"{chrom} is {length:,} bases long in {source} but {sizes[chrom]:,} in {stated_by[chrom]}. "
+                    "They seem to be from different genome builds. Use files from one build."
+                )
+            sizes[chrom] = max(length, sizes.get(chrom, 0))
+            stated_by.setdefault(chrom, source)
+        for name, end in reached.get(source, {}).items():
+            chrom = names[source][name]
+            if end > sizes.get(chrom, 0) and chrom in stated_by and chromosome_key(chrom) != "m":
+                check_within(pd.DataFrame({"chrom": [chrom], "end": [end]}), sizes, source, stated_by[chrom])
+            sizes[chrom] = max(end, sizes.get(chrom, 0))
+    return {name: sizes[name] for name in in_natural_order(sizes)}, names

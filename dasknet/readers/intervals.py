@@ -1,59 +1,93 @@
 """Peaks and other intervals: BED, bedGraph, narrowPeak, broadPeak, MACS xls, or any table with named columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from dasknet.errors import InputError
+from dasknet.readers.grid import place
+from dasknet.readers.table import find_name, numbers, read_table
 from dasknet.source import Source
 
-_NAMES = {
+COLUMNS = {
     "chrom": ("chrom", "chr", "chromosome", "seqnames", "seqname", "space", "contig"),
-    "start": ("start", "chromstart"),
-    "end": ("end", "chromend", "stop"),
+    "start": ("start", "chromStart"),
+    "end": ("end", "chromEnd", "stop"),
     "length": ("length", "width"),
     "summit": ("abs_summit", "summit", "peak"),
-    "score": ("signalvalue", "fold_enrichment", "score", "signal"),
+    "score": ("signalValue", "fold_enrichment", "score", "signal"),
     "strand": ("strand",),
 }
-_POSITION = re.compile(r"\d+(\.\d*)?([eE]\+?\d+)?")  # R writes 100000 as 1e+05.
+ANNOTATIONS = {"name", "id", "geneid", "peak_id", *(name.casefold() for names in COLUMNS.values() for name in names)}
+NO_RECORD = r"\s*(#|(track|browser)\b|$)"
+HEAD_LINES = 200
+_POSITION = r"\d+(\.\d*)?([eE]\+?\d+)?"  # R writes 100000 as 1e+05.
+_NUMBER = r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?"
 
 
-def named_columns(header: Sequence[object]) -> dict[str, int]:
+def named_columns(header: Sequence[str]) -> dict[str, int]:
     """Which column holds what, by a header's names; nothing unless it names chrom, start and end."""
-    names = [str(name).strip("#\"' ").lower() for name in header]
-    found = {role: names.index(name) for role, aliases in _NAMES.items() for name in aliases[::-1] if name in names}
+    found = {role: header.index(name) for role, aliases in COLUMNS.items() if (name := find_name(header, aliases))}
     return found if {"chrom", "start", "end"} <= found.keys() else {}
 
 
 def is_interval(fields: Sequence[str]) -> bool:
     """Whether a line's fields start with a chromosome and two positions."""
-    return len(fields) > 2 and not fields[0].startswith("#") and all(_POSITION.fullmatch(f) for f in fields[1:3])
+    return len(fields) > 2 and all(re.fullmatch(_POSITION, field) for field in fields[1:3])
 
 
-def _cells(source: Source) -> pd.DataFrame:
-    """The file's fields as text, by line number."""
-    if source.frame is not None:
-        return pd.DataFrame([source.frame.columns, *source.frame.to_numpy(object)]).astype("str")
+def _holds_nothing(source: Source) -> bool:
+    """A sample without peaks: no bytes, no rows, or only comments and track lines."""
+    if source.frame is not None or not source.size:
+        return source.frame is None or source.frame.empty
     with source.open() as file:
-        lines = file.read().decode("utf-8-sig", "replace").splitlines()
-    return pd.DataFrame([line.split() for line in lines], range(1, len(lines) + 1), dtype="str")
+        head = file.read(1 << 16)
+    return len(head) < 1 << 16 and all(re.match(NO_RECORD, line) for line in head.decode("latin-1").splitlines())
 
 
-def _bed_columns(numbers: pd.DataFrame) -> dict[str, int]:
+def _is_numeric(cells: pd.Series) -> bool:
+    return bool(cells.notna().any() and cells.dropna().str.fullmatch(_NUMBER).all())
+
+
+def _bed_columns(table: pd.DataFrame, source: Source) -> dict[str, str]:
     """Which column holds what in a file without a header, by which columns hold numbers."""
-    filled = {column for column in numbers if numbers[column].notna().all()}
-    columns = {"chrom": 0, "start": 1, "end": 2}
+    names = list(table.columns)
+    values = {at: numbers(table, name, source) for at, name in enumerate(names[:10]) if at and _is_numeric(table[name])}
+    columns = dict(zip(("chrom", "start", "end"), names, strict=False))
     # BED's thickStart, in the place of a signal value, lies within its interval.
-    is_encode = {6, 7, 8} <= filled and not numbers[6].between(numbers[1], numbers[2]).all()
-    if is_encode and numbers.shape[1] == 10:
-        columns["summit"] = 9
-    for column in ([6] if is_encode else []) + [4] + ([3] if numbers.shape[1] == 4 else []):
-        if column in filled and (numbers[column] > 0).any():
-            return columns | {"score": column}
+    is_encode = {1, 2, 6, 7, 8} <= values.keys() and not ((values[1] <= values[6]) & (values[6] <= values[2])).all()
+    if is_encode and len(names) == 10:
+        columns["summit"] = names[9]
+    for at in ([6] if is_encode else []) + [4] + ([3] if len(names) == 4 else []):
+        if at in values and (values[at] > 0).any():
+            return columns | {"score": names[at]}
     return columns
+
+
+def to_intervals(table: pd.DataFrame, columns: Mapping[str, str], source: Source) -> pd.DataFrame:
+    """Checked intervals from the rows of `read_table`, where `columns` says which holds chrom, start, end and so on."""
+    nothing = np.full(len(table), np.nan)
+    start, end, length, summit, score = (
+        numbers(table, columns[role], source) if role in columns and _is_numeric(table[columns[role]]) else nothing
+        for role in ("start", "end", "length", "summit", "score")
+    )
+    if "end" in columns and (start is nothing or end is nothing):
+        start, end = (pd.to_numeric(table[columns[side]], errors="coerce").to_numpy(float) for side in ("start", "end"))
+    chrom = table[columns["chrom"]]
+    is_whole = (start % 1 == 0) & (end % 1 == 0)
+    for row in np.flatnonzero(~(is_whole & (start >= 0) & (end >= start) & (end < 2**40) & chrom.notna()))[:1]:
+        raise InputError(
+            f"{place(source, table.index[row])}: '{' '.join(table.iloc[row].dropna())[:60]}' is not a chromosome with "
+            "a start and a later end. Give a BED, narrowPeak or MACS xls file, or name columns chrom, start and end."
+        )
+    origin = int((length == end - start + 1).all())  # MACS and R count from 1.
+    start, summit = start - origin, summit - origin
+    if not ((start <= summit) & (summit <= end)).all():
+        summit = np.where((summit >= 0) & (summit <= end - start), start + summit, (start + end) // 2)
+    positions = {"start": start.astype(np.int64), "end": end.astype(np.int64), "summit": summit.astype(np.int64)}
+    return pd.DataFrame({"chrom": chrom.reset_index(drop=True), **positions, "score": score})
 
 
 def read_intervals(source: Source) -> pd.DataFrame:
@@ -62,34 +96,17 @@ def read_intervals(source: Source) -> pd.DataFrame:
     `summit` is a position on the chromosome: the middle, where the file has none. `score` is the signal value, the
     fold enrichment or BED's score, and missing where the file has none.
     """
-    cells = _cells(source).dropna(how="all")
-    columns: dict[str, int] = {}
-    if len(cells):
-        for line, row in cells.head(200).iterrows():
-            if columns := named_columns(row.tolist()):
-                cells = cells.loc[cells.index > line]
-                break
-            if is_interval(row.dropna().tolist()):
-                break
-        cells = cells[~cells[0].str.match(r"#|(track|browser)\b")]
-        if source.frame is not None and not columns:
-            cells = cells.iloc[1:]
-    cells = cells.dropna(axis=1, how="all")
-    cells = cells.reindex(columns=range(max([2, *cells.columns, *columns.values()]) + 1)).astype("str")
-    numbers = cells.apply(pd.to_numeric, errors="coerce").astype(float)
-    columns = columns or _bed_columns(numbers)
-    chrom, start, end = cells[columns["chrom"]], numbers[columns["start"]], numbers[columns["end"]]
-    if (bad := ~((start >= 0) & (end >= start) & (end < 2**62) & chrom.notna())).any():
-        text = " ".join(cells[bad].iloc[0].dropna())[:60]
-        raise InputError(
-            f"{source}, line {bad.idxmax()}: '{text}' is not a chromosome with a start and a later end. "
-            "Give a BED, narrowPeak or MACS xls file, or a table with the columns chrom, start and end."
-        )
-    given = {role: numbers[columns[role]] if role in columns else start * np.nan for role in _NAMES}
-    origin = int(len(start) > 0 and (given["length"] == end - start + 1).all())  # MACS and R count from 1.
-    start, summit = start - origin, given["summit"] - origin
-    if not summit.between(start, end).all():
-        summit = start + summit.where(summit.between(0, end - start))
-    summit = summit.fillna((start + end) // 2)
-    positions = pd.DataFrame({"start": start, "end": end, "summit": summit}).astype(np.int64)
-    return pd.concat([chrom.rename("chrom"), positions, given["score"].rename("score")], axis=1).reset_index(drop=True)
+    if _holds_nothing(source):
+        return to_intervals(pd.DataFrame({"chrom": []}, dtype="str"), {"chrom": "chrom"}, source)
+    table = read_table(source, header=False)
+    table = table[~table.iloc[:, 0].fillna("?").str.match(NO_RECORD)]
+    found = named_columns(list(table.columns))
+    for at, cells in enumerate([] if found else table.head(HEAD_LINES).fillna("").to_numpy().tolist()):
+        if (found := named_columns(cells)) or is_interval(cells):
+            table = table.iloc[at + bool(found) :]
+            break
+    if found:
+        return to_intervals(table, {role: table.columns[at] for role, at in found.items()}, source)
+    if len(table):
+        table = table.loc[:, : table.dropna(axis=1, how="all").columns[-1]]
+    return to_intervals(table, _bed_columns(table, source), source)

@@ -1,0 +1,133 @@
+"""The local background: what a bin would hold without binding, given copy number and the control.
+
+A rate is fragments for each tile of 500 bases. A level is a rate over the genome-wide rate, in eighths of a doubling;
+no level is below 0.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from dasknet.arrays import Array, Flags, Floats, Integers
+from dasknet.compiled import kernel
+from dasknet.peaks.coverage import TILE
+
+FLANK = 20
+"""Tiles on each side that give a tile's rate."""
+NEAR = 2
+"""Tiles nearer than this belong to the same peak, and are no part of the flanks."""
+ROUNDS = 3
+SHORTEST_GAP = 200
+LEVELS = 160
+LEVELS_PER_DOUBLING = 8
+CONTROL_BINS = 20
+
+
+class LocalRates(NamedTuple):
+    rates: Floats
+    """For each tile; negative in gaps of the assembly."""
+    fragments: int
+    """Fragments outside peaks."""
+    tiles: int
+    """Tiles outside peaks and gaps."""
+
+
+@kernel
+def _flank_rates(tiles: Array, is_quiet: Array, rates: Array) -> None:
+    """The larger of the mean counts of the quiet tiles to the left and to the right."""
+    count = quiet = 0
+    rates[:] = 0
+    for at in range(len(tiles) + FLANK):
+        if at < len(tiles):
+            count += tiles[at] * is_quiet[at]
+            quiet += is_quiet[at]
+        if at >= FLANK:
+            count -= tiles[at - FLANK] * is_quiet[at - FLANK]
+            quiet -= is_quiet[at - FLANK]
+        rate = np.float32(count) / np.float32(max(quiet, 1))
+        if at + NEAR < len(tiles):
+            rates[at + NEAR] = rate
+        before = at - FLANK + 1 - NEAR
+        if before >= 0:
+            rates[before] = max(rates[before], rate)
+
+
+def _in_gaps(tiles: Integers) -> Flags:
+    """Runs of empty tiles that chance cannot explain: at least 100 kb, and 15 times the median distance of reads."""
+    edges = np.concatenate([[-1], np.flatnonzero(tiles), [len(tiles)]])
+    distances = np.diff(edges)
+    in_gap = np.zeros(len(tiles), bool)
+    for at in np.flatnonzero(distances > max(SHORTEST_GAP, 15 * np.median(distances[:: 1 + len(edges) // 10_000]))):
+        in_gap[edges[at] + 1 : edges[at + 1]] = True
+    return in_gap
+
+
+def local_rates(totals: Integers) -> LocalRates:
+    """Each tile's rate from 10 kb on either side, whichever is higher, so that an amplification's edge is no peak.
+
+    Tiles over rate + 3 sqrt(rate) + 1.5 are peaks. They are left out and the rates found again, twice.
+    """
+    tiles = np.diff(totals[::TILE])
+    is_quiet, in_gap = np.ones(len(tiles), bool), _in_gaps(tiles)
+    rates = np.empty(len(tiles), np.float32)
+    fragments, quiet = int(tiles.sum()), int(np.count_nonzero(~in_gap))
+    for _ in range(ROUNDS):
+        _flank_rates(tiles, is_quiet, rates)
+        expected = np.maximum(rates, np.float32(fragments / max(quiet, 1)))
+        is_quiet = tiles.astype(np.float32) <= expected + 3 * np.sqrt(expected) + np.float32(1.5)
+        fragments, quiet = int((tiles * is_quiet).sum()), int(np.count_nonzero(is_quiet & ~in_gap))
+    rates[in_gap] = -1
+    return LocalRates(rates, fragments, quiet)
+
+
+def level_ratios() -> Floats:
+    return np.asarray(2 ** (np.arange(LEVELS) / LEVELS_PER_DOUBLING))
+
+
+def _to_levels(ratios: Floats) -> Integers:
+    levels = np.rint(LEVELS_PER_DOUBLING * np.log2(np.maximum(ratios, 1)))
+    return np.asarray(np.minimum(levels, LEVELS - 1).astype(np.uint8))
+
+
+@dataclass(frozen=True)
+class Track:
+    """A ChIP sample or a control on one block: running totals of bins, tiles' rates, and the genome-wide rate."""
+
+    totals: Integers
+    rates: Floats
+    rate: float
+
+
+@dataclass(frozen=True)
+class Background:
+    chip: Track
+    control: Track | None
+
+    @cached_property
+    def tile_levels(self) -> Integers:
+        ratios = self.chip.rates / np.float32(self.chip.rate)
+        if self.control:
+            ratios = np.maximum(ratios, self.control.rates / np.float32(self.control.rate))
+        return _to_levels(ratios)
+
+    def level_frequencies(self) -> Integers:
+        """How many tiles outside gaps are at each level."""
+        return np.bincount(self.tile_levels[self.chip.rates >= 0], minlength=LEVELS)
+
+    def control_levels(self, starts: Integers, width: int) -> Integers:
+        """The level that the control shows in each window, or in the kilobase around it if that is higher.
+
+        These counts are small, so one standard error is taken off: a lone read then says nothing.
+        """
+        levels = np.zeros(len(starts), np.uint8)
+        if self.control:
+            totals = self.control.totals
+            for bins in (width, CONTROL_BINS):
+                first = starts - (bins - width) // 2
+                counts = totals.take(first + bins, mode="clip") - totals.take(first, mode="clip")
+                possible = np.arange(counts.max(initial=0) + 1)
+                ladder = _to_levels((possible - np.sqrt(possible)) * TILE / (bins * self.control.rate))
+                np.maximum(levels, ladder[counts], out=levels)
+        return levels

@@ -1,0 +1,65 @@
+"""Consensus peaks over replicates and times."""
+
+from collections.abc import Hashable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from dasknet.arrays import Integers
+
+
+def along_genome(intervals: pd.DataFrame, column: str, chromosomes: Sequence[str]) -> Integers:
+    """Positions on one axis that holds `chromosomes` in order, far apart."""
+    numbers = pd.Index(chromosomes).get_indexer(intervals["chrom"]).astype(np.int64)
+    return np.asarray((numbers << 40) + intervals[column].to_numpy())
+
+
+def named(peaks: pd.DataFrame) -> pd.DataFrame:
+    """The peaks with a first column `peak`, such as chr1:100-400."""
+    names = peaks["chrom"].astype("str") + ":" + peaks["start"].astype("str") + "-" + peaks["end"].astype("str")
+    return pd.concat([names.rename("peak"), peaks], axis=1)
+
+
+def find_consensus(
+    peaks: Mapping[str, pd.DataFrame],
+    groups: Mapping[str, Hashable],
+    chromosomes: Sequence[str],
+    min_replicates: int | None,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Merge the samples' overlapping peaks, and keep the regions that enough replicates of any one group share.
+
+    Each sample's `peaks` have chrom, start, end, summit and a positive score. Samples of equal `groups` are replicates.
+    A region's summit is the median of its peaks' summits, weighted by score over the sample's median score.
+
+    Returns the regions (peak, chrom, start, end, summit, n_samples), and each sample's best score in each of them
+    (peak x sample, 0 where it has no peak).
+    """
+    every = pd.concat(
+        [
+            own[["chrom", "start", "end", "summit", "score"]].assign(
+                sample=number, weight=own["score"] / own["score"].median()
+            )
+            for number, own in enumerate(peaks.values())
+        ],
+        ignore_index=True,
+    )
+    start, end = (along_genome(every, side, chromosomes) for side in ("start", "end"))
+    order = np.lexsort((end, start))
+    reach = np.concatenate([[-1], np.maximum.accumulate(end[order])])[:-1]
+    every = every.iloc[order].assign(region=np.cumsum(start[order] >= reach) - 1)
+    every = every.sort_values(["region", "summit", "sample", "weight"])
+    by_region = every.groupby("region")
+    regions = by_region.agg(chrom=("chrom", "first"), start=("start", "min"), end=("end", "max"))
+    past_half = by_region["weight"].cumsum() >= by_region["weight"].transform("sum") / 2
+    regions["summit"] = every[past_half].groupby("region")["summit"].first()
+
+    scores = np.zeros((len(regions), len(peaks)))
+    np.maximum.at(scores, (every["region"].to_numpy(), every["sample"].to_numpy()), every["score"].to_numpy())
+    regions["n_samples"] = (scores > 0).sum(axis=1)
+    kept = np.zeros(len(regions), bool)
+    for group in set(groups.values()):
+        present = scores[:, [groups[sample] == group for sample in peaks]] > 0
+        replicates = present.shape[1]
+        kept |= present.sum(axis=1) >= min(min_replicates or -(-replicates // 2), replicates)
+    regions = named(regions[kept].reset_index(drop=True))
+    return regions, pd.DataFrame(scores[kept], pd.Index(regions["peak"]), pd.Index(list(peaks), name="sample"))

@@ -1,0 +1,98 @@
+"""The histogram of fragment centres in bins of 50 bases, from which every cell of the sweep is computed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from dasknet.arrays import Array, Integers
+from dasknet.compiled import kernel
+
+STEP = 50
+TILE = 10
+"""Bins in a tile, the unit of the local background."""
+WIDTHS = range(2, 11)
+"""The sweep's bin sizes, in steps."""
+MARGIN = 1500
+"""Empty bases around a chromosome on a block's axis: more than any shift, so that no peak joins two of them."""
+BLOCK_BASES = 400_000_000
+MOST = 65535
+
+
+@dataclass(frozen=True)
+class Block:
+    """Chromosomes laid end to end on one axis, for one task."""
+
+    names: tuple[str, ...]
+    sizes: tuple[int, ...]
+
+    @property
+    def origins(self) -> Integers:
+        """Where each chromosome starts on the axis, at the start of a tile; then the axis's length."""
+        tile = TILE * STEP
+        return np.cumsum([MARGIN, *(-(-size // tile) * tile + 2 * MARGIN for size in self.sizes)])
+
+    def chromosome_at(self, positions: Integers) -> Integers:
+        return np.searchsorted(self.origins, positions + MARGIN, "right") - 1
+
+
+def into_blocks(sizes: Mapping[str, int]) -> list[Block]:
+    """Consecutive chromosomes, at most 400 Mb to a block unless one is longer."""
+    groups: list[list[str]] = []
+    filled = BLOCK_BASES
+    for name, size in sizes.items():
+        if filled + size > BLOCK_BASES:
+            groups.append([])
+            filled = 0
+        groups[-1].append(name)
+        filled += size
+    return [Block(tuple(names), tuple(sizes[name] for name in names)) for names in groups]
+
+
+@kernel
+def _count(centres: Integers, counts: Array) -> None:
+    for centre in centres:
+        counts[centre // STEP] += counts[centre // STEP] < MOST
+
+
+def bin_counts(centres: Integers, block: Block) -> Integers:
+    counts = np.zeros(block.origins[-1] // STEP, np.uint16)
+    _count(centres, counts)
+    return counts
+
+
+@kernel
+def _accumulate(counts: Array, totals: Array) -> None:
+    total = 0
+    for at in range(len(counts)):
+        total += counts[at]
+        totals[at + 1] = total
+
+
+def running_totals(counts: Integers) -> Integers:
+    """`totals[j] - totals[i]` is the count in bins i to j - 1, even where the totals have wrapped around."""
+    totals = np.zeros(len(counts) + 1, np.int32)
+    _accumulate(counts.astype(np.uint16, copy=False), totals)
+    return totals
+
+
+@kernel
+def _tally(totals: Array, width: int, tally: Array) -> None:
+    # Most counts are equal, and increments of one cell wait on each other, so four copies take turns.
+    for at in range((len(totals) - 1) // width):
+        tally[at & 3, min((totals[(at + 1) * width] - totals[at * width]) & 0xFFFFFFFF, MOST)] += 1
+
+
+def count_frequencies(totals: Integers) -> Integers:
+    """How many bins of each size hold 0, 1, 2, ... fragments: sizes x counts."""
+    tallies = np.zeros((len(WIDTHS), 4, MOST + 1), np.int32)
+    for width, tally in zip(WIDTHS, tallies, strict=True):
+        _tally(totals, width, tally)
+    return np.asarray(tallies.sum(axis=1))
+
+
+def fragment_depth(counts: Integers, fragment_length: int) -> Integers:
+    """How many fragments cover each bin, if each is `fragment_length` long."""
+    reach = max(round((fragment_length / STEP - 1) / 2), 0)
+    totals = running_totals(np.pad(counts, reach))
+    return totals[2 * reach + 1 :] - totals[: len(counts)]

@@ -1,0 +1,111 @@
+"""The sweep of bin size by percentile: each cell's threshold, peak count and false discovery rate.
+
+A cell's threshold t is the first count above that percentile of the non-empty bins. Windows of the bin size slide in
+steps of 50 bases. Where the background is the genome-wide one, a window is enriched if it holds t fragments; where
+it is higher, the count must be as unlikely there as t is elsewhere. Enriched windows whose centres are under 500 bases
+apart are one peak at every bin size, so small bins gain nothing by splitting peaks.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln, lambertw, pdtrc, xlogy
+
+from dasknet.arrays import Array, Floats, Integers
+from dasknet.compiled import kernel
+from dasknet.peaks.background import Background, level_ratios
+from dasknet.peaks.coverage import TILE, WIDTHS
+
+PERCENTILES = np.arange(951, 1000, 3) / 1000
+LOOSER = np.arange(50, 95) / 100
+STRICTER = np.array([0.9993, 0.9995, 0.9997, 0.9998, 0.9999, 0.99995, 0.99998, 0.99999])
+APART = 10
+"""Steps between the windows of different peaks."""
+
+
+def thresholds(frequencies: Integers, percentiles: Floats) -> Integers:
+    """Sizes x percentiles, from `frequencies` (sizes x counts)."""
+    below = np.cumsum(frequencies[:, 1:], axis=1)
+    return np.array([np.searchsorted(row, percentiles * row[-1] - 1e-6) + 2 for row in below])
+
+
+def expected_counts(rate: float, width: int) -> Floats:
+    """The background of a window at each level."""
+    return rate * width / TILE * level_ratios()
+
+
+def deviance(count: Array, expected: Array) -> Floats:
+    """The Poisson log likelihood ratio n ln(n / m) - n + m of a count n above its expectation m, and 0 below."""
+    return np.where(count > expected, xlogy(count, count / expected) - count + expected, 0)
+
+
+def needed_counts(cutoffs: Integers, rate: float, width: int, min_fold: float) -> Integers:
+    """The fewest fragments in an enriched window: cutoffs x levels.
+
+    It is the count whose deviance at that level equals the cutoff's at level 0, and at least `min_fold` times the
+    background.
+    """
+    expected = expected_counts(rate, width)
+    ratio = np.maximum(deviance(cutoffs, expected[:1])[:, None] / expected, 1e-9)
+    equal = expected * np.exp(1 + lambertw((ratio - 1) / np.e).real)
+    return np.asarray(np.ceil(np.minimum(np.maximum(equal, min_fold * expected), 2**30) - 1e-6).astype(np.int32))
+
+
+def expected_false_peaks(needed: Integers, rate: float, width: int, level_frequencies: Integers) -> Floats:
+    """For each cutoff, a bound on the peaks that the background alone would give.
+
+    A peak starts where the sliding count rises to the needed n. In one step of a window w steps wide, that has a
+    chance of at most P(X >= n), and at most (n / w) P(X = n), the rate for a window that slides continuously.
+    """
+    expected = expected_counts(rate, width)
+    exactly = np.exp(xlogy(needed, expected) - expected - gammaln(needed + 1))
+    return np.asarray(np.minimum(pdtrc(needed - 1, expected), needed / width * exactly) @ (TILE * level_frequencies))
+
+
+class Windows(NamedTuple):
+    """Windows by their first bin, in order."""
+
+    starts: Integers
+    counts: Integers
+    levels: Integers
+
+    def passing(self, needed: Integers) -> "Windows":
+        kept = np.flatnonzero(self.counts >= needed[self.levels])
+        return Windows(self.starts[kept], self.counts[kept], self.levels[kept])
+
+    def firsts(self) -> Integers:
+        """The first window of each peak."""
+        return np.flatnonzero(np.diff(self.starts, prepend=-APART) >= APART)
+
+
+@kernel
+def _mark(before: Array, after: Array, least: int, marks: Array) -> None:
+    for at in range(len(marks)):
+        marks[at] = np.int32(after[at] - before[at]) >= np.int32(least)
+
+
+def enriched_windows(background: Background, width: int, needed: Integers) -> Windows:
+    """The windows that hold the `needed` count (by level) or more."""
+    totals = background.chip.totals
+    marks = np.empty(len(totals) - width, bool)
+    _mark(totals, totals[width:], int(needed[0]), marks)
+    starts = np.flatnonzero(marks)
+    counts = totals[width:][starts] - totals[starts]
+    windows = Windows(starts, counts, background.tile_levels[(starts + width // 2) // TILE]).passing(needed)
+    levels = np.maximum(windows.levels, background.control_levels(windows.starts, width))
+    return windows._replace(levels=levels).passing(needed)
+
+
+def sweep_cells(background: Background, cutoffs: Integers, min_fold: float) -> tuple[Integers, Floats]:
+    """The peaks and the expected false peaks in each cell of `cutoffs` (sizes x rising percentiles)."""
+    peaks, false = np.zeros(cutoffs.shape, int), np.zeros(cutoffs.shape)
+    rate, level_frequencies = background.chip.rate, background.level_frequencies()
+    for size, width in enumerate(WIDTHS):
+        distinct, cell_of = np.unique(cutoffs[size], return_inverse=True)
+        needed = needed_counts(distinct, rate, width, min_fold)
+        false[size] = expected_false_peaks(needed, rate, width, level_frequencies)[cell_of]
+        windows = enriched_windows(background, width, needed[0])
+        for at, row in enumerate(needed):
+            windows = windows.passing(row) if at else windows
+            peaks[size, cell_of == at] = len(windows.firsts())
+    return peaks, false
