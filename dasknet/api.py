@@ -23,7 +23,7 @@ type File = str | os.PathLike[str]
 type Table = File | pd.DataFrame
 
 
-def _analyse(name: str, *, out: File | None = None, quiet: bool = False, **values: Any) -> Results:
+def _analyse(name: str, /, *, out: File | None = None, quiet: bool = False, **values: Any) -> Results:
     results = Results(Study(str(locate(out or tempfile.mkdtemp(prefix="dasknet-")))))
     if not out:
         weakref.finalize(results, shutil.rmtree, results.study.location, ignore_errors=True)

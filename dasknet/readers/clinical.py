@@ -12,7 +12,8 @@ from dasknet.errors import InputError, listed, suggestion
 from dasknet.notes import note
 from dasknet.readers.grid import place
 from dasknet.readers.identifiers import match_samples
-from dasknet.readers.layout import is_number, name_key
+from dasknet.readers.layout import name_key
+from dasknet.readers.numerals import is_number
 from dasknet.readers.table import find_column, numbers, read_table
 from dasknet.source import Source
 

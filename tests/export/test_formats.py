@@ -59,7 +59,7 @@ def test_nothing_is_cut_silently_from_the_workbook(results, tmp_path, monkeypatc
     monkeypatch.setattr(workbook, "SHEET_ROWS", 5)
     publish_tables(tmp_path / "study", "enrich", enrichment=pd.DataFrame({"genes": ["G;" * 20_000]}))
     with pytest.warns(UserWarning, match="spread over 2|were cut") as said:
-        sheets = pd.read_excel(*results.export("xlsx"), sheet_name=None, dtype={"source": str})
+        sheets = pd.read_excel(*results.export("xlsx"), sheet_name=None, engine="openpyxl", dtype={"source": str})
     assert len(said) == 3
     assert [*sheets["edges 1 of 2"].source, *sheets["edges 2 of 2"].source] == NAMES
     assert sheets["enrichment"].genes[0].endswith(workbook.CUT)

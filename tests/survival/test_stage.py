@@ -7,7 +7,7 @@ from statsmodels.duration.survfunc import SurvfuncRight, survdiff
 
 import dasknet
 from dasknet import InputError
-from dasknet.simulate.cohort import write_cohort
+from dasknet.simulate.cohort import LOG_HAZARD, write_cohort
 from tests.studies import publish_tables
 
 GENES = [f"G{i}" for i in range(300)]
@@ -41,7 +41,7 @@ def results(files):
 def test_the_planted_signature_is_found(results):
     survival = results.survival.set_index("signature")
     assert survival.p_value["planted"] <= 0.01 < 0.05 < survival.p_value["=other"]
-    assert survival.lower["planted"] < np.e < survival.upper["planted"]
+    assert np.log(survival.hazard_ratio["planted"]) == pytest.approx(LOG_HAZARD, abs=0.35)
     features = results.survival_features.query("signature == 'planted'").set_index("feature").p_value
     assert (features[["er", "grade"]] < 1e-4).all()
     assert "planted (15 of its 15 genes) separates" in results.findings[0]
