@@ -38,7 +38,7 @@ class Matrices(NamedTuple):
 
 def background(gc: float) -> Floats:
     """The frequencies of A, C, G and T. They are the same on both strands, and so is each cut-off."""
-    return np.array([1 - gc, gc, gc, 1 - gc]) / 2
+    return np.array([(1 - gc) / 2, gc / 2, gc / 2, (1 - gc) / 2])
 
 
 def information(frequencies: Floats) -> Floats:
@@ -49,7 +49,7 @@ def information(frequencies: Floats) -> Floats:
 def weights(frequencies: Floats, score: str, gc: float) -> Floats:
     """I(i) f(i, b) for `match`; for `log-odds`, ln((f(i, b) / q(b) + 0.01) / 1.01) against the background q."""
     if score == "match":
-        return information(frequencies)[:, None] * frequencies
+        return np.asarray(information(frequencies)[:, None] * frequencies)
     return np.log((frequencies / background(gc) + PSEUDO_WEIGHT) / (1 + PSEUDO_WEIGHT))
 
 

@@ -3,9 +3,16 @@
 Genes are a table with chrom, start, end, strand, tss, id and name, as `readers.annotation` gives it.
 """
 
+import logging
+
 import numpy as np
 import pandas as pd
-import pyranges1 as pr
+
+# Unless the root logger has a handler, importing pyranges makes it print the INFO lines of every library.
+logging.root.addHandler(_placeholder := logging.NullHandler())
+import pyranges1 as pr  # noqa: E402
+
+logging.root.removeHandler(_placeholder)
 
 FARTHEST = 100_000
 DECAY = 4

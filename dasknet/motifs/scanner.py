@@ -114,7 +114,7 @@ class Scanner:
 
 def strengths(sites: Sites, motifs: int) -> tuple[Integers, Integers, Floats]:
     """The region, motif and summed strength of each pair with a site, sorted by region and motif."""
-    first = sites.region.min() if len(sites.region) else 0
+    first = int(sites.region.min()) if len(sites.region) else 0
     sums = np.bincount((sites.region - first) * motifs + sites.motif, sites.strength)
     bound = np.flatnonzero(sums > 0)
     region, motif = np.divmod(bound, motifs)

@@ -17,7 +17,16 @@ from dasknet.source import Source
 
 _TSS = ("tss", "Transcription start site (TSS)")
 _ALIASES = {
-    "chrom": ("chrom", "chr", "chromosome", "seqnames", "seqname", "space", "chromosome_name", "Chromosome/scaffold name"),
+    "chrom": (
+        "chrom",
+        "chr",
+        "chromosome",
+        "seqnames",
+        "seqname",
+        "space",
+        "chromosome_name",
+        "Chromosome/scaffold name",
+    ),
     "start": ("txStart", "start", "chromStart", "start_position", "Gene start (bp)", "Transcript start (bp)", *_TSS),
     "end": ("txEnd", "end", "chromEnd", "stop", "end_position", "Gene end (bp)", "Transcript end (bp)", *_TSS),
     "strand": ("strand",),
@@ -62,7 +71,9 @@ def _read_table(source: Source) -> pd.DataFrame:
     start, end = start - one_based, end + (columns["start"] == columns["end"] and not one_based)
     if (bad := ~((start >= 0) & (end >= start) & (end < 2**62) & genes["chrom"].notna())).any():
         text = " ".join(cells[bad].iloc[0].dropna())[:60]
-        raise InputError(f"{place(source, bad.idxmax())}: '{text}' is not a gene with a start and a later end. {_FORMATS}")
+        raise InputError(
+            f"{place(source, bad.idxmax())}: '{text}' is not a gene with a start and a later end. {_FORMATS}"
+        )
     names = {role: genes[role].mask(genes[role] == ".") for role in ("id", "name")}
     return genes.assign(start=start, end=np.maximum(end, start + 1), chrom_length=0, **names)
 
@@ -97,10 +108,14 @@ def read_annotation(source: Source) -> pd.DataFrame:
 
 def check_build(genes: pd.DataFrame, sizes: Mapping[str, int], annotation: object, genome: object) -> None:
     """Refuse genes that lie past their chromosome's end, or whose file states other lengths for most chromosomes."""
-    placed = genes.assign(chrom=genes["chrom"].map(match_chromosomes(genes["chrom"].unique(), sizes, annotation, genome)))
+    placed = genes.assign(
+        chrom=genes["chrom"].map(match_chromosomes(genes["chrom"].unique(), sizes, annotation, genome))
+    )
     check_within(placed, sizes, annotation, genome)
     stated = placed[placed["chrom_length"] > 0].groupby("chrom")["chrom_length"].max()
-    differing = [f"{chrom} {length:,} against {sizes[chrom]:,}" for chrom, length in stated.items() if length != sizes[chrom]]
+    differing = [
+        f"{chrom} {length:,} against {sizes[chrom]:,}" for chrom, length in stated.items() if length != sizes[chrom]
+    ]
     if 2 * len(differing) > len(stated):
         raise InputError(
             f"{annotation} and {genome} differ in the lengths of their chromosomes ({listed(differing, 3)}). "

@@ -117,7 +117,7 @@ class _Cutting:
         return sizes
 
     def from_two_bit(self) -> dict[str, int]:
-        import py2bit
+        import py2bit  # type: ignore[import-not-found]
 
         with ExitStack() as stack:
             path = self.source.location

@@ -46,7 +46,9 @@ def _features(source: Source) -> Iterator[pl.DataFrame]:
             table = lines[: sequence[0] if len(sequence) else None].to_frame("text").with_row_index("line", first_line)
             fields = pl.col("text").str.splitn("\t", 9).struct.rename_fields(_COLUMNS).struct.unnest()
             table = (
-                table.filter(pl.col("text").str.contains(r'^\s*[^#\s]') & ~pl.col("text").str.contains('^("#|track |browser )'))
+                table.filter(
+                    pl.col("text").str.contains(r"^\s*[^#\s]") & ~pl.col("text").str.contains('^("#|track |browser )')
+                )
                 .select("line", fields)
                 .with_columns(pl.col("start", "end").cast(pl.Int64, strict=False))
             )
@@ -134,9 +136,11 @@ def read_gff(source: Source) -> pd.DataFrame:
         kinds |= set(features["type"].unique())
     genes = _genes(pl.concat(rows))
     if genes.is_empty():
-        raise InputError(f"{source}: no genes, transcripts or exons, only {listed(sorted(kinds))}. Give a gene annotation.")
+        raise InputError(
+            f"{source}: no genes, transcripts or exons, only {listed(sorted(kinds))}. Give a gene annotation."
+        )
     if canonical := (genes["rank"] == CANONICAL).sum():
-        note(f"{source}: {canonical:,} genes start where their canonical (Ensembl, MANE or RefSeq Select) transcript does.")
+        note(f"{source}: {canonical:,} genes start where their canonical transcript does.")
     genes = genes.join(pl.concat(chromosomes).sort("chrom_length").unique("chrom", keep="last"), on="chrom", how="left")
     # A gene across the origin of a circular chromosome keeps the side that has its start site.
     crosses, forward = pl.col("circular") & (pl.col("end") > pl.col("chrom_length")), pl.col("strand") == "+"

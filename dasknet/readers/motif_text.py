@@ -108,7 +108,9 @@ def _meme(lines: list[str], source: object) -> Iterator[Block]:
             blocks.append(Block(number, words[1], words[2] if named else "", column_bases="ACGT"))
             widths.append(None)
             reading = False
-        elif blocks and (line.startswith("letter-probability") or (line.startswith("log-odds") and not blocks[-1].rows)):
+        elif blocks and (
+            line.startswith("letter-probability") or (line.startswith("log-odds") and not blocks[-1].rows)
+        ):
             reading, blocks[-1].rows = True, []
             widths[-1] = int(stated[1]) if (stated := re.search(r"\bw\s*=\s*(\d+)", line)) else None
         elif words:
@@ -131,8 +133,11 @@ def _sites(lines: list[str], source: object) -> Block:
     if len({len(site) for site in sites}) > 1:
         raise InputError(f"{source}: sequences of different lengths, not motifs. Give matrices, or aligned sites.")
     counts = [[_bases(sites).count(base) * 1.0 for base in "ACGT"] for sites in map(list, zip(*sites, strict=True))]
-    shared = [words[0] for words in zip(*(header.split() for header, _, _ in records), strict=False) if len(set(words)) == 1]
-    return Block(1, *[*shared, "", ""][:2], rows=counts, column_bases="ACGT")  # type: ignore[misc]
+    shared = [
+        words[0] for words in zip(*(header.split() for header, _, _ in records), strict=False) if len(set(words)) == 1
+    ]
+    identifier, name = [*shared, "", ""][:2]
+    return Block(1, identifier, name, counts, column_bases="ACGT")
 
 
 def parse_blocks(text: str, source: object) -> list[Block]:

@@ -52,7 +52,8 @@ def _unevenness(values: Floats) -> float:
     """How much the rows differ in their totals, which positions hardly do."""
     if values.min() < 0:
         return _from_log_odds(values)[1]
-    return float(np.ptp(values.sum(axis=1)) / max(values.sum(axis=1).max(), 1e-12))
+    totals = values.sum(axis=1)
+    return float(np.ptp(totals) / (totals.max() + 1e-12))
 
 
 def _by_position(block: Block, usual_shapes: set[bool], place: str) -> Floats:
@@ -136,7 +137,7 @@ def read_motifs(source: Source | str) -> list[Motif]:
         place = f"{source}, line {block.line}: the matrix of {identifier}"
         values = _by_position(block, shapes, place)
         frequencies = _frequencies(values, place)
-        log_odds += values.min() < 0
+        log_odds += bool(values.min() < 0)
         if len(frequencies) < NARROWEST or np.ptp(frequencies) < 0.01:
             flat.append(name)
         else:
@@ -146,7 +147,7 @@ def read_motifs(source: Source | str) -> list[Motif]:
     if log_odds:
         note(f"{source}: took {log_odds:,} matrices as log-odds, and turned them into frequencies.")
     if flat:
-        note(f"{source}: left out {len(flat):,} motifs of under {NARROWEST} positions or with no preference ({listed(flat)}).")
+        note(f"{source}: left out {len(flat):,} motifs that are too short or prefer no base ({listed(flat)}).")
     if repeats := len(blocks) - len(flat) - len(found):
         note(f"{source}: left out {repeats:,} exact repeats of a motif.")
     return _labelled(list(found.values()))

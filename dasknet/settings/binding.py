@@ -23,9 +23,9 @@ class Scoring(Settings):
 
     motif_score: Literal["match", "log-odds"] = "match"
     """How a site is scored."""
-    motif_p_value: float = Field(1e-4, gt=0, le=0.01)
+    motif_p_value: float = Field(default=1e-4, gt=0, le=0.01)
     """The chance of a hit at one position of the background, which sets each motif's cut-off."""
-    background_gc: float | None = Field(None, ge=0.1, le=0.9)
+    background_gc: float | None = Field(default=None, ge=0.1, le=0.9)
     """GC content of the background. The default is that of the scanned sequence."""
 
 
@@ -47,7 +47,7 @@ class SequenceSettings(Scoring):
     downstream: int = Field(200, ge=0, le=100_000)
     """Bases of a promoter from the start site on."""
     max_distance: int | None = Field(None, ge=1, le=10_000_000)
-    """With --peaks, the farthest that a region may be from a gene. The default is 100 kb, or less in a compact genome."""
+    """With --peaks, how far a region may be from a gene. The default is 100 kb, or less in a compact genome."""
     gene_key: Literal["name", "id"] = "name"
     """Whether targets are called by the annotation's symbols or by its identifiers."""
     sites: bool = False

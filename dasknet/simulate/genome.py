@@ -18,7 +18,7 @@ LINE = 60
 def random_bases(rng: np.random.Generator, length: int, gc: float = 0.42) -> Integers:
     """Independent bases, 0 to 3 for A, C, G and T."""
     shares = np.searchsorted(np.cumsum(background(gc)), (np.arange(256) + 0.5) / 256).astype(np.uint8)
-    return shares[rng.integers(0, 256, length, np.uint8)]
+    return np.asarray(shares[rng.integers(0, 256, length, np.uint8)])
 
 
 def random_motif(rng: np.random.Generator, width: int) -> Floats:
@@ -82,7 +82,7 @@ def simulate_genome(
         "id": [f"SIM{index + 1:06}" for index in number],
         "name": names,
     }
-    sizes = np.bincount(chromosome) * spacing
+    sizes = (np.bincount(chromosome) * spacing).tolist()
     return Genome({f"chr{i + 1}": random_bases(rng, size, gc) for i, size in enumerate(sizes)}, pd.DataFrame(genes))
 
 

@@ -1,6 +1,7 @@
 """Plain tables with fixed float formatting, in which users' names stay text."""
 
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -29,8 +30,8 @@ def _formatted(column: pl.Series) -> pl.Series:
     return _as_text(column.cast(pl.String))
 
 
-def write_tsv(table: pd.DataFrame, path: Path) -> None:
+def write_tsv(table: pd.DataFrame, path: Path | IO[bytes], header: bool = True) -> None:
     """Write a table's columns, without its index. Text that starts like a formula gains a leading apostrophe."""
-    header = _as_text(pl.Series([str(name) for name in table.columns], dtype=pl.String))
-    columns = pl.from_pandas(table.set_axis(header.to_list(), axis=1)).iter_columns()
-    pl.DataFrame([_formatted(column) for column in columns]).write_csv(path, separator="\t")
+    names = _as_text(pl.Series([str(name) for name in table.columns], dtype=pl.String))
+    columns = pl.from_pandas(table.set_axis(names.to_list(), axis=1)).iter_columns()
+    pl.DataFrame([_formatted(column) for column in columns]).write_csv(path, separator="\t", include_header=header)

@@ -1,8 +1,8 @@
 """Scanning regions for motifs as tasks. Promoters and ChIP-seq peaks both come through here.
 
-    motifs = run.load(load_motifs, settings.motifs)
-    sequences = cut_regions(run, peaks, settings.genome)
-    found = scan(run, sequences, motifs)
+motifs = run.load(load_motifs, settings.motifs)
+sequences = cut_regions(run, peaks, settings.genome)
+found = scan(run, sequences, motifs)
 """
 
 from dataclasses import dataclass
@@ -98,11 +98,12 @@ def scan_block(sequences: Bundle, block: slice, cutoffs: Bundle, keep_sites: boo
         if keep_sites:
             kept.append(sites._replace(region=sites.region + block.start))
     region, motif, strength = map(np.concatenate, zip(*pairs, strict=True))
-    yield "counts", np.bincount(region, minlength=len(offsets) - 1)
-    yield from {"motif": motif.astype(np.int16), "strength": strength.astype(np.float32), "hits": hits}.items()
+    counts = np.bincount(region, minlength=len(offsets) - 1)
+    output = {"counts": counts, "motif": motif.astype(np.int16), "strength": strength.astype(np.float32), "hits": hits}
     if keep_sites:
         columns = Sites(*map(np.concatenate, zip(*kept, strict=True)))
-        yield "sites", pd.DataFrame(columns._asdict()).sort_values(["region", "start", "motif", "reverse"])
+        output["sites"] = pd.DataFrame(columns._asdict()).sort_values(["region", "start", "motif", "reverse"])
+    return output
 
 
 def scan(run: Run, sequences: Sequences, motifs: Bundle, scoring: Scoring = _DEFAULT, keep_sites: bool = False) -> Scan:

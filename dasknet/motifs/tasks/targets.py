@@ -39,7 +39,8 @@ def _linked(genes: pd.DataFrame, regions: pd.DataFrame, sequences: Sequences, li
     weights = csr_array((links["weight"].to_numpy(), (rows, links["region"])), shape=(len(genes), len(regions)))
     known, strong = weights @ sequences.known, weights @ sequences.bundle.array("strong")
     if (masked := (known == 0) & (np.diff(weights.indptr) > 0)).any():
-        note(f"{sequences.source}: left out {masked.sum():,} genes with only N to scan ({listed(genes['gene'][masked], 3)}).")
+        names = listed(genes["gene"][masked], 3)
+        note(f"{sequences.source}: left out {masked.sum():,} genes with only N to scan ({names}).")
     kept = np.flatnonzero(known)
     genes = genes.iloc[kept].assign(bases=np.rint(known[kept]).astype(int), gc=(strong[kept] / known[kept]).round(4))
     return Targets(genes.reset_index(drop=True), regions, sequences, weights[kept].astype(np.float32))
@@ -82,14 +83,19 @@ def _from_promoters(run: Run, annotated: pd.DataFrame, genome: Source, settings:
     placed = _named_as(genes, sizes)
     if (absent := placed["chrom"].isna()).any():
         names = listed(in_natural_order(genes["chrom"][absent]), 3)
-        note(f"{annotation}: left out {absent.sum():,} of {len(genes):,} genes, on chromosomes not in {genome} ({names}).")
+        note(
+            f"{annotation}: left out {absent.sum():,} of {len(genes):,} genes, "
+            f"on chromosomes not in {genome} ({names})."
+        )
     placed = placed.assign(gene=placed[key], end=np.fmin(placed["end"], placed["chrom"].map(sizes)).astype(int))
     table = placed[["gene", "id", "name", *_POSITION, "strand", "tss"]][~absent]
     regions = placed[["chrom", "start"]].assign(name=placed["gene"])
     return _linked(table, regions, sequences, _each_its_own(placed["gene"])[~absent])
 
 
-def _from_peaks(run: Run, annotated: pd.DataFrame, genome: Source, source: Source, settings: SequenceSettings) -> Targets:
+def _from_peaks(
+    run: Run, annotated: pd.DataFrame, genome: Source, source: Source, settings: SequenceSettings
+) -> Targets:
     key, annotation, given = settings.gene_key, settings.annotation, read_intervals(source)
     given = given[given["end"] > given["start"]]
     if given.empty:
@@ -105,7 +111,9 @@ def _from_peaks(run: Run, annotated: pd.DataFrame, genome: Source, source: Sourc
     reach = settings.max_distance or regulatory_reach(annotated)
     links = link_regions(placed, annotated, key, reach)
     if links.empty:
-        raise InputError(f"{source}: no region is within {reach:,} bases of a gene of {annotation}. Raise --max-distance.")
+        raise InputError(
+            f"{source}: no region is within {reach:,} bases of a gene of {annotation}. Raise --max-distance."
+        )
     note(
         f"{source}: {links['region'].nunique():,} of {len(placed):,} regions are within {reach:,} bases of a gene. "
         f"{links['gene'].nunique():,} of {annotated[key].nunique():,} genes have such a region."
