@@ -1,0 +1,1 @@
+"""The tasks of the network analysis, and the steps that run them."""

@@ -1,0 +1,153 @@
+"""From ChIP-seq to candidate edges: peaks, the genes near them, and the hubs under them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from dasknet.arrays import Flags
+from dasknet.engine.run import Run
+from dasknet.errors import InputError, listed, suggestion
+from dasknet.motifs.regions import link_regions, regulatory_reach
+from dasknet.motifs.tasks.reading import load_annotation, load_motifs
+from dasknet.network import targets
+from dasknet.network.hubs import named_by
+from dasknet.network.targets import Candidates, Factor
+from dasknet.network.tasks.hubs import check_names, find_hubs
+from dasknet.network.tasks.inputs import TimeCourse
+from dasknet.notes import note
+from dasknet.peaks import stage as peaks_stage
+from dasknet.readers.chip import read_chip_sheet
+from dasknet.readers.chromosomes import check_within, match_chromosomes
+from dasknet.readers.identifiers import match_genes, positions
+from dasknet.settings.network import NetworkSettings
+from dasknet.settings.peaks import PeaksSettings
+from dasknet.store.bundle import Bundle
+from dasknet.store.results import Result
+
+WHOLE_ANNOTATION = 10_000
+OVERHANG = 1_000_000
+STRAY_PEAKS = 5
+
+
+def from_chip(run: Run, settings: NetworkSettings, course: TimeCourse) -> tuple[Candidates, Result]:
+    genes = run.load(load_annotation, settings.annotation).table("genes")
+    genes["row"] = _expression_rows(genes, course.genes, settings)
+    motifs = run.load(load_motifs, settings.motifs) if settings.motifs else None
+    root = _root(settings, course, genes, motifs)
+    if motifs:
+        check_names(motifs, settings)
+    shared = {name: getattr(settings, name) for name in ("chip", "peak_matrix", "library_sizes", "chrom_sizes", "seed")}
+    called = run.include("peaks", peaks_stage.analyse, PeaksSettings.parse(shared))
+    peaks, times = called.tables["consensus_peaks"], course.profiles.points.times
+    factors = _factors(called, root, settings, course)
+    links = _links(peaks, genes, len(course.genes), settings)
+
+    sites: dict[str, Flags] = {}
+    result = Result()
+    if settings.genome and motifs:
+        levels = pd.Series(course.profiles.means.mean(axis=1), course.genes)
+        symbols = genes[genes["row"] >= 0].drop_duplicates("name")
+        levels = levels.combine_first(pd.Series(levels.to_numpy()[symbols["row"]], symbols["name"]))
+        sites, result = find_hubs(run, settings, settings.genome, motifs, peaks, genes, factors, levels)
+    candidates = targets.from_peaks(links, factors, sites, times, settings.method == "published")
+    assert candidates.bound is not None
+    result.tables["hub_targets"] = targets.hub_targets(candidates.bound, candidates.regulators, times)
+    overlaps = [
+        targets.overlaps({"peaks": factors[root].present}, factors[root].times),
+        targets.overlaps({"genes": candidates.bound.any(axis=2)}, times),
+        result.tables.get("overlaps"),
+    ]
+    result.tables["overlaps"] = pd.concat(overlaps, ignore_index=True)
+    return replace(candidates, aliases=list(zip(genes["id"], genes["name"], strict=True))), result
+
+
+def _expression_rows(genes: pd.DataFrame, measured: pd.Index, settings: NetworkSettings) -> pd.Series:
+    """Each annotated gene's row of the expression matrix, or -1, by whichever of name and identifier matches more."""
+    key = max(("name", "id"), key=lambda key: (positions(genes[key].unique(), measured) >= 0).sum())
+    names = genes[key].unique()
+    rows = match_genes(names, measured, settings.annotation, settings.expression)
+    if unplaced := len(measured) - (rows >= 0).sum():
+        note(f"{unplaced:,} genes of {settings.expression} are not in {settings.annotation}, and get no edges.")
+    return genes[key].map(pd.Series(rows, names))
+
+
+def _root(settings: NetworkSettings, course: TimeCourse, genes: pd.DataFrame, motifs: Bundle | None) -> str:
+    """The root as the data spell it. This runs before any reads are read."""
+    root = str(settings.root)
+    factors = [sample.factor for sample in read_chip_sheet(settings.chip)] if settings.chip else [None]
+    named = sorted({factor for factor in factors if factor})
+    if None not in factors and positions([root], named)[0] < 0:
+        raise InputError(f"{settings.chip} has no sample of the root {root}. Its factors are {listed(named)}.")
+    known = [*course.genes, *genes["name"].unique(), *genes["id"].unique(), *named]
+    if (found := positions([root], known := list(dict.fromkeys(known)))[0]) >= 0:
+        return str(known[found])
+    if motifs and len(named_by(motifs.table("motifs"), root)):
+        return root
+    raise InputError(
+        f"The root {root} is nowhere in the data: it is no gene of {settings.expression} or {settings.annotation}, "
+        f"and no motif or ChIP factor. Give its gene's name.{suggestion(root.upper(), known)}"
+    )
+
+
+def _factors(called: Result, root: str, settings: NetworkSettings, course: TimeCourse) -> dict[str, Factor]:
+    """Each factor with any peak, the root first."""
+    samples, source = called.tables["chip_samples"], settings.chip or settings.peak_matrix
+    times = course.profiles.points.times
+    # Without a unit on one side, times are comparable only if they are the same numbers.
+    if samples.attrs["minutes"] != course.in_minutes and not samples["time"].dropna().isin([0, *times]).all():
+        raise InputError(
+            f"Only one of {source} and {settings.samples} gives its times a unit. Write both like 45min or 3h."
+        )
+    name = samples["factor"].fillna(root)
+    name = name.mask(name.str.casefold().isin([root.casefold(), str(settings.root).casefold()]), root)
+    factors = {}
+    for factor in [root, *sorted(set(name) - {root})]:
+        own = samples[name == factor]
+        strength, present = (called.matrices[key][own["sample"]].to_numpy() for key in ("peak_matrix", "peak_presence"))
+        binding = Factor.of(strength, present, own["time"].to_numpy())
+        if not binding.present.any():
+            if factor == root:
+                raise InputError(f"{source}: {root} has no peaks at any time, so it has no targets.")
+            note(f"Left out {factor}, which has no peaks.")
+            continue
+        if len(binding.times) > 1 and (binding.times[-1] <= times[0] or binding.times[0] >= times[-1]):
+            raise InputError(
+                f"{source}: the times of {factor} ({binding.times[0]:g} to {binding.times[-1]:g}) lie outside those of "
+                f"{settings.samples} ({times[0]:g} to {times[-1]:g}). Count both from the same start."
+            )
+        if len(binding.times) == 1:
+            note(f"{factor} has ChIP-seq at one time only, so its course is read from its targets' expression.")
+        factors[factor] = binding
+    return factors
+
+
+def _links(peaks: pd.DataFrame, genes: pd.DataFrame, count: int, settings: NetworkSettings) -> csr_array:
+    """genes x peaks, weighted by distance."""
+    source = settings.chip or settings.peak_matrix
+    names = match_chromosomes(peaks["chrom"].unique(), genes["chrom"].unique(), source, settings.annotation)
+    peaks = peaks.assign(chrom=peaks["chrom"].map(names).fillna(peaks["chrom"]))
+    stated = genes[genes["chrom_length"] > 0].groupby("chrom")["chrom_length"].max()
+    check_within(peaks, stated.to_dict(), source, settings.annotation)
+    if not (settings.genome or settings.chrom_sizes or len(stated)):
+        _check_overhang(peaks, genes, source, settings.annotation)
+    pairs = link_regions(peaks, genes[genes["row"] >= 0], "row", regulatory_reach(genes))
+    if pairs.empty:
+        raise InputError(f"{source}: no peak is near a gene of {settings.expression}. Check the genome build.")
+    return csr_array((pairs["weight"], (pairs["gene"], pairs["region"])), shape=(count, len(peaks)))
+
+
+def _check_overhang(peaks: pd.DataFrame, genes: pd.DataFrame, source: object, annotation: object) -> None:
+    """Without chromosome sizes, another build shows in peaks far past the last gene of a gene-rich chromosome."""
+    if genes["name"].nunique() < WHOLE_ANNOTATION:
+        return
+    ends = genes.groupby("chrom")["end"]
+    widest_gaps = ends.apply(lambda own: np.quantile(np.diff(np.sort(own), prepend=0), 0.995))
+    beyond = peaks["chrom"][peaks["start"] > peaks["chrom"].map(ends.max() + OVERHANG + widest_gaps)].value_counts()
+    if len(beyond) and beyond.iloc[0] >= STRAY_PEAKS:
+        raise InputError(
+            f"{source} has {beyond.iloc[0]:,} peaks over a megabase past the last gene of {beyond.index[0]} in "
+            f"{annotation}. They seem to be from different genome builds. Use files from one build; if they are, "
+            "give --chrom-sizes."
+        )

@@ -1,0 +1,165 @@
+"""Fitting the model: learn the prior on a sample of genes, then find every bound gene's edges."""
+
+from dataclasses import asdict, fields
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from dasknet.arrays import Array, Flags, Floats, Integers, blocks
+from dasknet.engine.run import Run
+from dasknet.engine.task import Output, task
+from dasknet.network import published
+from dasknet.network.course import Points
+from dasknet.network.drivers import Drivers
+from dasknet.network.dynamics import Edges, Genes, Posterior
+from dasknet.network.kinetics import RATIOS, Kinetics, half_lives
+from dasknet.network.priors import Evidence, Prior, segments
+from dasknet.network.replicates import Profiles
+from dasknet.network.targets import Candidates
+from dasknet.store.bundle import Bundle
+from dasknet.streams import stream
+
+ROUNDS = 2
+PILOT_SWEEPS = 30
+SWEEPS = 100
+PILOT_GENES = 1200
+"""Of bound genes, and as many unbound ones."""
+_TASK_WORK = 6_000_000
+_DIMENSIONS = {
+    "means": ("gene", "point"),
+    "squares": ("gene",),
+    "df": ("gene",),
+    "binding": ("gene", "regulator"),
+    "bound": ("gene", "time", "regulator"),
+    "shared": ("fold", "regulator", "point"),
+    "own": ("gene", "factor", "point"),
+    "rates": ("gene", "point"),
+    "mrna": ("regulator", "point"),
+}
+
+
+def _points(model: Bundle) -> Points:
+    return Points(*map(np.array, model.value("points")))
+
+
+@lru_cache(maxsize=1)
+def _kinetics(model: Bundle) -> Kinetics:
+    return Kinetics.of(_points(model), model.value("are_rates"))
+
+
+def _bound(model: Bundle, rows: Integers, binding: Floats) -> Flags:
+    if "bound" in model:
+        return model.array("bound", rows)
+    return np.repeat(binding[:, None] != 0, len(_points(model).times), axis=1)
+
+
+def _sample(model: Bundle, rows: Integers, prior: Prior, sweeps: int, seed: int) -> tuple[Posterior, Flags]:
+    """`rows` are genes of one fold."""
+    points, binding, shared = _points(model), model.array("binding", rows), model.array("shared")
+    bound = _bound(model, rows, binding)
+    drivers = shared[rows[0] % len(shared)].T[None]
+    if "bound" in model:
+        drivers = drivers * (bound[:, points.moment] | (binding == 0)[:, None])
+        drivers[:, :, model.value("measured")] = model.array("own", rows).mT
+    genes = Genes(model.array("means", rows), model.array("squares", rows), model.array("df", rows), drivers, binding)
+    random = stream(seed, "dynamics", int(rows[0]))
+    segment = segments(len(points.times))
+    return Posterior.sample(genes, _kinetics(model), prior, segment, points.moment, sweeps, random), bound
+
+
+def _listed(edges: Edges, rows: Integers, bound: Flags, least: float) -> Output:
+    gene, time, regulator = where = np.nonzero(bound & (edges.probability >= least))
+    values = np.column_stack([getattr(edges, column.name)[where] for column in fields(Edges)])
+    return {"places": np.column_stack([time, regulator, rows[gene]]).astype(np.int32), "values": values.astype("f4")}
+
+
+@task("Learning the prior", signs=("gene", "sign", "regulator"))
+def gather_evidence(model: Bundle, rows: Integers, prior: Prior, seed: int) -> Output:
+    found = asdict(_sample(model, rows, prior, PILOT_SWEEPS, seed)[0].evidence())
+    return {name: values if name == "signs" else values.tolist() for name, values in found.items()}
+
+
+@task("Updating the prior")
+def update_prior(model: Bundle, rows: Integers, prior: Prior, parts: list[Bundle]) -> Output:
+    counts = (np.sum([part.value(name) for part in parts], axis=0) for name in ("sizes", "shapes", "cells"))
+    evidence = Evidence(np.concatenate([part.array("signs") for part in parts]), *counts)
+    return {
+        "prior": [values.tolist() for values in asdict(prior.updated(evidence, model.array("binding", rows))).values()]
+    }
+
+
+@task("Inferring edges", places=("edge", "axis"), values=("edge", "measure"))
+def infer_edges(model: Bundle, rows: Integers, prior: Prior, least: float, seed: int) -> Output:
+    posterior, bound = _sample(model, rows, prior, SWEEPS, seed)
+    return _listed(posterior.edges(), rows, bound, least)
+
+
+@task("Inferring edges", places=("edge", "axis"), values=("edge", "measure"))
+def conjugate_edges(model: Bundle, rows: Integers, least: float) -> Output:
+    bound = _bound(model, rows, model.array("binding", rows))
+    rates, mrna, noise = model.array("rates", rows), model.array("mrna"), np.array(model.value("noise"))
+    return _listed(published.conjugate_edges(rates, mrna, bound, noise, _points(model)), rows, bound, least)
+
+
+def _store(run: Run, points: Points, candidates: Candidates, **items: object) -> Bundle:
+    if candidates.bound is not None:
+        items["bound"] = candidates.bound
+    layout = [values.tolist() for values in (points.course, points.time, points.weight)]
+    return run.put("model", {"points": layout, **items}, **_DIMENSIONS)
+
+
+def _batches(rows: Integers, folds: int, size: int) -> list[Integers]:
+    by_fold = (rows[rows % folds == fold] for fold in range(folds))
+    return [own[block] for own in by_fold for block in blocks(len(own), size)]
+
+
+def _table(parts: list[Bundle]) -> pd.DataFrame:
+    """Edges by the positions of their time, source and target, in that order."""
+    places, values = (np.concatenate([part.array(name) for part in parts]) for name in ("places", "values"))
+    order = np.lexsort(places.T[::-1])
+    names = ["time", "source", "target", *(column.name for column in fields(Edges))]
+    columns: list[Array] = [column[order] for column in (*places.T, *values.T)]
+    return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
+
+
+def fit_calibrated(
+    run: Run, profiles: Profiles, candidates: Candidates, drivers: Drivers, rates: bool, least: float, seed: int
+) -> pd.DataFrame:
+    """The edges with a probability of at least `least`."""
+    points, is_bound = profiles.points, candidates.binding.any(axis=1)
+    means = profiles.means - profiles.means.mean(axis=1, keepdims=True)
+    typical = np.abs(candidates.binding).sum(axis=0) / np.maximum(np.count_nonzero(candidates.binding, axis=0), 1)
+    binding = (candidates.binding / np.where(typical > 0, typical, 1)).astype(np.float32)
+    items = {"means": means, "squares": profiles.squares, "df": profiles.df, "binding": binding, "are_rates": rates}
+    model = _store(run, points, candidates, **items, **vars(drivers))
+
+    # A sweep costs about this many tenths of a microsecond.
+    work = 80 + len(candidates.regulators) * (3 + len(points.time) // 70) + len(points.time) ** 2 // 100
+    folds, random = len(drivers.shared), stream(seed, "pilot")
+    pilot = np.concatenate([random.permutation(np.flatnonzero(own))[:PILOT_GENES] for own in (is_bound, ~is_bound)])
+    batches = _batches(np.sort(pilot), folds, _TASK_WORK // (work * PILOT_SWEEPS))
+    cells = len(half_lives(points, rates)) * len(RATIOS)
+    prior = Prior.initial(means, binding, segments(len(points.times))[-1] + 1, cells)
+    for _ in range(ROUNDS):
+        parts = run.map(gather_evidence, [(model, rows, prior, seed) for rows in batches])
+        prior = Prior(
+            *map(np.array, run.one(update_prior, model, np.concatenate(batches), prior, parts).value("prior"))
+        )
+    batches = _batches(np.flatnonzero(is_bound), folds, _TASK_WORK // (work * SWEEPS))
+    return _table(run.map(infer_edges, [(model, rows, prior, least, seed) for rows in batches]))
+
+
+def fit_published(
+    run: Run, profiles: Profiles, candidates: Candidates, mrna: Floats, rates: bool, least: float
+) -> pd.DataFrame:
+    """The paper's edges, with strengths over the largest at their time."""
+    points, means = profiles.points, profiles.means
+    change = points.from_start(means) if rates else published.transcription_rates(means, points)
+    noise = np.maximum(points.by_time((change**2).mean(axis=0)), 1e-12).tolist()
+    model = _store(run, points, candidates, rates=change, mrna=mrna, noise=noise, binding=candidates.binding != 0)
+    size = _TASK_WORK // (len(points.time) * len(candidates.regulators))
+    batches = _batches(np.flatnonzero(candidates.binding.any(axis=1)), 1, size)
+    edges = _table(run.map(conjugate_edges, [(model, rows, least) for rows in batches]))
+    largest = edges["weight"].abs().groupby(edges["time"]).transform("max").clip(lower=1e-30)
+    return edges.assign(**{name: (edges[name] / largest).clip(-1, 1) for name in ("weight", "lower", "upper")})

@@ -1,0 +1,119 @@
+"""From the sequence under the root's peaks to the hubs and their sites."""
+
+import numpy as np
+import pandas as pd
+
+from dasknet.arrays import Flags
+from dasknet.engine.run import Run
+from dasknet.errors import InputError, listed, suggestion
+from dasknet.motifs.tasks.reading import frequencies_of
+from dasknet.motifs.tasks.scan import cut_regions, scan
+from dasknet.network import hubs
+from dasknet.network.targets import Factor, overlaps
+from dasknet.notes import note
+from dasknet.readers.annotation import check_build
+from dasknet.readers.chromosomes import on_genome
+from dasknet.settings.network import NetworkSettings
+from dasknet.source import Source
+from dasknet.store.bundle import Bundle
+from dasknet.store.results import Result
+
+ENOUGH_PEAKS = 300
+"""So many real peaks always hold some enriched motif."""
+COLUMNS = ["rank", "hub", "members", "frequency", "enrichment", "q_value", "selected", "motif", "z", "n_times"]
+
+
+def check_names(motifs: Bundle, settings: NetworkSettings) -> None:
+    table = motifs.table("motifs")
+    for name in (*settings.add_hubs, *settings.remove_hubs):
+        if hubs.named_by(table, name).empty:
+            raise InputError(f"{settings.motifs} has no motif of the hub {name}.{suggestion(name, table['name'])}")
+
+
+def find_hubs(
+    run: Run, settings: NetworkSettings, genome: Source, motifs: Bundle, peaks: pd.DataFrame, genes: pd.DataFrame,
+    factors: dict[str, Factor], levels: pd.Series,
+) -> tuple[dict[str, Flags], Result]:  # fmt: skip
+    """Which of `peaks` hold each hub's motif, and the tables of hubs. The root is the first of `factors`."""
+    (root, binding), source = next(iter(factors.items())), settings.chip or settings.peak_matrix
+    own = np.flatnonzero(binding.present.any(axis=1))
+    sequences = cut_regions(run, hubs.windows(peaks.iloc[own]), genome)
+    on_genome(peaks, sequences.sizes, source, genome)
+    check_build(genes, sequences.sizes, settings.annotation, genome)
+    is_known = sequences.known >= 0.9 * 2 * hubs.HALF_WINDOW
+    if not is_known[: len(own)].any():
+        raise InputError(f"{genome} has no sequence under the peaks of {source}. Use one genome build for both.")
+    found = scan(run, sequences, motifs)
+    hits = found.strengths.sign()
+    scanned = hubs.Windows(hits[is_known], (np.arange(len(is_known)) < len(own))[is_known], sequences.gc[is_known])
+    is_published = settings.method == "published"
+    ranked = hubs.rank_families(found.motifs[["label", "name", "id", "family"]], scanned, is_published)
+    _check_root(ranked, root, int(scanned.is_peak.sum()), source, genome)
+
+    present = binding.present[own] & is_known[: len(own), None]
+    by_time = hits[: len(own)].T @ present.astype(np.float32) / np.maximum(present.sum(axis=0), 1)
+    best = ranked.drop_duplicates("rank").rename(columns={"label": "motif"})
+    best["n_times"] = (by_time[best.index] > 0).sum(axis=1)
+    given: dict[int, str] = {}
+    for name in (*factors, *settings.add_hubs):
+        if len(named := hubs.named_by(ranked, name)):
+            given.setdefault(named["rank"].iloc[0], name if name in factors else _spelling(name, named, levels))
+    removed = {rank for name in settings.remove_hubs for rank in hubs.named_by(ranked, name)["rank"]}
+    if clashing := [name for rank, name in given.items() if rank in removed]:
+        raise InputError(f"--remove-hubs names the family of {listed(clashing)}, which is measured or added.")
+    eligible = best["n_times"] == present.any(axis=0).sum() if is_published else hubs.is_enriched(best)
+    chosen = hubs.choose(
+        best.index[eligible & ~best["rank"].isin(removed)].tolist(),
+        best.index[best["rank"].isin(given)].tolist(),
+        settings.max_hubs - (root not in given.values()),
+        None if is_published else scanned,
+    )
+    best["hub"] = best["rank"].map(hubs.name_families(ranked, levels, given))
+    best["members"] = best["rank"].map(ranked.groupby("rank")["name"].unique().str.join(","))
+    best["selected"] = best.index.isin(chosen)
+    selected = best[best["selected"]]
+
+    sites = {}
+    for motif, hub in selected["hub"].items():
+        sites[hub] = np.zeros(len(peaks), bool)
+        # A peak without sequence is not held against the root.
+        sites[hub][own] = (hits[: len(own), [motif]].toarray().ravel() > 0) | (~is_known[: len(own)] & (hub == root))
+    matrices = frequencies_of(motifs)
+    logos = {hub: pd.DataFrame(matrices[motif], columns=list("ACGT")) for motif, hub in selected["hub"].items()}
+    times = binding.times
+    details = {
+        "hub_motifs": pd.concat(
+            logos or {"": pd.DataFrame(columns=list("ACGT"), dtype=float)}, names=["hub", "position"]
+        ).reset_index(),
+        "hub_frequencies": pd.DataFrame(
+            {
+                "hub": selected["hub"].repeat(len(times)),
+                "time": np.tile(times, len(selected)),
+                "frequency": by_time[selected.index].ravel(),
+            }
+        ),
+    }
+    shared = overlaps({"motif families": by_time[best.index] >= hubs.LEAST_FREQUENCY}, times)
+    described = (
+        f"{hub.hub} (in {hub.frequency:.0%} of peaks, {hub.enrichment:.1f}-fold)" for hub in selected.itertuples()
+    )
+    finding = f"Hubs under the peaks of {root}: {listed(described, 6) or 'none is enriched'}."
+    return sites, Result({"hubs": best[COLUMNS], "overlaps": shared}, details, findings=[finding])
+
+
+def _spelling(name: str, named: pd.DataFrame, levels: pd.Series) -> str:
+    """An added hub is called what the expression matrix calls it, or else after its motif."""
+    return str(next((gene for gene in levels.index if gene.casefold() == name.casefold()), named["label"].iloc[0]))
+
+
+def _check_root(ranked: pd.DataFrame, root: str, peaks: int, source: object, genome: object) -> None:
+    own = hubs.named_by(ranked, root)
+    if own.empty:
+        note(f"No motif is named after {root}, so all its peaks count as direct binding.")
+    elif not hubs.is_enriched(own).any():
+        if peaks >= ENOUGH_PEAKS and not hubs.is_enriched(ranked).any():
+            raise InputError(
+                f"{source}: neither the motif of {root} nor any other is enriched under {peaks:,} peaks in {genome}. "
+                "They seem to be from different genome builds. Use files from one build, or lift the peaks over."
+            )
+        note(f"The motif of {root} is not enriched under its peaks. Check --root and the genome build.")
