@@ -72,7 +72,7 @@ def merge_rows(values: Floats, genes: Integers, add: bool = False) -> Floats:
     order = np.argsort(genes, kind="stable")
     counts = np.bincount(genes)
     starts = np.cumsum(counts) - counts
-    merged: Floats = values[order[starts]]
+    merged: Floats = np.take(values.T, order[starts], axis=1).T  # Readers hold a sample's values together.
     for count in np.unique(counts[counts > 1]):
         chosen = np.flatnonzero(counts == count)
         rows = np.sort(values[order[starts[chosen, None] + np.arange(count)]], axis=1)

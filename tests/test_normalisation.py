@@ -17,6 +17,13 @@ def test_size_factors_ignore_genes_that_change():
     np.testing.assert_allclose(size_factors(counts), by_definition / gmean(by_definition), rtol=1e-5)
 
 
+def test_size_factors_match_pydeseq2(data):
+    counts = pd.read_table(data / "er/dzida/PolII_rep1_gene_counts.tsv.gz").iloc[:, 5:].to_numpy(np.float32)
+    # deseq2_norm of PyDESeq2 0.5.4, divided by its geometric mean.
+    expected = [1.05418, 1.12828, 0.68302, 1.16822, 1.09839, 1.05339, 0.80646, 0.75616, 1.28357, 1.16345]
+    np.testing.assert_allclose(size_factors(counts), expected, atol=1e-5)
+
+
 def test_sparse_libraries_are_scaled_by_their_totals():
     depths = np.tile([0.5, 2], 20)
     counts = np.random.default_rng(0).poisson(0.3 * depths, (20_000, 40)).astype(float)

@@ -127,8 +127,9 @@ def _from_long_table(grid: Grid, scale: str | None) -> _Pairs | None:
         raise InputError(f"{source}: the table lists no pairs.")
     if not named.all():
         note(f"{source}: left out {(~named).sum():,} rows without a source or a target.")
+        genes, regulators = genes.filter(named), regulators.filter(named)
     content = None if gc is None else grid.numbers([gc])[named, 0]
-    pairs = _listed_pairs(genes.filter(named), regulators.filter(named), values[named], content)
+    pairs = _listed_pairs(genes, regulators, values[named], content)
     is_melted_matrix = len(values) > 0.9 * len(pairs.genes) * len(pairs.regulators) > 1000
     if scale is None and gc is None and is_melted_matrix and _looks_like_p_values(values):
         raise _p_value_error(source)

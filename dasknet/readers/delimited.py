@@ -7,17 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from polars import selectors
 
 from dasknet import limits
 from dasknet.arrays import Integers
 from dasknet.errors import InputError
 from dasknet.readers.dialect import Row, find_separator, head_of, pieces, split_rows
 from dasknet.readers.layout import Layout, numeric_columns
-from dasknet.readers.numerals import NO_NUMBER, is_plain
+from dasknet.readers.numerals import faults, plain_mark
 from dasknet.readers.text import read_text
 from dasknet.source import Source
 
 PIECE_CHARACTERS = 1 << 24
+PIECE_COLUMNS = 8000  # Each column of each piece has a cost, so wide tables are cut into fewer pieces.
 GEO_FOOTER = "\n!series_matrix_table_end"
 
 type Precision = type[np.float32] | type[np.float64]
@@ -27,6 +29,14 @@ class Cells(NamedTuple):
     frame: pl.DataFrame
     lines: Integers
     short_lines: list[int]
+
+
+class _Form(NamedTuple):
+    separator: str
+    width: int
+    typed: list[str]
+    """The columns whose first rows hold plain numbers."""
+    mark: str
 
 
 def read_delimited(
@@ -44,35 +54,40 @@ def read_delimited(
         layout = replace(layout, names=[""] * widest)
 
     width, line = len(layout.names), layout.body[0].line
-    sample = layout.body[: max(5, 10_000 // width)]
-    typed = []
-    if floats and len(text) > len(head) + 1 and is_plain([cell for row in sample for cell in row.cells[1:]]):
-        typed = [str(column) for column in numeric_columns(sample) if 0 < column < width]
+    sample = layout.body[: max(3, 10_000 // width)]
+    mark = plain_mark([cell for row in sample for cell in row.cells[1:]])
+    is_typed = floats and mark and len(text) > len(head) + 1
+    typed = [str(column) for column in numeric_columns(sample) if 0 < column < width] if is_typed else []
+    form = _Form(separator, width, typed, mark or ".")
     blocks = []
-    for piece in pieces(text, len(head) - len(head.split("\n", line - 1)[-1]), PIECE_CHARACTERS):
+    start = len(head) - len(head.split("\n", line - 1)[-1])
+    for piece in pieces(text, start, PIECE_CHARACTERS * (1 + width // PIECE_COLUMNS)):
         count = piece.count("\n") + 1
         limits.CELLS.check((line + count) * width, source)
-        block = _from_piece(piece.rstrip("\n").removesuffix(GEO_FOOTER), line, separator, width, typed, source)
+        block = _from_piece(piece, line, count, form, source)
         if floats is np.float32:
             block = block._replace(frame=block.frame.cast({pl.Float64: pl.Float32}))
         blocks.append(block)
         line += count
     del text
-    frames, lines, short = zip(*blocks, strict=True)
-    frame = pl.concat(frames, how="vertical_relaxed", rechunk=False)
-    return layout, Cells(frame, np.concatenate(lines), [line for block in short for line in block]), separator
+    return layout, _joined(blocks, form), separator
 
 
-def _from_piece(piece: str, line: int, separator: str, width: int, typed: list[str], source: Source) -> Cells:
-    count = piece.count("\n") + 1
-    texts: dict[str, type[pl.DataType]] = {str(column): pl.String for column in range(width)}
-    if _is_regular(piece, separator, count * (width - 1)):
-        for schema in (texts | dict.fromkeys(typed, pl.Float64), texts):
-            frame = _parsed(piece, separator, schema)
-            if frame is not None and frame.height == count and not frame["0"].str.contains("^[#!`]").any():
-                return Cells(_as_floats(frame, typed), np.arange(line, line + count), [])
-    cells = from_rows(split_rows(piece, separator, source, line), width, source)
-    return cells._replace(frame=_as_floats(cells.frame, typed))
+def _from_piece(piece: str, line: int, count: int, form: _Form, source: Source) -> Cells:
+    body = piece.rstrip("\n").removesuffix(GEO_FOOTER)
+    piece, count = body, count - piece.count("\n", len(body))
+    has_marks = any(mark in piece for mark in "#!`")
+    if _is_regular(piece, form.separator, count * (form.width - 1)):
+        for typed in (form.typed, []):
+            frame = _parsed(piece, form._replace(typed=typed))
+            if (
+                frame is not None
+                and frame.height == count
+                and not (has_marks and frame["0"].str.contains("^[#!`]").any())
+            ):
+                return Cells(frame if typed else _as_floats(frame, form), np.arange(line, line + count), [])
+    cells = from_rows(split_rows(piece, form.separator, source, line), form.width, source)
+    return cells._replace(frame=_as_floats(cells.frame, form))
 
 
 def _is_regular(piece: str, separator: str, separators: int) -> bool:
@@ -82,23 +97,44 @@ def _is_regular(piece: str, separator: str, separators: int) -> bool:
     return piece.count(separator) == separators and '"' not in piece
 
 
-def _parsed(piece: str, separator: str, schema: dict[str, type[pl.DataType]]) -> pl.DataFrame | None:
-    missing = {name: "NA" for name, kind in schema.items() if kind == pl.Float64}
+def _parsed(piece: str, form: _Form) -> pl.DataFrame | None:
+    if form.typed and form.mark == ",":
+        return None  # With decimal commas polars reads points as decimal too, though they may set off thousands.
+    typed = set(form.typed)
+    schema = {name: pl.Float64 if name in typed else pl.String for name in map(str, range(form.width))}
+    missing = dict.fromkeys(form.typed, "NA") if "N" in piece else None
     try:
-        frame = pl.read_csv(piece.encode(), has_header=False, separator=separator, schema=schema, null_values=missing)
+        frame = pl.read_csv(
+            piece.encode(), has_header=False, separator=form.separator, schema=schema, null_values=missing
+        )
     except pl.exceptions.PolarsError:
         return None
+    if piece.isascii() and not any(mark in piece for mark in ' "\t' if mark != form.separator):
+        return frame
     return frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
 
 
-def _as_floats(frame: pl.DataFrame, typed: list[str]) -> pl.DataFrame:
-    """If one of the columns holds anything but plain numbers, they all stay text, to be judged together."""
-    if not typed or frame[typed[0]].dtype != pl.String:
+def _as_floats(frame: pl.DataFrame, form: _Form) -> pl.DataFrame:
+    """A column that holds anything but plain numbers stays text, for its reader to judge."""
+    if not form.typed:
         return frame
-    try:
-        return frame.with_columns(pl.col(typed).replace(list(NO_NUMBER), None).cast(pl.Float64))
-    except pl.exceptions.InvalidOperationError:
-        return frame
+    cells = pl.col(form.typed)
+    plain = cells if form.mark == "." else cells.str.replace_many([",", "."], [".", "?"])
+    values = frame.select(plain.cast(pl.Float64, strict=False))
+    return frame.with_columns(
+        column
+        for column, text in zip(values, frame.select(cells), strict=True)
+        if column.null_count() == text.null_count() or not faults(text, column).any()
+    )
+
+
+def _joined(blocks: list[Cells], form: _Form) -> Cells:
+    frames, lines, short = zip(*blocks, strict=True)
+    texts = {name for frame in frames for name, kind in frame.schema.items() if kind == pl.String}
+    as_written = (selectors.by_name(texts) & selectors.float()).cast(pl.String).str.strip_suffix(".0")
+    as_written = as_written.str.replace(".", form.mark, literal=True)
+    frame = pl.concat([frame.with_columns(as_written) for frame in frames], rechunk=False)
+    return Cells(frame, np.concatenate(lines), [line for block in short for line in block])
 
 
 def from_rows(rows: list[Row], width: int, source: Source) -> Cells:

@@ -91,7 +91,7 @@ def head_of(text: str) -> str:
         end = line.end()
         if not COMMENT.match(line[0].lstrip('"')) and line[0].strip("\t,; "):
             count, size = count + 1, size + len(line[0])
-        if count >= HEAD_LINES or (count >= 20 and size > HEAD_CHARACTERS):
+        if count >= HEAD_LINES or (count >= 10 and size > HEAD_CHARACTERS):
             break
     return next(pieces(text, 0, end))
 

@@ -85,7 +85,8 @@ def read_expression(
     if not varies.all():
         note(f"{source}: left out {(~varies).sum():,} genes that are constant or have no values.")
     values = _normalised(values, scale, normalise, samples, source)
-    table = pd.DataFrame(values[varies], genes[varies].rename("gene"), pd.Index(samples, name="sample"), copy=False)
+    values = values if varies.all() else values[varies]
+    table = pd.DataFrame(values, genes[varies].rename("gene"), pd.Index(samples, name="sample"), copy=False)
     return Expression(table, "log-ratio" if scale == "log-ratio" else "log")
 
 

@@ -83,9 +83,10 @@ def read_described_sets(source: Source) -> tuple[dict[str, list[str]], dict[str,
 def read_gene_list(source: Source) -> pd.DataFrame:
     """Distinct rows of `gene` and, where a second column has labels, `cluster`. Genes may also share one line."""
     rows = _rows(source)
-    if len(rows) == 1 and rows[0].filled > 1:
+    top = rows[:5] if any(row.filled > 1 for row in rows[:5]) else rows[:1]  # TF is a gene too.
+    has_header = not rows or any(_LIST_HEADERS & {name_key(cell) for cell in row.cells} for row in top)
+    if len(rows) == 1 and not has_header:
         return pd.DataFrame({"gene": list(dict.fromkeys(filter(None, rows[0].cells)))})
-    has_header = not rows or any(_LIST_HEADERS & {name_key(cell) for cell in row.cells} for row in rows[:5])
     names = (*GENE, "regulator", "tf", "factor", "id", "name", "orf", "x")
     table = read_table(source, optional=[names], header=has_header, identifiers=["gene"])
     gene = "gene" if "gene" in table else table.columns[0]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -116,6 +117,7 @@ def _tidied(grid: Grid) -> Grid:
     if not grid.columns:
         raise InputError(f"{grid.source}: the table is empty.")
     names = [re.sub(_GUARDED, r"\1", "" if re.fullmatch(r"Unnamed: \d+", name) else name) for name in grid.names]
+    names = [normalize("NFC", name).replace("\u00a0", " ") for name in names]
     columns, lines = grid.columns, grid.lines
     if columns[0].has_nulls():
         filled = np.logical_or.reduce([column.is_not_null().to_numpy() for column in columns])

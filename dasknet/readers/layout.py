@@ -10,6 +10,8 @@ from dasknet.errors import InputError
 from dasknet.readers.dialect import Row
 from dasknet.readers.numerals import NO_NUMBER, is_number
 
+_PUNCTUATION = re.compile(r"[\s_.#-]")
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -23,7 +25,7 @@ class Layout:
 
 def name_key(name: str) -> str:
     """A column's name without case, spaces and punctuation."""
-    return re.sub(r"[\s_.#-]", "", name).casefold()
+    return _PUNCTUATION.sub("", name).casefold()
 
 
 def numeric_columns(rows: list[Row]) -> list[int]:
@@ -42,7 +44,7 @@ def _header_position(rows: list[Row], known: Collection[str]) -> int:
     lower = rows[len(rows) // 2 :][-10:]
     used = len({column for row in lower for column, cell in enumerate(row.cells) if cell})
     named = [len({name_key(cell) for cell in row.cells} & set(known)) for row in rows[:30]] if known else [0]
-    if max(named) and rows[named.index(max(named))].filled >= min(2, used):
+    if max(named) > 1:  # One known name may be a value: there is a gene called TF, and a condition called control.
         return named.index(max(named))
     numeric = numeric_columns(lower)
 
@@ -53,7 +55,8 @@ def _header_position(rows: list[Row], known: Collection[str]) -> int:
     for at, row in enumerate(rows[:-1]):
         below = rows[at + 1]
         if row.filled < max(2, used / 2) and used > 1:
-            is_short_header = used == 2 and (named[0] or (numeric and below.filled == 2 and not is_words(below)))
+            is_named = named[0] and name_key(below.cells[0]) not in known
+            is_short_header = used == 2 and (is_named or (numeric and below.filled == 2 and not is_words(below)))
             if is_short_header and not (below.line > row.line + 1 and below.cells[0] == ""):
                 return at
             continue

@@ -40,14 +40,15 @@ def _decimal_mark(cells: pl.Series, separator: str, place: Place) -> str:
     )
 
 
-def is_plain(cells: list[str]) -> bool:
-    """Whether a file with these first cells can be taken to have decimal points and no thousands separators."""
+def plain_mark(cells: list[str]) -> str | None:
+    """The decimal mark of a file with these first cells, unless they may have thousands separators."""
     numerals = [cell for cell in cells if is_number(cell)]
-    dotted = [cell for cell in numerals if "." in cell]
-    if any("," in cell for cell in numerals):
-        return False
-    may_group = dotted and all(re.match(_EITHER, cell) for cell in dotted)
-    return not (may_group and any(re.match(_WHOLE, cell) for cell in numerals))
+    dotted, with_commas = ([cell for cell in numerals if mark in cell] for mark in ".,")
+    if with_commas:
+        is_proved = not dotted and any(not re.match(_GROUPED[","], cell) for cell in with_commas)
+        return "," if is_proved else None
+    may_group = dotted and all(re.match(_GROUPED["."], cell) for cell in dotted)
+    return None if may_group and any(re.match(_WHOLE, cell) for cell in numerals) else "."
 
 
 def is_number(cell: str) -> bool:
@@ -64,7 +65,7 @@ def parse_numbers(cells: pl.Series, place: Place, separator: str = "") -> Floats
     """
     values = cells.cast(pl.Float64, strict=False)
     sample = cells.gather_every(max(1, len(cells) // 5000)).drop_nulls().to_list()
-    if not _faults(cells, values).any() and is_plain(sample):
+    if not faults(cells, values).any() and plain_mark(sample) == ".":
         return values.to_numpy(writable=True)
     plain = cells.str.normalize("NFKC").str.replace_all("\u2212", "-", literal=True)
     plain = plain.str.replace_all(r"[ '\u2019](\d{3})\b", "${1}")
@@ -74,7 +75,7 @@ def parse_numbers(cells: pl.Series, place: Place, separator: str = "") -> Floats
         joined = plain.str.replace_all(group, "", literal=True)
         plain = joined.zip_with(plain.str.contains(_GROUPED[group]), plain.str.replace(f"[{group}]", "?"))
     values = plain.str.replace(decimal, ".", literal=True).cast(pl.Float64, strict=False)
-    for at in _faults(cells, values).arg_true()[:1]:
+    for at in faults(cells, values).arg_true()[:1]:
         advice = (
             " written like the others. Use one decimal mark" if is_number(cells[at]) else ". Correct it or empty it"
         )
@@ -82,5 +83,6 @@ def parse_numbers(cells: pl.Series, place: Place, separator: str = "") -> Floats
     return values.to_numpy(writable=True)
 
 
-def _faults(cells: pl.Series, values: pl.Series) -> pl.Series:
+def faults(cells: pl.Series, values: pl.Series) -> pl.Series:
+    """The cells that gave no value although they are not missing."""
     return (values.is_null() & ~cells.is_in(NO_NUMBER)).fill_null(False)

@@ -53,7 +53,7 @@ def read_table(
         name: column if name == names[0] or name in identifiers else column.replace(list(MISSING), None)
         for name, column in zip(names, grid.columns, strict=True)
     }
-    spaced = pl.DataFrame(cells).select(pl.all().str.replace_all("\u00a0", " ", literal=True))
+    spaced = pl.DataFrame(cells).select(pl.all().str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True))
     table = spaced.to_pandas().astype("str").set_axis(pd.Index(grid.lines, name="line"))
     table.attrs["separator"] = grid.separator
     return table

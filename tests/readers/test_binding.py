@@ -46,6 +46,10 @@ def test_repeated_pairs_and_gc(saved):
     np.testing.assert_array_equal(binding.gc, [0.25, 0.5, np.nan])
 
 
+def test_a_gene_called_tf_is_not_the_header(saved):
+    assert pairs_of(read_binding(saved(",A,B\nx,1,0\nTF,0,2\ny,0,0\n"))) == {("A", "x"): 1, ("B", "TF"): 2}
+
+
 def test_p_values(saved):
     source = saved("gene,A,B\nw,0,0.5\nx,0.001,NA\ny,1,0.9\n")
     assert pairs_of(read_binding(source, "pvalue")) == {("A", "w"): P_VALUE_CAP, ("A", "x"): 3 - P_VALUE_OFFSET}

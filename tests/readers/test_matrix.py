@@ -59,6 +59,15 @@ def test_formats_with_annotation(saved, genes):
         check_same(saved(text), matrix)
 
 
+@pytest.mark.parametrize(("mark", "last"), [(".", "1,234.5"), (",", "1.234,5")])
+def test_columns_that_change_far_down_a_file(saved, monkeypatch, mark, last):
+    monkeypatch.setattr(delimited, "PIECE_CHARACTERS", 2000)
+    matrix = planted(500)
+    text = matrix.assign(Chr=1).to_csv(sep=";", decimal=mark)
+    matrix.loc["last"] = [1234.5, 1, 2]
+    check_same(saved(f"{text}last;{last};1;2;X\n"), matrix)
+
+
 def test_containers(tmp_path):
     matrix = planted(20)
     matrix.to_excel(tmp_path / "a.xlsx")

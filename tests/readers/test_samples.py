@@ -27,6 +27,11 @@ def test_the_sheet_follows_the_matrix(saved, notes):
     assert not read_samples(saved("sample,time\na,5\n"), ["a"]).attrs["minutes"]
 
 
+@pytest.mark.parametrize("header", ["condition\n", "Samples\nsample\tcondition\n", "id\tcondition\n"])
+def test_a_condition_called_control(saved, header):
+    assert list(read_samples(saved(header + "a\tcontrol\nb\tko\n"), "ab")["condition"]) == ["control", "ko"]
+
+
 @pytest.mark.parametrize("control", ["TRUE,FALSE,yes,", ",wt,,wt", "wt,wt,wt,wt", "NA,a,NA,c"])
 def test_controls_come_from_the_same_batch(saved, control):
     rows = zip("abcd", ["wt", "ko"] * 2, "1122", control.split(","), strict=True)
