@@ -1,0 +1,102 @@
+"""ml-SVR from end to end: expression and binding to active regulators, activities, modules and differences."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from dasknet.arrays import Floats
+from dasknet.engine.run import Run
+from dasknet.fdr import q_values
+from dasknet.mlsvr import findings, tables
+from dasknet.mlsvr.stopping import SIGNIFICANT
+from dasknet.mlsvr.tasks.activities import estimate_activities
+from dasknet.mlsvr.tasks.cooperation import find_cooperation
+from dasknet.mlsvr.tasks.differences import compare_activities
+from dasknet.mlsvr.tasks.inputs import Inputs, load_inputs, store_profiles
+from dasknet.mlsvr.tasks.published import assess_as_published
+from dasknet.mlsvr.tasks.regulators import assess_regulators
+from dasknet.mlsvr.tasks.selection import Selection, select_genes
+from dasknet.mlsvr.tasks.targets import find_targets
+from dasknet.settings.modules import ModulesSettings
+from dasknet.store.bundle import Bundle
+from dasknet.store.results import Result
+
+
+def _calibrated(
+    run: Run, inputs: Inputs, profiles: Bundle, chosen: Bundle, settings: ModulesSettings
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The regulators' test, their levels, and the sets that cooperate."""
+    found, levels = assess_regulators(run, inputs, profiles, chosen, settings.permutations, settings.seed)
+    found["q_value"] = q_values(found.p_value)
+    found["active"] = found.q_value < SIGNIFICANT
+    search = settings.max_set_size, settings.permutations, settings.seed
+    return found, levels, find_cooperation(run, profiles, inputs.binding, found, *search)
+
+
+def _condition(
+    run: Run, inputs: Inputs, changes: Floats, selection: Selection, settings: ModulesSettings
+) -> tables.Condition:
+    """Active regulators and their targets, among the chosen genes of one condition."""
+    design = inputs.design
+    members = design.conditions[selection.condition]
+    is_centred = not (design.is_ratio or design.has_controls) and len(design.conditions) == 1
+    profiles = store_profiles(run, changes[:, members], design.samples.index[members], is_centred)
+    chosen = run.put("chosen", {"chosen": selection.genes}, chosen=("gene",))
+    if settings.method == "published":
+        found, levels, edges = assess_as_published(run, inputs, profiles, chosen, settings)
+        return tables.condition_tables(inputs.regulators, found.assign(q_value=q_values(found.p_value)), levels, edges)
+
+    (found, levels, sets), (edges, recovery) = run.together(
+        partial(_calibrated, run, inputs, profiles, chosen, settings),
+        partial(
+            find_targets, run, profiles, inputs.binding, settings.seed, min(settings.min_probability, tables.ABSENT)
+        ),
+    )
+    if not selection.genes.all():
+        edges = edges[edges.target.isin(inputs.expression.index[selection.genes])]
+    return tables.condition_tables(inputs.regulators, found, levels, edges) | {
+        "cooperation": sets,
+        "recovery": recovery,
+    }
+
+
+def analyse(run: Run, settings: ModulesSettings) -> Result:
+    assert settings.binding is not None
+    inputs = load_inputs(run, settings, settings.binding)
+    design = inputs.design
+    levelled = design.levelled(inputs.expression.to_numpy())
+    changes = design.changes(levelled)
+    selections = select_genes(inputs, levelled, settings)
+
+    whole = store_profiles(run, changes, design.samples.index, not (design.is_ratio or design.has_controls))
+    (activity, z), *each = run.together(
+        partial(estimate_activities, run, whole, inputs.binding),
+        *(partial(_condition, run, inputs, changes, selection, settings) for selection in selections),
+    )
+    activity, z = activity.loc[inputs.sample_order], z.loc[inputs.sample_order]
+    conditions = {selection.label: found for selection, found in zip(selections, each, strict=True)}
+    written = {name: tables.stacked({label: c[name] for label, c in conditions.items()}) for name in each[0]}
+    written["modules"] = tables.modules_table(written["edges"])
+    written["edges"] = written["edges"][written["edges"].probability >= settings.min_probability]
+    written["activities"] = tables.activities_table(activity, z)
+    if (differences := compare_activities(run, inputs, levelled)) is not None:
+        written["target_changes"] = tables.target_changes(list(design.comparisons), conditions)
+        written["differences"] = tables.with_specificity(differences, written["regulators"], written["target_changes"])
+
+    genes = inputs.expression.index
+    tested = genes[np.any([selection.genes for selection in selections], axis=0)]
+    return Result(
+        tables=written,
+        details={
+            "samples": design.samples.drop(columns="control").loc[inputs.sample_order].reset_index(),
+            "tested_genes": pd.DataFrame({"analysis": "modules", "gene": tested}),
+        },
+        matrices={
+            "expression": inputs.expression[inputs.sample_order],
+            "changes": pd.DataFrame(changes, *inputs.expression.axes)[inputs.sample_order],
+            "activity": activity,
+            "activity_z": z,
+        },
+        findings=list(findings.about(written, settings.method == "calibrated")),
+    )

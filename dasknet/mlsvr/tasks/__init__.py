@@ -1,0 +1,1 @@
+"""The tasks of ml-SVR, and the steps that run them."""

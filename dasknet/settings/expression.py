@@ -1,0 +1,16 @@
+"""The settings that say how to read an expression matrix."""
+
+from typing import Literal
+
+from dasknet.settings.base import AnalysisSettings, Input
+
+
+class ExpressionSettings(AnalysisSettings):
+    expression: Input
+    """Matrix of genes and samples."""
+    expression_scale: Literal["auto", "counts", "intensity", "log", "log-ratio"] = "auto"
+    """What the values are. Counts and intensities are normalised and logged; log ratios are not centred."""
+    normalise: Literal["auto", "quantile", "none"] = "auto"
+    """Between samples. auto is by library size for counts, by quantiles for intensities, and none for logs."""
+    gene_map: Input | None = None
+    """Table that gives each probe's gene."""

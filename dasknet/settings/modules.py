@@ -1,0 +1,46 @@
+"""Settings of `dasknet modules`."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from dasknet.errors import InputError
+from dasknet.settings.base import Input, to_list
+from dasknet.settings.expression import ExpressionSettings
+
+Thresholds = Annotated[tuple[Annotated[float, Field(gt=0, le=1)], ...], BeforeValidator(to_list), Field(min_length=1)]
+
+
+class ModulesSettings(ExpressionSettings):
+    binding: Input | None = None
+    """Which regulators bind which genes: a matrix, a table of source, target and weight, or GMT."""
+    binding_scale: Literal["strength", "pvalue"] | None = None
+    """What the binding values are. The default is strength."""
+    samples: Input | None = None
+    """Sheet with the column sample, and any of condition, time, series, batch and control."""
+    reference: str | None = None
+    """The condition that the others are compared with, where the sheet has no control column."""
+    genes: Input | None = None
+    """Analyse only these genes. A second column of cluster labels makes one analysis of each cluster."""
+    select: Literal["up", "down", "changed"] | None = None
+    """Analyse only the genes that a moderated test finds changed in each condition, at q < 0.05."""
+    method: Literal["calibrated", "published"] = "calibrated"
+    """published follows Chen et al. step by step; its p-values do not control errors."""
+    permutations: int = Field(1000, ge=100, le=1_000_000)
+    """Permutations of each regulator. Plainly inactive ones stop early, and more are made where a q-value needs it."""
+    min_targets: int = Field(3, ge=2)
+    """Leave out regulators that bind fewer genes."""
+    min_probability: float = Field(0.2, ge=0, le=1)
+    """List the edges that are at least this probable; 0 lists every pair."""
+    max_set_size: int = Field(3, ge=1, le=6)
+    """Largest set of cooperating regulators to look for; 1 looks for none."""
+    cluster_size: int | None = Field(None, ge=5)
+    """With --method published, add levels until all clusters are smaller. The default is a tenth of the genes."""
+    level_thresholds: Thresholds = (0.05,)
+    """With --method published, the p-value to reach at each level. The last one holds for the levels after it."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.binding is None:
+            raise InputError("Give --binding: a matrix, or a table of source, target and weight.")
+        return self
