@@ -15,7 +15,7 @@ def step(name: str, settings: AnalysisSettings) -> Step:
 
 def run(execution: Execution, steps: Sequence[Step], quiet: bool = False) -> list[str]:
     """Run the steps in one study and on one cluster, and return what they found."""
-    from dasknet.engine.session import open_session
+    from dasknet.engine.lifetime import open_session
 
     with open_session(execution, quiet) as session:
         session.run(steps)

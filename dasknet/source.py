@@ -3,11 +3,14 @@
 import hashlib
 import lzma
 import os
+import posixpath
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib.util import find_spec
 from io import BufferedReader, RawIOBase
 from typing import IO, TYPE_CHECKING, cast
 
@@ -22,6 +25,7 @@ else:
     DataFrame = object  # pydantic resolves the annotations of a `Source`, and settings must not import pandas.
 
 HASHED_BYTES = 1 << 29
+_tracked: ContextVar[list["Source"]] = ContextVar("tracked")
 
 
 def locate(text: str | os.PathLike[str], base: str = ".") -> UPath:
@@ -30,13 +34,44 @@ def locate(text: str | os.PathLike[str], base: str = ".") -> UPath:
     scheme, is_url, rest = text.partition("://")
     if not is_url:
         path = UPath(os.path.expanduser(text), protocol="")
-        joined = path if path.is_absolute() else UPath(base) / text
-        return joined if joined.protocol else UPath(os.path.abspath(str(joined)), protocol="")
+        if base.startswith("s3://") and not path.is_absolute():
+            return locate("s3://" + posixpath.normpath(f"{base.removeprefix('s3://')}/{text}"))
+        return UPath(os.path.abspath(os.path.join(base, str(path))), protocol="")
     if scheme != "s3":
         raise InputError(f"Paths are local or start with s3://, not {scheme}://. Download the file first.")
     if "@" in rest.partition("/")[0] or ":" in rest.partition("/")[0] or "?" in rest:
         raise InputError("An s3:// path must not hold credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
-    return UPath(text)
+    if not find_spec("s3fs"):
+        raise InputError(f"{text}: S3 needs one more package. Run: pip install 'dasknet[s3]'")
+    return UPath(text.rstrip("/"), use_listings_cache=False)  # Other machines write there too.
+
+
+@contextmanager
+def reaching(location: str) -> Iterator[None]:
+    """Explain why S3 cannot be used, without quoting its reply, which may hold a key."""
+    try:
+        yield
+    except Exception as error:
+        kind = type(error)
+        if not location.startswith("s3://") or not (kind is PermissionError or kind.__module__.startswith("botocore")):
+            raise
+        if kind is PermissionError or "Credential" in kind.__name__:
+            cause = "S3 refused access. Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
+        else:
+            cause = (
+                f"S3 cannot be reached ({kind.__name__}). Check the bucket's name, and AWS_ENDPOINT_URL if it is set"
+            )
+        raise InputError(f"{location}: {cause}.") from None
+
+
+@contextmanager
+def tracking() -> Iterator[list["Source"]]:
+    """Collect the sources that are made meanwhile, such as the files that a sheet names."""
+    token = _tracked.set([])
+    try:
+        yield _tracked.get()
+    finally:
+        _tracked.reset(token)
 
 
 @dataclass(frozen=True)
@@ -47,10 +82,16 @@ class Source:
     location: str = ""
     frame: DataFrame | None = field(default=None, compare=False, repr=False)
 
+    def __post_init__(self) -> None:
+        _tracked.get([]).append(self)
+
     @classmethod
     def file(cls, text: str | os.PathLike[str], base: str = ".") -> "Source":
         """A file that exists and is not empty."""
         path = locate(text, base)
+        if path.protocol:  # Otherwise a refusal would pass for a missing file.
+            with reaching(str(path)), suppress(FileNotFoundError):
+                path.stat()
         if not path.is_file():
             raise InputError(f"{text}: {'a folder or a pipe, not a file' if path.exists() else 'no such file'}.")
         if not path.stat().st_size:

@@ -1,108 +1,158 @@
 """The Dask cluster of a job. It starts when the first task needs it, so a finished study never waits for one."""
 
-import logging
-import os
+import pickle
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
+from dasknet.engine import worker
+from dasknet.engine.memory import estimate
+from dasknet.engine.progress import Progress
 from dasknet.engine.task import Task
-from dasknet.engine.threads import single_threaded
+from dasknet.engine.threads import POLL_SECONDS
 from dasknet.errors import InputError, RunError
 from dasknet.settings.base import Execution
-from dasknet.store.bundle import Bundle, Damaged
+from dasknet.store.bundle import Bundle
+from dasknet.store.files import remove, replace_bytes
+from dasknet.store.study import Study
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from distributed import Client, Future
 
 ATTEMPTS = 3
-LOOPBACK = "127.0.0.1"
+QUIET_SECONDS = 5
+"""How long no task may finish before the scheduler is asked whether it has any workers."""
+_WAITING = "Waiting for workers: the scheduler has none."
 
 type Call = tuple[Sequence[Any], Bundle]
 
 
-def _execute(task: Task, call: Call) -> Exception | None:
-    """Run on a worker. A failure is returned, not raised, so that it reaches the user once and without Dask's log."""
-    single_threaded()
+def _lost() -> RunError:
+    return RunError("The connection to the Dask scheduler was lost.")
+
+
+@contextmanager
+def _talking() -> Iterator[None]:
+    """Dask has many errors for a client whose scheduler has gone."""
     try:
-        task.execute(*call)
+        yield
+    except (InputError, RunError):
+        raise
     except Exception as error:
-        return error
-    return None
+        raise _lost() from error
 
 
 class Cluster:
-    def __init__(self, execution: Execution) -> None:
+    def __init__(self, execution: Execution, progress: Progress) -> None:
         self._execution = execution
-        self._workers = execution.workers
-        self._scheduler = execution.scheduler
+        self._progress = progress
         self._client: Client | None = None
         self._starting = threading.Lock()
         self._resources = ExitStack()
+        self._probe = Study(execution.out).run / f"probe-{uuid4().hex}" if execution.scheduler else None
+        limit = None if execution.scheduler else execution.memory_limit
+        self._terms = worker.Terms(worker.version(), str(self._probe) if self._probe else None, limit)
 
     def close(self) -> None:
         self._resources.close()
 
-    @property
-    def client(self) -> "Client":
+    def connect(self, check: Callable[[], None]) -> "Client":
+        """The client, once the cluster has workers that can serve this study."""
         with self._starting:
             if self._client is None:
-                self._client = self._resources.enter_context(self._connect())
+                from dasknet.engine.clients import connected
+
+                with ExitStack() as opened:
+                    check()
+                    client = opened.enter_context(connected(self._execution))
+                    if self._probe:
+                        replace_bytes(self._probe, b"")
+                        opened.callback(remove, self._probe)
+                        self._admit_workers(client, check)
+                    check()
+                    self._resources.push(opened.pop_all())
+                self._client = client
             return self._client
 
-    def _connect(self) -> "Client":
-        from dask.system import CPU_COUNT
-        from distributed import Client, LocalCluster, Security
+    def _has_workers(self, client: "Client") -> bool:
+        with _talking():
+            message = "" if client.nthreads() else _WAITING
+        if message and self._progress.status.message != message:
+            self._progress.say(message)
+        self._progress.status.message = message
+        return not message
 
-        if self._scheduler:
-            where = "scheduler_file" if os.path.isfile(self._scheduler) else "address"
-            given = self._execution
-            tls = {"tls_ca_file": given.tls_ca_file, "tls_client_cert": given.tls_cert, "tls_client_key": given.tls_key}
-            security = Security(**{name: file for name, file in tls.items() if file})
-            try:
-                return Client(**{where: self._scheduler}, security=security, set_as_default=False, timeout=10)
-            except (OSError, ValueError) as error:
-                raise InputError(f"--scheduler {self._scheduler}: no Dask scheduler answers there.") from error
-        # Kernels release the GIL, so threads use every core, and they start in a twentieth of a process's time.
-        local = LocalCluster(
-            n_workers=1,
-            threads_per_worker=self._workers or CPU_COUNT,
-            processes=False,
-            protocol="inproc",  # No port that another user of the machine could send code to.
-            worker_dashboard_address=f"{LOOPBACK}:0",
-            dashboard_address=f"{LOOPBACK}:0",
-            scheduler_kwargs={"dashboard": False},
-            memory_limit=None,
-            silence_logs=logging.ERROR,
-        )
-        return Client(self._resources.enter_context(local), set_as_default=False)
+    def _admit_workers(self, client: "Client", check: Callable[[], None]) -> None:
+        """Check the workers that are there now. One that joins later checks itself before its first task."""
+        while not self._has_workers(client):
+            check()
+            time.sleep(POLL_SECONDS)
+        with _talking():
+            answers = client.run(worker.admit, self._terms, on_error="return")
+        for address, answer in answers.items():
+            if isinstance(answer, InputError | RunError):
+                raise answer
+            if isinstance(answer, ImportError | AttributeError | TypeError):
+                raise InputError(f"The worker {address} lacks dasknet {worker.version()} ({answer}). Install it there.")
 
-    def execute(self, task: Task, calls: Sequence[Call]) -> Iterator[Bundle]:
-        """Run every call, and yield each bundle as it is finished."""
-        from distributed import as_completed
+    def _judge(self, future: "Future[None]", task: Task, bundle: Bundle, attempt: int) -> None:
+        """Return if a failed task deserves another attempt."""
+        from distributed import KilledWorker
 
-        def submit(call: Call, attempt: int) -> Any:
-            future = self.client.submit(_execute, task, call, pure=False)
-            pending[future] = call, attempt
-            return future
+        if future.status == "cancelled":
+            raise _lost()
+        error = future.exception()
+        if isinstance(error, InputError | RunError):
+            raise error
+        name = f"{task.label}: task {bundle.key}"
+        if isinstance(error, KilledWorker):  # Dask has already tried it on several workers.
+            self._progress.failed(f"{name} lost {error.allowed_failures + 1} workers.", "")
+            raise RunError(f"{name} lost {error.allowed_failures + 1} workers in a row. They may need more memory.")
+        summary, details = error.args if isinstance(error, worker.Failure) else (repr(error), "")
+        self._progress.failed(f"{name}, attempt {attempt}: {summary}", details)
+        if attempt == ATTEMPTS:
+            failure = RunError(f"{name} failed {attempt} times: {summary}. dasknet status --logs has the details.")
+            failure.add_note(details)
+            raise failure
 
-        pending: dict[Any, tuple[Call, int]] = {}
-        finishing = as_completed([submit(call, 1) for call in calls], loop=self.client.loop)
+    def execute(self, task: Task, calls: Sequence[Call], check: Callable[[], None]) -> Iterator[Bundle]:
+        """Run every call, and yield each bundle as it is finished. `check` raises to give up."""
+        client = self.connect(check)
+        pending: dict[Any, tuple[Future[None], Call, int]] = {}
+        ended: SimpleQueue[Future[None]] = SimpleQueue()
+
+        def submit(batch: Sequence[Call], attempt: int) -> None:
+            parcels = [pickle.dumps((task, *call, estimate(task, call[0]))) for call in batch]
+            keys = [f"{task.function.__name__}-{uuid4().hex}" for _ in batch]
+            with _talking():
+                futures = client.map(worker.execute, parcels, key=keys, terms=self._terms)
+                for future, call in zip(futures, batch, strict=True):
+                    pending[future.key] = future, call, attempt
+                    future.add_done_callback(ended.put)
+
+        submit(calls, 1)
+        heard = time.monotonic()
         try:
-            for future in finishing:
-                call, attempt = pending.pop(future)
-                error = future.exception() or future.result()
-                if error is None:
-                    yield call[1]
-                elif isinstance(error, InputError | Damaged):
-                    raise error
-                elif attempt < ATTEMPTS:
-                    finishing.add(submit(call, attempt + 1))
+            while pending:
+                check()
+                try:
+                    future, call, attempt = pending.pop(ended.get(timeout=POLL_SECONDS).key)
+                except Empty:
+                    if self._probe and time.monotonic() - heard > QUIET_SECONDS:
+                        self._has_workers(client)
+                        heard = time.monotonic()
+                    continue
+                heard, self._progress.status.message = time.monotonic(), ""
+                if future.status in ("error", "cancelled"):
+                    self._judge(future, task, call[1], attempt)
+                    submit([call], attempt + 1)
                 else:
-                    raise RunError(
-                        f"{task.label}: task {call[1].path.name} failed {attempt} times: {error!r}"
-                    ) from error
+                    yield call[1]
+                future.release()
         finally:
-            if pending:
-                self.client.cancel(list(pending))
+            for future, _, _ in pending.values():
+                future.release()

@@ -1,63 +1,106 @@
 """What a stage is given: the means to run tasks, store its inputs and read earlier results."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from dasknet.engine.cluster import Call
 from dasknet.engine.order import Step
-from dasknet.engine.task import Task, content_key
+from dasknet.engine.provenance import request
+from dasknet.engine.task import Task, content_key, found_in
 from dasknet.engine.threads import gather, in_background
+from dasknet.errors import InputError, RunError
 from dasknet.notes import note
 from dasknet.settings.base import AnalysisSettings
 from dasknet.source import Source
-from dasknet.store.bundle import Bundle
-from dasknet.store.results import Result
+from dasknet.store.bundle import Bundle, read_records, write_group
+from dasknet.store.files import names_in, stamp
+from dasknet.store.results import Result, digests_of
 
 if TYPE_CHECKING:
     from dasknet.engine.session import Session
 
-BULK_BYTES = 1 << 25
-
 
 class Run:
-    """One analysis in progress. Each method does only what the study does not hold already."""
+    """One analysis in progress, as part of the job's step `outer`. Each method does only what the study lacks."""
 
-    def __init__(self, session: "Session", analysis: str, step: Step) -> None:
+    def __init__(self, session: "Session", analysis: str, outer: Step) -> None:
         self._session = session
         self._analysis = analysis
-        self._step = step
-        self._work = session.study.work(analysis)
-        self.used: set[str] = set()
+        self._outer = outer
+        self._work = work = session.study.work(analysis)
+        self._present = set(names_in(work))  # One listing stands for a look at each task, which is slow on S3.
+        for group in (work.parent, work):
+            write_group(group)
+        self._stamps: dict[Source, str | None] = {}
+        self.bundles: dict[str, Bundle] = {}
         self.reads: dict[str, dict[str, str]] = {}
+        self.includes: list[str] = []
+        self.is_abandoned = False
+
+    @property
+    def sources(self) -> list[Source]:
+        """The files that its tasks were given."""
+        return list(self._stamps)
+
+    def _check(self) -> None:
+        self._session.check()
+        if self.is_abandoned:
+            raise RunError("Another part of the analysis failed.")
 
     def _bundle(self, key: str) -> Bundle:
-        self.used.add(key)
-        return Bundle(str(self._work / key))
+        return self.bundles.setdefault(key, Bundle(f"{self._work}/{key}"))
+
+    def _missing(self, bundles: Sequence[Bundle]) -> set[Bundle]:
+        present = [bundle for bundle in bundles if bundle.key in self._present]
+        self._present.update(bundle.key for bundle in bundles)
+        return set(bundles) - {bundle for bundle, record in zip(present, read_records(present), strict=True) if record}
+
+    def _here(self, task: Task, calls: Sequence[Call]) -> Iterator[Bundle]:
+        for call in calls:
+            self._check()
+            yield task.execute(*call)
+
+    def _execute(self, task: Task, calls: Sequence[Call], total: int, here: bool) -> None:
+        if not here:
+            self._session.before_tasks(self._outer, task, calls)
+        finished = self._here(task, calls) if here else self._session.cluster.execute(task, calls, self._check)
+        with self._session.progress.stage(self._analysis, task.label, total, total - len(calls)) as advance:
+            for _ in finished:
+                advance()
+
+    def _refuse_changed(self, sources: Iterable[Source], calls: Sequence[Call]) -> None:
+        """What was read from a file that changed meanwhile is stored under the key of its old content."""
+        for source in sources:
+            if stamp(source.path) != self._stamps[source]:
+                for _, bundle in calls:
+                    bundle.discard()
+                raise InputError(f"{source}: the file changed during the run. Run again once it is complete.")
 
     def map(self, task: Task, calls: Iterable[Sequence[Any]], here: bool = False) -> list[Bundle]:
         """Run `task(*arguments)` for each of `calls` on the cluster, or `here`, and return their outputs in order.
 
-        Arguments are bundles, sources, slices and small settings, never bulk data.
+        Arguments are bundles, sources, slices and small settings, never bulk data. A task may read only the files
+        that are among its arguments, since those alone decide whether it is redone.
         """
-        keyed = [(arguments, self._bundle(task.key(arguments))) for arguments in calls]
-        distinct = {bundle.location: (arguments, bundle) for arguments, bundle in keyed}
-        missing = [call for call in distinct.values() if call[1].read_record() is None]
-        if missing:
-            if not here:
-                self._session.order.before_work(self._step)
-            reused = len(distinct) - len(missing)
-            with self._session.progress.stage(self._analysis, task.label, len(distinct), reused) as advance:
-                if here:
-                    finished: Iterable[Bundle] = (task.execute(*call) for call in missing)
-                else:
-                    finished = self._session.cluster.execute(task, missing)
-                for _ in finished:
-                    advance()
-        for _, bundle in keyed:
+        self._check()
+        calls = list(calls)
+        sources = {source for source in found_in(Source, calls) if source.location}
+        self._stamps |= {source: stamp(source.path) for source in sources - self._stamps.keys()}
+        bundles = [self._bundle(task.key(arguments)) for arguments in calls]
+        distinct = dict(zip(bundles, calls, strict=True))
+        absent = self._missing(list(distinct))
+        if missing := [(arguments, bundle) for bundle, arguments in distinct.items() if bundle in absent]:
+            try:
+                self._execute(task, missing, len(distinct), here)
+            finally:
+                self._refuse_changed(sources, missing)
+            read_records(list(absent))
+        for bundle in distinct:
             for text in bundle.record["notes"]:
                 note(text)
-        return [bundle for _, bundle in keyed]
+        return bundles
 
     def one(self, task: Task, *arguments: Any) -> Bundle:
         """Run a single task, such as a reduction, on the cluster."""
@@ -68,34 +111,47 @@ class Run:
 
         Bulk files are read on a worker. Small files and DataFrames are read here, before any worker starts.
         """
-        sources = [argument for argument in arguments if isinstance(argument, Source)]
-        is_small = sum(source.size for source in sources) < BULK_BYTES
+        sources = list(found_in(Source, arguments))
+        is_small = sum(source.size for source in sources) < self._session.bulk_bytes
         return self.map(task, [arguments], here=is_small or any(source.frame is not None for source in sources))[0]
 
     def put(self, name: str, items: Mapping[str, Any], **dimensions: Sequence[str]) -> Bundle:
         """Store data that is in memory here, keyed by its content, for tasks to read."""
-        bundle = self._bundle(f"{name}-{content_key(items)}")
-        if bundle.read_record() is None:
+        self._check()
+        bundle = self._bundle(f"{name}-{content_key(items, dimensions)}")
+        if self._missing([bundle]):
             bundle.complete(bundle.write(items.items(), dimensions), notes=[])
         return bundle
 
     def together(self, *steps: Callable[[], Any]) -> list[Any]:
         """Do independent steps at once, so that their tasks share the cluster; return what each returns."""
-        return gather([in_background(step) for step in steps], self._session.check)
+        return gather([in_background(step) for step in steps], self._check)
 
     def include(self, analysis: str, stage: Callable[["Run", Any], Result], settings: AnalysisSettings) -> Result:
-        """Run another analysis in the same study, publish it, and return its result."""
-        return self._session.produce(Step(analysis, stage, settings), self._step)
+        """Run another analysis in the same study, publish it, and return its result.
+
+        If the job feeds this analysis from a step of that name, the result is that step's. If the name is taken by
+        other settings, the result is only returned.
+        """
+        self.includes.append(analysis)
+        included, order = Step(analysis, stage, settings), self._session.order
+        owner = order.owner(included, self._outer)
+        if analysis not in self._outer.after and request(owner.settings) != request(settings):
+            return stage(self, settings)
+        with order.turn(owner, self._outer):
+            return self._session.produce(owner, self._outer)
 
     def replaced(self, name: str) -> pd.DataFrame | None:
         """A table of the result that this run is about to replace, if there is one."""
-        study, analysis = self._session.study, self._work.name
+        study, analysis = self._session.study, self._analysis
         return study.read(name, analysis) if analysis in study.holders(name) else None
 
     def earlier(self, name: str) -> pd.DataFrame | None:
-        """A table that other analyses published, if any did. When it changes, this analysis is withdrawn as stale."""
-        self._session.order.before_reading(self._step)
-        study = self._session.study
-        records = study.records()
-        self.reads[name] = {holder: records[holder]["digests"][name] for holder in study.holders(name)}
-        return study.read(name) if self.reads[name] else None
+        """A table that other analyses published, if any did. When it changes, this analysis is withdrawn as stale.
+
+        In a job this waits for those analyses, so check every other input first.
+        """
+        self._session.before_reading(self._outer)
+        with self._session.publishing:
+            self.reads[name] = digests_of(name, self._session.study.records(), self._analysis)
+            return self._session.study.read(name, self.reads[name]) if self.reads[name] else None

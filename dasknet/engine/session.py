@@ -1,63 +1,56 @@
 """A session: one writer, one study and one cluster, for any number of analyses."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
-from importlib.metadata import version
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from typing import Any
 
-import dasknet
-from dasknet.engine.cluster import Cluster
+from dasknet.engine.cluster import Call, Cluster
 from dasknet.engine.order import Order, Step
 from dasknet.engine.progress import Progress
+from dasknet.engine.provenance import answers, provenance, request
 from dasknet.engine.run import Run
-from dasknet.engine.task import code_version, content_key
+from dasknet.engine.task import Task, content_key
 from dasknet.engine.threads import gather, in_background, single_threaded
-from dasknet.errors import RunError
 from dasknet.notes import listening
 from dasknet.settings.base import AnalysisSettings, Execution
-from dasknet.source import Source
-from dasknet.store.bundle import Bundle, Damaged, write_group
-from dasknet.store.files import children
-from dasknet.store.results import Result, publish
-from dasknet.store.status import State, is_cancelled
+from dasknet.source import tracking
+from dasknet.store.bundle import Bundle, Damaged
+from dasknet.store.files import names_in
+from dasknet.store.outputs import unwritten, write_outputs
+from dasknet.store.results import Result, is_stale, publish
 from dasknet.store.study import Study
 
-LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn", "dask", "zarr")
-STATUS_SECONDS = 1
 
-
-class Cancelled(KeyboardInterrupt):
-    """`dasknet status --cancel` stopped the run."""
-
-
-def _provenance(settings: AnalysisSettings, run: Run, notes: list[str]) -> dict[str, Any]:
-    values = [item for _, value in settings for item in (value if isinstance(value, tuple) else [value])]
-    return {
-        "versions": {"dasknet": dasknet.__version__, "code": code_version(), **{n: version(n) for n in LIBRARIES}},
-        "settings": settings.model_dump(mode="json"),
-        "inputs": {source.name: source.fingerprint for source in values if isinstance(source, Source)},
-        "tasks": content_key(sorted(run.used)),
-        "reads": run.reads,
-        "notes": notes,
-    }
-
-
-@dataclass
 class Session:
-    study: Study
-    cluster: Cluster
-    progress: Progress
-    findings: list[str] = field(default_factory=list)
-    stopped: BaseException | None = None
-    order: Order = field(init=False)
-    _publishing: threading.Lock = field(default_factory=threading.Lock)
+    bulk_bytes = 1 << 25
+    """Files of this size and more are read on a worker."""
+
+    def __init__(self, execution: Execution, quiet: bool = False) -> None:
+        self.study = Study(execution.out)
+        self.progress = Progress(self.study, quiet)
+        self.cluster = Cluster(execution, self.progress)
+        self.order = Order([], self.check)
+        self.publishing = threading.Lock()
+        self.stopped: BaseException | None = None
+        self.resources = ExitStack()
+        self._findings: dict[str, list[str]] = {}
+        self._said: set[str] = set()
+
+    @property
+    def findings(self) -> list[str]:
+        return [finding for findings in self._findings.values() for finding in findings]
 
     def check(self) -> None:
         """Raise whatever has stopped the session."""
         if self.stopped:
             raise self.stopped
+
+    def before_tasks(self, step: Step, task: Task, calls: Sequence[Call]) -> None:
+        self.order.before_work(step)
+
+    def before_reading(self, step: Step) -> None:
+        self.order.before_reading(step, step.after)
 
     def analyse(self, analysis: str, stage: Callable[[Run, Any], Result], settings: AnalysisSettings) -> None:
         """Run one analysis."""
@@ -65,87 +58,96 @@ class Session:
 
     def run(self, steps: Sequence[Step]) -> None:
         """Run analyses side by side. The calling thread only waits, so it answers Ctrl-C at once."""
-
-        def take(step: Step) -> None:
-            self.progress.status.analyses[step.name] = "unfinished"
-            self.produce(step, step)
-            self.progress.status.analyses[step.name] = "finished"
-            self.order.finish(step)
-
         self.order = Order(steps, self.check)
-        gather([in_background(take, step) for step in steps], self.check)
+        for step in steps:
+            self._findings[step.name] = []
+            self.progress.status.analyses[step.name] = "unfinished"
+        gather([in_background(self._take, step) for step in steps], self.check)
+        write_outputs(self.study, self.study.records(), {}, {})
+
+    def _take(self, step: Step) -> None:
+        if not self._reuse(step):
+            self.produce(step, step)
+        self.progress.status.analyses[step.name] = "finished"
+        self.order.finish(step)
+
+    def _tell(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self.progress.say(text)
+
+    def _reuse(self, step: Step) -> bool:
+        """Whether the study holds this very result, whole and with its files. Then no code of the stage is loaded."""
+        bundle = self.study.bundle(step.name)
+        if (record := bundle.read_record()) is None or not answers(record, step.settings):
+            return False
+        self.before_reading(step)
+        with self.publishing:
+            records = self.study.records()
+            if step.name not in records or is_stale(step.name, record["reads"], records):
+                return False
+            if unwritten(self.study, records) & set(record["files"]) or not bundle.is_intact():
+                return False
+        for text in record["notes"]:
+            self._tell(text)
+        self.progress.say(f"{step.name}: the study holds this result already.")
+        self._findings[step.name] = record["findings"]
+        return True
 
     def produce(self, step: Step, outer: Step) -> Result:
         """Run a stage and publish its result. Until that succeeds, the study keeps the analysis's earlier result."""
-        analysis, stage, settings = step.name, step.stage, step.settings
-        notes: list[str] = []
-
-        def record(text: str) -> None:
-            if text not in notes:
-                notes.append(text)
-                self.progress.say(text)
-
-        work = self.study.work(analysis)
-        for group in (work.parent, work):
-            write_group(group)
+        with self.publishing:
+            self.resources.enter_context(single_threaded())
         repaired: set[str] = set()
         while True:
-            run = Run(self, analysis, outer)
+            run = Run(self, step.name, outer)
             try:
-                with listening(record):
-                    result = stage(run, settings)
-                self.order.before_work(outer)
-                with self._publishing:
-                    stale = publish(self.study, analysis, result, _provenance(settings, run, notes))
-                break
+                if (result := self._attempt(run, step, outer)) is not None:
+                    break
             except Damaged as damage:
-                bundle = Bundle(damage.args[0])
-                if bundle.location in repaired or bundle.path.parent != work:
-                    raise
-                self.progress.say(f"The stored task {bundle.path.name} is damaged, and is being redone.")
-                repaired.add(bundle.location)
-                bundle.discard()
-        for name in stale:
-            self.progress.say(f"The {name} results rested on tables that have changed, and were removed. Run it again.")
-        for child in children(work):
-            if child.name not in run.used and child.name != "zarr.json":
-                Bundle(str(child)).discard()
-        self.findings += result.findings
+                self._repair(run, damage, repaired)
+            finally:
+                run.is_abandoned = True
+        work = self.study.work(step.name)
+        for key in set(names_in(work)) - {*run.bundles, "zarr.json"}:
+            self.check()
+            with suppress(OSError):  # Tidying can wait for the next run.
+                Bundle(f"{work}/{key}").discard()
+        self._findings[step.name] = result.findings
         return result
 
+    def _attempt(self, run: Run, step: Step, outer: Step) -> Result | None:
+        """The published result, or `None` if a table that the stage read was replaced meanwhile."""
+        notes: dict[str, None] = {}
 
-def _watch(session: Session, lost: threading.Event, ended: threading.Event) -> None:
-    """Keep the study's status current, and stop the session if it is cancelled or loses the study."""
-    while not ended.wait(STATUS_SECONDS):
-        if lost.is_set():
-            session.stopped = RunError(f"{session.study.location}: another run took this study over.")
-            return
-        with suppress(Exception):  # A full disk or a lost connection is for the tasks to report.
-            if is_cancelled(session.study, session.progress.status.run):
-                session.stopped = Cancelled()
-            session.progress.save()
+        def record(text: str) -> None:
+            notes[text] = None
+            self._tell(text)
 
+        request(step.settings)  # Files are hashed before they are read, so a change in between shows in the next run.
+        with listening(record), tracking() as named:
+            result = step.stage(run, step.settings)
+        made_from = provenance(step.settings, [*named, *run.sources])
+        made_from |= {"tasks": content_key(sorted(run.bundles)), "reads": run.reads, "includes": run.includes}
+        self.order.before_work(outer)
+        with self.publishing:
+            self.check()
+            if is_stale(step.name, run.reads, self.study.records()):
+                return None
+            stale = publish(self.study, step.name, result, made_from | {"notes": list(notes)})
+        for name in stale:
+            if name not in self.order:
+                self._tell(f"The {name} results rested on tables that have changed, and were removed. Run it again.")
+        return result
 
-@contextmanager
-def open_session(execution: Execution, quiet: bool = False) -> Iterator[Session]:
-    study = Study(execution.out)
-    progress = Progress(study, quiet)
-    with study.writing(progress.say) as lost, single_threaded(), closing(Cluster(execution)) as cluster:
-        session, ended = Session(study, cluster, progress), threading.Event()
-        try:
-            progress.log(f"dasknet {dasknet.__version__} started as {progress.status.where}.")
-            progress.save()
-            if is_cancelled(study, progress.status.run):
-                raise Cancelled
-            in_background(_watch, session, lost, ended)
-            yield session
-            progress.close("finished", "")
-        except BaseException as error:
-            session.stopped = error
-            state: State = "interrupted" if isinstance(error, KeyboardInterrupt) else "failed"
-            progress.close("cancelled" if isinstance(error, Cancelled) else state, str(error))
-            raise
-        finally:
-            ended.set()
-            with suppress(OSError):
-                progress.save()
+    def _repair(self, run: Run, damage: Damaged, repaired: set[str]) -> None:
+        """Discard the damaged task, and any other of its kind that is damaged too: each attempt finds only one."""
+        found = Bundle(damage.args[0])
+        if found.key in repaired or run.bundles.get(found.key) != found:
+            raise damage
+        kind = found.key.rpartition("-")[0]
+        for key, bundle in list(run.bundles.items()):
+            if key == found.key or (key.startswith(kind) and bundle.read_record() and not bundle.is_intact()):
+                self.progress.say(f"The stored task {key} is damaged, and is being redone.")
+                repaired.add(key)
+                bundle.discard()

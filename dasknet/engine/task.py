@@ -3,8 +3,9 @@
 import dataclasses
 import hashlib
 import json
+import os
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -36,9 +37,9 @@ def _identity(value: Any) -> Any:
     """What stands for an argument in a task's key."""
     match value:
         case Bundle():
-            return value.location.rpartition("/")[2]
-        case Source():
-            return [value.name, value.fingerprint]
+            return value.key
+        case Source():  # The file's name may name a sample; the folder, and how it was typed, mean nothing.
+            return [os.path.basename(value.location) or value.name, value.fingerprint]
         case slice():
             return [value.start, value.stop]
         case np.ndarray() if value.dtype.kind in "biuf":
@@ -63,6 +64,7 @@ class Task:
     function: Callable[..., Output]
     label: str
     dimensions: Mapping[str, Sequence[str]]
+    memory: Callable[..., float] | None = None
 
     @property
     def address(self) -> str:
@@ -85,9 +87,26 @@ class Task:
         return bundle
 
 
-def task(label: str, **dimensions: Sequence[str]) -> Callable[[Callable[..., Output]], Task]:
+def task(
+    label: str, *, memory: Callable[..., float] | None = None, **dimensions: Sequence[str]
+) -> Callable[[Callable[..., Output]], Task]:
     """Declare a module-level function as a task.
 
-    `label` is shown beside the progress bar. The keywords name the dimensions of the arrays that it returns.
+    `label` is shown beside the progress bar. `memory` takes the task's arguments and estimates its peak in bytes; a
+    run in which that does not fit is refused. The other keywords name the dimensions of the arrays that it returns.
     """
-    return lambda function: Task(function, label, dimensions)
+    return lambda function: Task(function, label, dimensions, memory)
+
+
+def found_in[T](kind: type[T], value: Any) -> Iterator[T]:
+    """Everything of a kind among arguments or settings, however deeply it is nested."""
+    if isinstance(value, kind):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            if not isinstance(item, str | int | float):
+                yield from found_in(kind, item)
+    elif isinstance(value, Mapping | BaseModel):
+        yield from found_in(kind, list(dict(value).values()))
+    elif dataclasses.is_dataclass(value) and not isinstance(value, Bundle | Source):
+        yield from found_in(kind, [getattr(value, field.name) for field in dataclasses.fields(value)])

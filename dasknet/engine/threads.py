@@ -1,21 +1,31 @@
 """The driver's threads, and one BLAS and OpenMP thread to a task: sums then come out the same on any machine."""
 
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
+from contextlib import AbstractContextManager
 from contextvars import copy_context
+from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 POLL_SECONDS = 0.2
 
 
-def single_threaded() -> threadpool_limits:
-    """Limit the libraries from now on, or, used in `with`, until the block ends."""
+@lru_cache(maxsize=1)
+def _libraries(modules_loaded: int) -> ThreadpoolController:
+    """Finding them takes 2 ms, and only an import can add one."""
+    return ThreadpoolController()
+
+
+def single_threaded() -> AbstractContextManager[object]:
+    """Limit the libraries from now on, or, used in `with`, until the block ends. OpenMP's limit is for this thread."""
     import_module("scipy.linalg")  # SciPy has a BLAS of its own, which can be limited only once it is loaded.
-    return threadpool_limits(1)
+    limit: AbstractContextManager[object] = _libraries(len(sys.modules)).limit(limits=1)
+    return limit
 
 
 def in_background[T](function: Callable[..., T], *arguments: Any, **keywords: Any) -> Future[T]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import (
     BaseModel,
     BeforeValidator,
+    ByteSize,
     ConfigDict,
     Field,
     PlainSerializer,
@@ -99,6 +100,8 @@ class Execution(Settings):
     """Folder of the study, local or s3://. Running again resumes it."""
     workers: int | None = Field(None, ge=1)
     """Tasks to run at once on this machine. The default is one for each core."""
+    memory_limit: ByteSize | None = Field(None, ge=10**8)
+    """Memory to stay within on this machine, such as 8GB. The default is what is free, within any container's limit."""
     scheduler: str | None = None
     """Address or scheduler file of an existing Dask cluster."""
     tls_ca_file: Location | None = None

@@ -1,29 +1,27 @@
 """A bundle: named arrays, tables and small values in one Zarr group that exists only once it is whole.
 
-The group's `zarr.json` is written last and is the completion record. Every chunk is written and carries a checksum,
-so a missing or damaged one raises `Damaged` and is never read as zeros.
+The group's `zarr.json` is written last and is the completion record. It has a checksum of its own, and holds the
+layout of every array, so whatever is missing or altered raises `Damaged`.
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import zarr
 from upath import UPath
-from zarr.codecs import Crc32cCodec, ZstdCodec
 
 from dasknet.arrays import Array
 from dasknet.errors import RunError
 from dasknet.source import locate
-from dasknet.store.files import remove, replace_bytes
+from dasknet.store.arrays import Layout, Unreadable, checksum, read_array, verify_arrays, write_array
+from dasknet.store.files import read_files, remove, write_files
 
-CHUNK_BYTES = 1 << 22
-_STRICT: Any = {"write_empty_chunks": True, "read_missing_chunks": False}
-_TEXT = np.dtypes.StringDType()
+type Nodes = list[tuple[str, Array, Sequence[str]]]
+"""Arrays with their paths within an entry, and the names of their dimensions."""
 
 
 class Damaged(RunError):
@@ -33,53 +31,40 @@ class Damaged(RunError):
         return f"{self.args[0]} is damaged. Run the command that made it again to repair it."
 
 
+def _encoded(value: Any) -> bytes:
+    return json.dumps(value, default=lambda numeric: numeric.tolist()).encode()
+
+
+def _group(attributes: Mapping[str, Any]) -> bytes:
+    return _encoded({"zarr_format": 3, "node_type": "group", "attributes": attributes})
+
+
+def _attributes(content: bytes | None) -> dict[str, Any] | None:
+    try:
+        return dict(json.loads(content or b"")["attributes"])
+    except (ValueError, KeyError, TypeError):
+        return None
+
+
 def write_group(path: UPath, attributes: Mapping[str, Any] | None = None) -> None:
     """Write a Zarr group's metadata in one step."""
-    metadata = {"zarr_format": 3, "node_type": "group", "attributes": attributes or {}}
-    replace_bytes(path / "zarr.json", json.dumps(metadata, default=lambda value: value.tolist()).encode())
+    write_files({f"{path}/zarr.json": _group(attributes or {})})
 
 
 def read_group(path: UPath) -> dict[str, Any] | None:
     """A Zarr group's attributes, or `None` if there is no readable group."""
-    try:
-        return dict(json.loads((path / "zarr.json").read_bytes())["attributes"])
-    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
-        return None
+    return _attributes(read_files([f"{path}/zarr.json"])[0])
 
 
-def _write_array(path: UPath, values: Array, dimensions: Sequence[str]) -> None:
-    if values.dtype.kind in "OU":
-        values = values.astype(_TEXT)
-    rest = [max(length, 1) for length in values.shape[1:]]
-    rows = max(1, min(len(values), CHUNK_BYTES // (values.itemsize * int(np.prod(rest)))))
-    zarr.create_array(
-        str(path),
-        data=values,
-        chunks=(rows, *rest),
-        compressors=[ZstdCodec(level=1), Crc32cCodec()],
-        dimension_names=dimensions,
-        config=_STRICT,
-        overwrite=True,
-    )
-
-
-def _write_table(path: UPath, table: pd.DataFrame) -> dict[str, Any]:
-    """Each column is an array along `row`. A text column holds positions in `<column>_labels`; -1 is missing."""
-    columns = []
-    for position, (name, column) in enumerate(table.items()):
-        plain = isinstance(name, str) and name.isascii() and name.isidentifier() and name.islower()
-        node = name if plain and name[0] != "_" and not name.endswith("_labels") else f"Column{position}"
-        is_text = not pd.api.types.is_numeric_dtype(column.dtype)
-        if is_text:
-            codes, labels = pd.factorize(column)
-            values = codes.astype(np.int32)
-            _write_array(path / f"{node}_labels", np.asarray(labels, dtype=object), [f"{node}_label"])
-        else:
-            values = column.to_numpy(float, na_value=np.nan) if column.hasnans else column.to_numpy()
-        _write_array(path / node, values, ["row"])
-        columns.append({"name": name, "node": node, "text": is_text})
-    write_group(path)
-    return {"kind": "table", "columns": columns}
+def read_records(bundles: Sequence["Bundle"]) -> list[dict[str, Any] | None]:
+    """Each bundle's completion record, which it then remembers, or `None` while it is not whole."""
+    records = []
+    for bundle, content in zip(bundles, read_files([f"{one.location}/zarr.json" for one in bundles]), strict=True):
+        record = _attributes(content) or {}
+        if is_whole := record.pop("checksum", None) == checksum(_encoded(record)):
+            vars(bundle)["record"] = record
+        records.append(record if is_whole else None)
+    return records
 
 
 @dataclass(frozen=True)
@@ -89,13 +74,38 @@ class Matrix:
     frame: pd.DataFrame
 
 
-def _write_matrix(path: UPath, frame: pd.DataFrame) -> dict[str, Any]:
-    dimensions = [str(frame.index.name or "row"), str(frame.columns.name or "column")]
-    _write_array(path / "values", frame.to_numpy(), dimensions)
-    for dimension, labels in zip(dimensions, frame.axes, strict=True):
-        _write_array(path / dimension, labels.to_numpy(), [dimension])
-    write_group(path)
-    return {"kind": "matrix", "dimensions": dimensions}
+def _column_nodes(node: str, column: pd.Series) -> Nodes:
+    """A column is an array along `row`. One of text holds positions in `<column>_labels`, where -1 is missing."""
+    if pd.api.types.is_numeric_dtype(column.dtype):
+        is_masked = not isinstance(column.dtype, np.dtype) and column.hasnans
+        return [(node, column.to_numpy(float, na_value=np.nan) if is_masked else column.to_numpy(), ["row"])]
+    codes, labels = pd.factorize(column)
+    return [(node, codes.astype(np.int32), ["row"]), (f"{node}_labels", np.asarray(labels, object), [f"{node}_label"])]
+
+
+def _table_nodes(table: pd.DataFrame, columns: list[dict[str, Any]]) -> Iterator[tuple[str, Array, Sequence[str]]]:
+    """A table's arrays, one column at a time. Each column is described in `columns` on the way."""
+    for position, (name, column) in enumerate(table.items()):
+        plain = isinstance(name, str) and name.isascii() and name.isidentifier() and name.islower()
+        node = name if plain and name[0] != "_" and not name.endswith("_labels") else f"Column{position}"
+        nodes = _column_nodes(node, column)
+        columns.append({"name": name, "node": node, "text": len(nodes) > 1})
+        yield from nodes
+
+
+def _taken_apart(name: str, item: Any, dimensions: Mapping[str, Sequence[str]]) -> tuple[dict[str, Any], Iterable[Any]]:
+    """An item's entry in the record, and its arrays."""
+    if isinstance(item, Matrix):
+        frame = item.frame
+        axes = [str(frame.index.name or "row"), str(frame.columns.name or "column")]
+        labels = [(axis, names.to_numpy(), [axis]) for axis, names in zip(axes, frame.axes, strict=True)]
+        return {"kind": "matrix", "dimensions": axes}, [("values", frame.to_numpy(), axes), *labels]
+    if isinstance(item, pd.DataFrame):
+        columns: list[dict[str, Any]] = []
+        return {"kind": "table", "columns": columns}, _table_nodes(item, columns)
+    if isinstance(item, np.ndarray) and item.ndim:
+        return {"kind": "array"}, [("", item, dimensions.get(name, [f"{name}_{axis}" for axis in range(item.ndim)]))]
+    return {"kind": "value", "value": item}, []
 
 
 @dataclass(frozen=True)
@@ -108,24 +118,32 @@ class Bundle:
     def path(self) -> UPath:
         return locate(self.location)
 
+    @property
+    def key(self) -> str:
+        return self.location.rpartition("/")[2]
+
     def write(self, items: Iterable[tuple[str, Any]], dimensions: Mapping[str, Sequence[str]]) -> dict[str, Any]:
-        """Write the contents, one at a time. Pass what this returns to `complete`."""
+        """Write the contents, one at a time. Pass what this returns to `complete`.
+
+        Nothing is removed first, so two workers that are given the same task cannot spoil each other's output.
+        """
         entries: dict[str, Any] = {}
         for name, item in items:
-            if isinstance(item, Matrix):
-                entries[name] = _write_matrix(self.path / name, item.frame)
-            elif isinstance(item, pd.DataFrame):
-                entries[name] = _write_table(self.path / name, item)
-            elif isinstance(item, np.ndarray) and item.ndim:
-                unnamed = [f"{name}_{axis}" for axis in range(item.ndim)]
-                _write_array(self.path / name, item, dimensions.get(name, unnamed))
-                entries[name] = {"kind": "array"}
-            else:
-                entries[name] = {"kind": "value", "value": item}
+            entry, nodes = _taken_apart(name, item, dimensions)
+            is_group = entry["kind"] in ("table", "matrix")
+            files = {f"{self.location}/{name}/zarr.json": _group({})} if is_group else {}
+            for node, values, axes in nodes:
+                path = f"{name}/{node}" if is_group else name
+                entry.setdefault("arrays", {})[path] = layout = Layout.of(values, axes)
+                files |= write_array(f"{self.location}/{path}", layout, values)
+            write_files(files)
+            entries[name] = entry
         return entries
 
     def complete(self, entries: Mapping[str, Any], **record: Any) -> None:
-        write_group(self.path, {"entries": entries, **record})
+        record = {"entries": entries, **record}
+        write_files({f"{self.location}/zarr.json": _group(record | {"checksum": checksum(_encoded(record))})})
+        vars(self).pop("record", None)
 
     def discard(self) -> None:
         """Remove the completion record first, so that an interruption leaves nothing that looks whole."""
@@ -134,14 +152,24 @@ class Bundle:
 
     def read_record(self) -> dict[str, Any] | None:
         """The completion record, or `None` while the bundle is not whole."""
-        record = read_group(self.path)
-        return record if record and "entries" in record else None
+        return read_records([self])[0]
 
     @cached_property
     def record(self) -> dict[str, Any]:
         if (record := self.read_record()) is None:
             raise Damaged(self.location)
         return record
+
+    @cached_property
+    def layouts(self) -> dict[str, Layout]:
+        """The type and shape of every array, by its path within the bundle. No array is read."""
+        entries = self.record["entries"].values()
+        return {path: Layout(*layout) for entry in entries for path, layout in entry.get("arrays", {}).items()}
+
+    @cached_property
+    def nbytes(self) -> int:
+        """The memory that all the arrays would take."""
+        return sum(layout.nbytes for layout in self.layouts.values())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.location,)
@@ -151,12 +179,9 @@ class Bundle:
 
     def array(self, name: str, rows: slice | Array = slice(None)) -> Array:
         """An array, or some of its rows."""
-        if name.partition("/")[0] not in self:
-            raise KeyError(name)
         try:
-            stored = zarr.open_array(str(self.path / name), mode="r", zarr_format=3)
-            return np.asarray(stored.with_config(_STRICT).oindex[rows])
-        except (FileNotFoundError, ValueError) as error:  # Zarr's errors for missing and corrupt nodes are these.
+            return read_array(f"{self.location}/{name}", self.layouts[name], rows)
+        except Unreadable as error:
             raise Damaged(self.location) from error
 
     def names(self, name: str, rows: slice = slice(None)) -> list[str]:
@@ -184,7 +209,10 @@ class Bundle:
         index, columns = (pd.Index(self.array(f"{name}/{axis}").tolist(), name=axis) for axis in dimensions)
         return pd.DataFrame(self.array(f"{name}/values"), index, columns, copy=False)
 
-    def verify(self) -> None:
-        """Read everything, to raise `Damaged` if anything cannot be."""
-        for name, entry in self.record["entries"].items():
-            getattr(self, entry["kind"])(name)
+    def is_intact(self) -> bool:
+        """Whether the record, and every file of every array, is as it was written."""
+        try:
+            verify_arrays({f"{self.location}/{path}": layout for path, layout in self.layouts.items()})
+        except (Damaged, Unreadable):
+            return False
+        return True

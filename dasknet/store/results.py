@@ -2,21 +2,21 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from dasknet.source import frame_digest
-from dasknet.store.bundle import Bundle, Damaged, Matrix
+from dasknet.store.bundle import Bundle, Matrix
 from dasknet.store.exports import EXPORTS, Exports
-from dasknet.store.files import remove, replace
+from dasknet.store.files import is_remote
+from dasknet.store.outputs import Records, remove_outdated, write_outputs
 from dasknet.store.study import Study
-from dasknet.store.tsv import write_tsv
 
 
 @dataclass
@@ -35,65 +35,57 @@ class Result:
     """Plain sentences, most important first, for the closing summary and the top of the report."""
 
 
-def _is_intact(bundle: Bundle, digest: str) -> bool:
-    try:
-        if bundle.record["digest"] != digest:
-            return False
-        bundle.verify()
-    except Damaged:
-        return False
-    return True
+def _stale(records: Records) -> list[str]:
+    """The analyses that read tables which these results no longer hold, and those that read theirs in turn."""
+    stale = [analysis for analysis, record in records.items() if is_stale(analysis, record["reads"], records)]
+    return stale and _stale({name: record for name, record in records.items() if name not in stale}) + stale
 
 
-def _withdraw(study: Study, analysis: str) -> None:
-    """Remove an analysis's files and then its record, so that no file outlives the record that lists it."""
-    bundle = study.bundle(analysis)
-    if record := bundle.read_record():
-        for path in (*record["files"], *(f"tables/{name}.tsv" for name in record["tables"]), "report.html"):
-            remove(study.folder / path)
-    bundle.discard()
+def digests_of(table: str, records: Records, reader: str) -> dict[str, str]:
+    """The hash of a table in each analysis that holds it, other than the one that reads it."""
+    return {
+        name: held["digests"][table] for name, held in records.items() if table in held["digests"] and name != reader
+    }
+
+
+def is_stale(analysis: str, reads: Mapping[str, Mapping[str, str]], records: Records) -> bool:
+    """Whether any table that an analysis read is now another."""
+    return any(read != digests_of(table, records, analysis) for table, read in reads.items())
 
 
 def publish(study: Study, analysis: str, result: Result, provenance: Mapping[str, Any]) -> list[str]:
     """Make `result` the study's current one for this analysis; return the analyses that were withdrawn as stale.
 
     `provenance["reads"]` holds, for each table that the analysis read from the study, the hash of what it read.
+    Whatever rests on the earlier result goes before that does, so an interruption leaves nothing stale behind.
     """
     frames = result.tables | result.details | result.matrices
-    digests = {name: frame_digest(frame) for name, frame in frames.items()}
     record = {
         **provenance,
-        "digests": digests,
+        "digests": {name: frame_digest(frame) for name, frame in frames.items()},
         "tables": list(result.tables),
         "files": list(result.files),
         "findings": result.findings,
     }
-    digest = hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
-    bundle = study.bundle(analysis)
-    changed = not _is_intact(bundle, digest)
-    stale = []
-    if changed:
-        Exports(study.folder / EXPORTS).withdraw()
-        others = {name: other for name, other in study.records().items() if name != analysis}
-        for name, other in others.items():
-            if any(read.get(analysis) != digests.get(table) for table, read in other["reads"].items()):
-                stale.append(name)
-                _withdraw(study, name)
-        _withdraw(study, analysis)
+    record["digest"] = hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
+    before, bundle, stale = study.records(), study.bundle(analysis), []
+    if before.get(analysis, {}).get("digest") != record["digest"] or not bundle.is_intact():
         items = result.tables | result.details | {name: Matrix(frame) for name, frame in result.matrices.items()}
-        finished = datetime.now(UTC).isoformat(timespec="seconds")
-        bundle.complete(bundle.write(items.items(), {}), **record, digest=digest, finished=finished)
-    for path, write in result.files.items():
-        if changed or not (study.folder / path).exists():
-            replace(study.folder / path, write)
-    _write_tables(study, analysis, result.tables)
+        record["finished"] = datetime.now(UTC).isoformat(timespec="seconds")
+        # A disk can fill, so the result is written aside first. S3 cannot, and has no way to move it afterwards.
+        aside = None if is_remote(study.location) else Bundle(str(study.work(analysis) / "publishing"))
+        if aside:
+            aside.discard()
+            aside.complete(aside.write(items.items(), {}), **record)
+        stale = [name for name in _stale(before | {analysis: record}) if name != analysis]
+        after = {name: other for name, other in before.items() if name not in stale} | {analysis: record}
+        Exports(study.folder / EXPORTS).withdraw()
+        remove_outdated(study, before, after)
+        for name in (*stale, analysis):
+            study.bundle(name).discard()
+        if aside:
+            os.rename(aside.location, bundle.location)
+        else:
+            bundle.complete(bundle.write(items.items(), {}), **record)
+    write_outputs(study, study.records(), result.tables, result.files)
     return stale
-
-
-def _write_tables(study: Study, analysis: str, tables: Mapping[str, pd.DataFrame]) -> None:
-    """Write this analysis's tables, and any other that is missing."""
-    for name in sorted({name for record in study.records().values() for name in record["tables"]}):
-        path = study.folder / "tables" / f"{name}.tsv"
-        if name in tables or not path.exists():
-            table = tables[name] if study.holders(name) == [analysis] else study.read(name)
-            replace(path, partial(write_tsv, table))

@@ -3,7 +3,7 @@ import psutil
 import pytest
 
 from dasknet import InputError, open_study
-from dasknet.engine.session import open_session
+from dasknet.engine.lifetime import open_session
 from dasknet.settings.base import Execution
 from dasknet.store.results import Result
 from dasknet.streams import stream
@@ -44,7 +44,7 @@ def test_only_what_changed_is_redone(tmp_path):
 @pytest.mark.parametrize("spoil", [lambda path: path.unlink(), lambda path: path.write_bytes(b"x" * 99)])
 def test_a_spoilt_chunk_is_redone(tmp_path, spoil):
     whole = run_toy(tmp_path)
-    for pattern in ("work/toy/add_up-*/sums/total/c/0", "work/toy/raise_block-*/raised/c/0/0", "toy/sums/total/c/0"):
+    for pattern in ("work/toy/add_up-*/sums/total/c.0", "work/toy/raise_block-*/raised/c.0.0", "toy/sums/total/c.0"):
         spoil(next((tmp_path / "study.zarr").glob(pattern)))
     assert run_toy(tmp_path) == whole
     assert len(open_study(tmp_path).sums) == 40

@@ -1,0 +1,79 @@
+"""The memory at hand, and keeping the tasks that run at once within it."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from dasknet.engine.task import Task, found_in
+from dasknet.errors import InputError
+from dasknet.source import Source
+from dasknet.store.bundle import Bundle
+
+PROCESS_BYTES = 400_000_000
+"""What Python and the libraries take before any task runs."""
+_WORKING_BYTES = 50_000_000
+_BLOCK_BYTES = 500_000_000
+_COPIES = 2
+
+
+def gigabytes(size: float) -> str:
+    return f"{size / 1e9:.1f} GB"
+
+
+def container_limits(groups: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")) -> Iterator[int]:
+    """The limits of this process's control group and of all above it, which is where Slurm and containers set them."""
+    for line in groups.read_text().splitlines() if groups.exists() else []:
+        _, controllers, group = line.split(":", 2)
+        file = {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controllers)
+        for folder in (Path(group), *Path(group).parents) if file else ():
+            with suppress(OSError, ValueError):  # The group is hidden from a container, or its limit is "max".
+                yield int((root / controllers / folder.relative_to("/") / str(file)).read_text())
+
+
+def machine_limit() -> int:
+    """The most that this process could ever have."""
+    return min([int(psutil.virtual_memory().total), *container_limits()])
+
+
+def estimate(task: Task, arguments: Sequence[Any]) -> int:
+    """A task's peak in bytes. Unless it declares one, a guess from its inputs, of which a block is only a part."""
+    if task.memory:
+        return int(task.memory(*arguments))
+    inputs = sum(bundle.nbytes for bundle in set(found_in(Bundle, arguments)))
+    inputs += sum(source.size for source in found_in(Source, arguments))
+    is_block = any(isinstance(argument, slice) for argument in arguments)
+    return _WORKING_BYTES + (min(_COPIES * inputs, _BLOCK_BYTES) if is_block else _COPIES * inputs)
+
+
+def check_fits(task: Task, need: int, limit: int, where: str) -> None:
+    """Refuse a task that is known not to fit. A mere guess makes it run alone instead."""
+    if task.memory and need + PROCESS_BYTES > limit:
+        raise InputError(
+            f"{task.label}: one task needs about {gigabytes(need + PROCESS_BYTES)} of memory, and {where} has "
+            f"{gigabytes(limit)}. Give it more memory, or analyse fewer genes, samples or regulators."
+        )
+
+
+class Budget:
+    """Admits the tasks of one process, in turn, while their estimates fit. One task may always run."""
+
+    def __init__(self) -> None:
+        self._taken = 0
+        self._queue = threading.Lock()
+        self._freed = threading.Condition()
+
+    @contextmanager
+    def reserve(self, need: int, room: int) -> Iterator[None]:
+        with self._queue, self._freed:
+            self._freed.wait_for(lambda: not self._taken or self._taken + need <= room)
+            self._taken += need
+        try:
+            yield
+        finally:
+            with self._freed:
+                self._taken -= need
+                self._freed.notify_all()

@@ -1,0 +1,117 @@
+"""What runs on a worker: checking that it can serve the study, and one task at a time in each thread."""
+
+import errno
+import os
+import pickle
+import socket
+import traceback
+from dataclasses import dataclass
+from functools import cache
+from uuid import uuid4
+
+import psutil
+
+import dasknet
+from dasknet.engine.memory import PROCESS_BYTES, Budget, check_fits, machine_limit
+from dasknet.engine.secrets import redacted
+from dasknet.engine.task import code_version, found_in
+from dasknet.engine.threads import single_threaded
+from dasknet.errors import InputError, RunError
+from dasknet.source import Source, locate
+from dasknet.store.bundle import Damaged
+from dasknet.store.files import remove, replace_bytes, stamp
+
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_SHARE = 0.9  # Dask restarts a worker at 95% of its limit.
+_budget = Budget()
+
+
+class Failure(Exception):
+    """A task's unexpected error, as its summary and its traceback. These cross machines; the error itself may not."""
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the driver asks of its workers. `probe` is a file that it wrote in the study, if they are remote."""
+
+    version: str
+    probe: str | None
+    memory_limit: int | None
+
+
+def version() -> str:
+    return f"{dasknet.__version__} (code {code_version()})"
+
+
+def is_full(error: Exception) -> bool:
+    """Whether a write failed for want of room. Polars gives the system's reason only as text."""
+    return isinstance(error, OSError) and any(error.errno == code or os.strerror(code) in str(error) for code in _FULL)
+
+
+def no_space() -> RunError:
+    return RunError("The study's disk is full, or its quota is used up. Free some space.")
+
+
+def _name() -> str:
+    return f"the worker on {socket.gethostname()}"
+
+
+@cache
+def admit(terms: Terms) -> None:
+    """Refuse to work with other code than the driver's, or without access to its study."""
+    if version() != terms.version:
+        raise InputError(f"This is dasknet {terms.version}, but {_name()} has {version()}. Install the same on both.")
+    if terms.probe is None:
+        return
+    probe = locate(terms.probe)
+    try:
+        probe.read_bytes()
+        replace_bytes(reply := probe.with_name(f"{probe.name}-{uuid4().hex}"), b"")
+        remove(reply)
+    except Exception as error:
+        if is_full(error):
+            raise no_space() from None
+        raise InputError(
+            f"{probe.parent.parent}: {_name()} cannot read and write this study ({type(error).__name__}). "
+            "Put --out on a disk that every worker has at the same path, or on S3 with credentials on every worker."
+        ) from None
+
+
+@cache
+def _memory(terms: Terms) -> tuple[int, int]:
+    """This worker's limit, and the room that tasks have within it."""
+    limit = min(terms.memory_limit or machine_limit(), machine_limit())
+    if terms.probe:
+        from distributed import get_worker
+
+        limit = min(get_worker().memory_manager.memory_limit or limit, limit)
+    return limit, int(min(_SHARE * limit - PROCESS_BYTES, psutil.virtual_memory().available))
+
+
+def _execute(parcel: bytes, terms: Terms) -> None:
+    admit(terms)
+    task, arguments, bundle, need = pickle.loads(parcel)
+    if terms.probe:
+        for source in found_in(Source, arguments):
+            if source.location and stamp(source.path) is None:
+                raise InputError(f"{source}: {_name()} cannot see this file. Put it on a shared disk or on S3.")
+    limit, room = _memory(terms)
+    check_fits(task, need, limit, _name() if terms.probe else "this run")
+    single_threaded()
+    with _budget.reserve(need, room):
+        task.execute(arguments, bundle)
+
+
+def execute(parcel: bytes, terms: Terms) -> None:
+    """Run a task. It comes packed, so that the scheduler neither looks into its arguments nor imports its code."""
+    try:
+        return _execute(parcel, terms)
+    except (InputError, RunError) as error:
+        kind = Damaged if isinstance(error, Damaged) else InputError if isinstance(error, InputError) else RunError
+        outcome: Exception = kind(error.args[0] if kind is Damaged else redacted(str(error)))
+    except Exception as error:
+        if is_full(error):
+            outcome = no_space()
+        else:
+            outcome = Failure(redacted(f"{type(error).__name__}: {error}"), redacted(traceback.format_exc()))
+    raise outcome  # Outside the handlers, so that the original error does not travel with it.

@@ -1,0 +1,141 @@
+"""Zarr v3 arrays whose every chunk is written and checksummed, so that a damaged one is never read as zeros.
+
+An array of several chunks goes through zarr-python. That library spends about 3 ms a call, on one event loop that all
+threads share, which is more than most tasks' small arrays are worth. An array of one chunk therefore goes straight
+through the same codecs.
+"""
+
+import json
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import google_crc32c
+import numpy as np
+from numcodecs import VLenUTF8, Zstd
+
+from dasknet.arrays import Array
+from dasknet.store.files import read_files
+
+if TYPE_CHECKING:
+    import zarr
+
+CHUNK_BYTES = 1 << 22
+TEXT = "string"
+_LEVEL = 1
+
+
+class Unreadable(Exception):
+    """A file of an array is missing, or is not as it was written."""
+
+
+class Layout(NamedTuple):
+    """All that is needed to read an array. It is chunked along its first axis only, by `rows`."""
+
+    dtype: str
+    shape: Sequence[int]
+    rows: int
+    dimensions: Sequence[str]
+
+    @classmethod
+    def of(cls, values: Array, dimensions: Sequence[str]) -> "Layout":
+        if len(dimensions) != values.ndim or values.dtype.kind not in "biufOUT":
+            raise TypeError(f"cannot store {values.dtype} of shape {values.shape} with dimensions {dimensions}")
+        if values.dtype.kind in "OUT":
+            return cls(TEXT, values.shape, max(len(values), 1), dimensions)
+        row_bytes = max(values.itemsize * math.prod(values.shape[1:]), 1)
+        return cls(values.dtype.name, values.shape, max(min(len(values), CHUNK_BYTES // row_bytes), 1), dimensions)
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * (16 if self.dtype == TEXT else np.dtype(self.dtype).itemsize)
+
+    @property
+    def chunks(self) -> list[str]:
+        """The names of the chunks' files."""
+        count = -(-self.shape[0] // self.rows) if all(self.shape) else 0
+        return [f"c.{index}" + ".0" * (len(self.shape) - 1) for index in range(count)]
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        serialiser = ("vlen-utf8", {}) if self.dtype == TEXT else ("bytes", {"endian": "little"})
+        codecs = [serialiser, ("zstd", {"level": _LEVEL, "checksum": False})]
+        chunk_shape = [self.rows, *(max(length, 1) for length in self.shape[1:])]
+        return {
+            "zarr_format": 3,
+            "node_type": "array",
+            "shape": list(self.shape),
+            "data_type": self.dtype,
+            "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": chunk_shape}},
+            "chunk_key_encoding": {"name": "default", "configuration": {"separator": "."}},
+            "fill_value": {TEXT: "", "bool": False}.get(self.dtype, 0),
+            "codecs": [*({"name": name, "configuration": how} for name, how in codecs), {"name": "crc32c"}],
+            "dimension_names": list(self.dimensions),
+            "attributes": {},
+        }
+
+
+def checksum(content: bytes) -> int:
+    return int(google_crc32c.value(content))
+
+
+def _checked(chunk: bytes | None) -> bytes:
+    if not chunk or len(chunk) <= 4 or checksum(body := chunk[:-4]) != int.from_bytes(chunk[-4:], "little"):
+        raise Unreadable
+    return body
+
+
+def _opened(location: str, layout: Layout) -> "zarr.Array[Any]":
+    import zarr
+    from zarr.storage import FsspecStore, LocalStore, StorePath
+
+    store = FsspecStore.from_url(location) if "://" in location else LocalStore(location)
+    strict: Any = {"write_empty_chunks": True, "read_missing_chunks": False}
+    return zarr.Array.from_dict(StorePath(store), layout.metadata).with_config(strict)
+
+
+def write_array(location: str, layout: Layout, values: Array) -> dict[str, bytes]:
+    """Write an array of several chunks, and return the small files that are left to write."""
+    files = {f"{location}/zarr.json": json.dumps(layout.metadata).encode()}
+    if len(layout.chunks) > 1:
+        _opened(location, layout)[...] = values
+    elif layout.chunks:
+        if layout.dtype == TEXT:
+            plain = VLenUTF8().encode(values.astype(np.dtypes.StringDType()).astype(object).ravel())
+        else:
+            plain = np.ascontiguousarray(values, np.dtype(layout.dtype).newbyteorder("<"))
+        body = bytes(Zstd(_LEVEL).encode(plain))
+        files[f"{location}/{layout.chunks[0]}"] = body + checksum(body).to_bytes(4, "little")
+    return files
+
+
+def read_array(location: str, layout: Layout, rows: slice | Array) -> Array:
+    """Some rows of an array."""
+    if len(layout.chunks) > 1:
+        layout_rows = np.empty((layout.shape[0], 0))[rows]  # A bad selection is the caller's fault, and no damage.
+        try:
+            stored = _opened(location, layout)
+            return np.asarray(stored.oindex[rows if len(layout_rows) else slice(0)])
+        except (FileNotFoundError, ValueError) as error:  # Zarr's errors for missing and corrupt chunks are these.
+            raise Unreadable from error
+    dtype = np.dtypes.StringDType() if layout.dtype == TEXT else np.dtype(layout.dtype).newbyteorder("<")
+    values = np.empty(layout.shape, dtype)
+    if layout.chunks:
+        body = _checked(read_files([f"{location}/{layout.chunks[0]}"])[0])
+        if layout.dtype == TEXT:
+            values[...] = VLenUTF8().decode(Zstd().decode(body)).reshape(layout.shape)
+        else:
+            Zstd().decode(body, out=values)
+    chosen = values[rows]
+    return chosen if chosen.size == values.size and chosen.flags.c_contiguous else chosen.copy()
+
+
+def verify_arrays(layouts: dict[str, Layout], batch: int = 16) -> None:
+    """Check the metadata and the chunks of the arrays at these locations, without decoding them."""
+    described = read_files([f"{location}/zarr.json" for location in layouts])
+    if described != [json.dumps(layout.metadata).encode() for layout in layouts.values()]:
+        raise Unreadable
+    chunks = [f"{location}/{chunk}" for location, layout in layouts.items() for chunk in layout.chunks]
+    for start in range(0, len(chunks), batch):
+        for chunk in read_files(chunks[start : start + batch]):
+            _checked(chunk)

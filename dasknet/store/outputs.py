@@ -1,0 +1,86 @@
+"""The plain files beside `study.zarr`: tables, and the analyses' own files.
+
+`run/files.json` says what each was made from and how it was left, so one that is missing, edited or out of date is
+known without being read.
+"""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from dasknet.store.files import remove, replace, replace_bytes, stamp
+from dasknet.store.study import Study
+
+LEDGER = "files.json"
+
+type Records = Mapping[str, Mapping[str, Any]]
+
+
+def _table_path(name: str) -> str:
+    return f"tables/{name}.tsv"
+
+
+def _origins(records: Records) -> dict[str, str]:
+    """For each file that these results call for, what it is made from. Several analyses may share a table."""
+    origins: dict[str, str] = {}
+    for _, record in sorted(records.items()):
+        origins |= dict.fromkeys(record["files"], record["digest"])
+        for name in record["tables"]:
+            path = _table_path(name)
+            origins[path] = origins.get(path, "") + record["versions"].get("code", "") + record["digests"][name]
+    return origins
+
+
+def _written(study: Study) -> dict[str, list[str | None]]:
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        ledger = dict(json.loads((study.run / LEDGER).read_bytes()))
+        return {path: [origin, left] for path, (origin, left) in ledger.items()}
+    return {}
+
+
+def unwritten(study: Study, records: Records) -> set[str]:
+    """The files that are not as these results call for."""
+    written = _written(study)
+    return {
+        path for path, origin in _origins(records).items() if written.get(path) != [origin, stamp(study.folder / path)]
+    }
+
+
+def remove_outdated(study: Study, before: Records, after: Records) -> None:
+    """Remove the files that a change of results is about to make wrong."""
+    wanted = _origins(after)
+    made = {path: origin for path, (origin, _) in _written(study).items()} | _origins(before)
+    for path in ["report.html", *(path for path, origin in made.items() if wanted.get(path) != origin)]:
+        if not Path(path).is_absolute() and ".." not in Path(path).parts:
+            remove(study.folder / path)
+
+
+def write_outputs(
+    study: Study,
+    records: Records,
+    tables: Mapping[str, pd.DataFrame],
+    files: Mapping[str, Callable[[Path], object]],
+) -> None:
+    """Write every table that needs it, and those of `files` that do. `tables` are at hand, and need not be read."""
+    if not (needed := unwritten(study, records)):
+        return
+    from dasknet.store.tsv import write_tsv
+
+    def write_table(name: str, path: Path) -> None:
+        is_at_hand = name in tables and sum(name in record["entries"] for record in records.values()) == 1
+        write_tsv(tables[name] if is_at_hand else study.read(name), path)
+
+    names = {name for record in records.values() for name in record["tables"]}
+    writers = {_table_path(name): partial(write_table, name) for name in sorted(names)} | dict(files)
+    origins = _origins(records)
+    written = {path: entry for path, entry in _written(study).items() if path in origins}
+    for path, write in writers.items():
+        if path in needed:
+            replace(study.folder / path, write)
+            written[path] = [origins[path], stamp(study.folder / path)]
+    replace_bytes(study.run / LEDGER, json.dumps(written).encode())
