@@ -74,7 +74,8 @@ def _named(table: pd.DataFrame, modules: pd.DataFrame, terms: pd.DataFrame) -> p
 
 def analyse(run: Run, settings: EnrichSettings) -> Result:
     modules, members = number_modules(chosen_modules(settings.signatures, run.earlier))
-    members["course"] = modules.groupby(MODULE[:-1], dropna=False).ngroup().to_numpy()[members["number"]]
+    courses = modules.groupby([*MODULE[:-1], modules["time"].isna()], dropna=False).ngroup()
+    members["course"] = courses.to_numpy()[members["number"]]
     backgrounds = _backgrounds(run, list(modules["analysis"].unique()), settings)
 
     known = sorted(set(members["gene"].unique()).union(*backgrounds.values()))

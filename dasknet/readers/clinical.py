@@ -47,10 +47,19 @@ class Clinical:
         """Whatever may be a patient's name."""
         return sorted(set(self.identifiers.stack().dropna()))
 
+    def _naming(self, samples: Sequence[str]) -> pd.Series:
+        """The column that holds most of the samples' names. Numbers as names can be in a row counter too."""
+        matches = self.identifiers.isin(samples)
+        best = matches.sum().idxmax()
+        for other in matches:
+            differs = matches[other] & matches[best] & (self.identifiers[other] != self.identifiers[best])
+            if 2 * differs.sum() > matches[best].sum():
+                raise InputError(f"{self.source}: both {best} and {other} could name the patients. Remove one of them.")
+        return self.identifiers[best]
+
     def lines_of(self, samples: Sequence[str], cohort: Source) -> pd.Series:
         """The line of each of the cohort's samples that has follow-up, in order of time and then of name."""
-        column = self.identifiers.isin(samples).sum().idxmax()
-        names = self.identifiers[column].dropna()
+        names = self._naming(samples).dropna()
         facts = pd.concat([names, self.outcomes, self.covariates, self.features], axis=1, join="inner")
         names = names[~facts.duplicated()]
         for line, name in names[names.duplicated() & names.isin(samples)].items():

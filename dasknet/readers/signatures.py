@@ -25,7 +25,12 @@ def read_signatures(source: Source) -> pd.DataFrame:
         table = pd.DataFrame([(name, gene) for name, genes in sets.items() for gene in genes], columns=["term", "gene"])
     else:
         table = read_table(source, [SET, GENE], ["condition", "time"], identifiers=["gene"])
-        table = table.dropna(subset=["term", "gene"])
+        complete = table[["term", "gene"]].notna().all(axis=1)
+        if not complete.any():
+            raise InputError(f"{source}: no row has both a module and a gene.")
+        if not complete.all():
+            note(f"{source}: left out {(~complete).sum():,} rows without a module or a gene.")
+        table = table[complete]
     note_dates(table["gene"].unique(), source)
     return pd.DataFrame(
         {

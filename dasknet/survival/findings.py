@@ -27,8 +27,8 @@ def _overview(tested: pd.DataFrame, cohort: str) -> str:
     passed, by_log_rank = ((tested[column] <= LEVEL).sum() for column in ("p_value", "logrank_p"))
     if passed:
         sentence = (
-            f"In the {cohort} cohort, {passed:,} of {len(tested):,} signatures beat random genes at p ≤ {LEVEL}, where "
-            f"chance would give {LEVEL * len(tested):.2g}, and {(tested['q_value'] <= LEVEL).sum():,} at a false "
+            f"In the {cohort} cohort, {passed:,} of {len(tested):,} signatures beat random genes at the {LEVEL} level, "
+            f"where chance would give {LEVEL * len(tested):.2g}, and {(tested['q_value'] <= LEVEL).sum():,} at a false "
             f"discovery rate of {LEVEL:.0%}."
         )
     else:

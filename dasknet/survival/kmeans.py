@@ -49,9 +49,8 @@ def _settle(
     `centres` has a row for each group of each start, and `squares` (starts x groups) holds their squared lengths.
     """
     (patients, genes), (starts, groups) = points.shape, squares.shape
-    # Row `groups` of a start holds the patients who have no group yet.
-    sums = np.zeros((starts, groups + 1, genes), np.float32)
-    sizes = np.zeros((starts, groups + 1), np.int64)
+    sums = np.zeros((starts, groups, genes), np.float32)
+    sizes = np.zeros((starts, groups), np.int64)
     best, closest = np.empty(patients, np.float32), np.empty(patients, np.int32)
     moving, count = np.arange(starts), starts
     for _ in range(MOST_ITERATIONS):
@@ -70,14 +69,16 @@ def _settle(
             moved = False
             for i in range(patients):
                 old, new = labels[start, i], closest[i]
-                if old != new:
-                    moved, labels[start, i] = True, new
+                if old == new:
+                    continue
+                moved, labels[start, i] = True, new
+                sizes[start, new] += 1
+                for g in range(genes):
+                    sums[start, new, g] += points[i, g]
+                if old >= 0:
                     sizes[start, old] -= 1
-                    sizes[start, new] += 1
                     for g in range(genes):
                         sums[start, old, g] -= points[i, g]
-                    for g in range(genes):
-                        sums[start, new, g] += points[i, g]
             if moved:
                 explained[start] = 0
                 for group in range(groups):
@@ -101,14 +102,12 @@ def patient_groups(expression: Floats, draws: Floats) -> Integers:
     `expression` is genes x patients. `draws` is starts x groups, uniform in [0, 1), and decides the starts.
     """
     genes, patients = expression.shape
-    # Multiplications for the Gram matrix and its sums, against those of about a dozen iterations without it.
-    is_gram = patients * (genes / 2 + 100) < 12 * draws.size * genes
+    is_gram = patients * (genes + 400) < 35 * draws.size * (genes + 60)  # The two ways' costs, as measured.
     points = np.ascontiguousarray(expression.T @ expression if is_gram else expression.T, np.float32)
     lengths = np.einsum("gp,gp->p", expression, expression).astype(np.float32)
     chosen = np.empty(draws.shape, np.int64)
     _choose_starts(points, is_gram, lengths, draws, chosen)
-    starts, groups = draws.shape
-    labels, explained = np.full((starts, patients), groups, np.int32), np.zeros(starts)
+    labels, explained = np.full((len(draws), patients), -1, np.int32), np.zeros(len(draws))
     _settle(points, is_gram, points[chosen.ravel()], lengths[chosen], labels, explained)
     best: Integers = labels[explained.argmax()]
     return best

@@ -19,7 +19,7 @@ from dasknet.survival.assessment import TABLES
 from dasknet.survival.findings import findings
 from dasknet.survival.random_signatures import null_size, random_p_value, replicates_in_task
 from dasknet.survival.tasks.cohort import read_cohort, standardise
-from dasknet.survival.tasks.signatures import assess_signatures, try_random
+from dasknet.survival.tasks.signatures import assess_signatures, assessed, try_random
 
 SIGNATURES_IN_TASK = 100
 PATIENTS_IN_GROUP = 3
@@ -69,9 +69,7 @@ def _assessments(
     batches = members.groupby(pd.factorize(members["number"])[0] // SIGNATURES_IN_TASK)
     stored = [run.put("signatures", {"members": batch}) for _, batch in batches]
     parts = run.map(assess_signatures, [(*inputs, batch, settings.groups, settings.seed) for batch in stored])
-    return {
-        name: gather([part.table(name) for part in parts], {"number": int, **schema}) for name, schema in TABLES.items()
-    }
+    return {name: assessed(parts, name) for name in TABLES}
 
 
 def analyse(run: Run, settings: SurvivalSettings) -> Result:

@@ -75,6 +75,11 @@ def test_a_repeated_patient_must_agree_with_itself():
         read({"sample": list("abbd")}).lines_of(["a", "b"], COHORT)
 
 
+def test_a_row_counter_is_not_taken_for_numbered_patients():
+    with pytest.raises(InputError, match="both sample and patient_id could name"):
+        read({"sample": [1, 2, 3, 4], "patient_id": [4, 3, 2, 1]}).lines_of(list("1234"), COHORT)
+
+
 def test_a_cbioportal_file(tmp_path):
     lines = ["#Identifier\tStatus\tMonths", "#STRING\tSTRING\tNUMBER", "#1\t1\t1", "PATIENT_ID\tOS_STATUS\tOS_MONTHS"]
     (tmp_path / "c.txt").write_text("\n".join([*lines, "P-1\t1:DECEASED\t4.5", "P-2\t0:LIVING\t[Not Available]"]))

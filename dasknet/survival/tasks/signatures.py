@@ -1,7 +1,9 @@
 """Testing real and random signatures."""
 
 from collections import defaultdict
+from io import BytesIO
 
+import numpy as np
 import pandas as pd
 
 from dasknet.engine.task import Output, task
@@ -27,7 +29,15 @@ def assess_signatures(cohort: Bundle, outcomes: Bundle, facts: Bundle, block: Bu
     for number, genes in block.table("members").groupby("number")["gene"]:
         for table, rows in assess(expression[genes.to_numpy()], patients, groups, seed):
             pieces[table].append({"number": number, **rows})
-    return {table: gather(pieces[table], {"number": int, **schema}) for table, schema in TABLES.items()}
+    # As Zarr arrays, these tables' sixty short columns would take longer to store than to compute.
+    tables = {name: gather(pieces[name], {"number": int, **schema}) for name, schema in TABLES.items()}
+    return {name: np.frombuffer(table.to_parquet(), np.uint8) for name, table in tables.items()}
+
+
+def assessed(parts: list[Bundle], name: str) -> pd.DataFrame:
+    """One table from all the outputs of `assess_signatures`."""
+    pieces = (pd.read_parquet(BytesIO(part.array(name).tobytes())) for part in parts)
+    return gather(pieces, {"number": int, **TABLES[name]})
 
 
 @task("Trying random signatures", statistics=("replicate",))
