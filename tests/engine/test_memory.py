@@ -1,0 +1,48 @@
+import time
+
+import pytest
+
+from dasknet import InputError
+from dasknet.engine.memory import container_limits
+from dasknet.engine.order import Step
+from dasknet.engine.task import task
+from dasknet.store.results import Result
+from tests.engine.toy import ToySettings, run_steps
+
+RUNNING = []
+
+
+@task("Holding", memory=lambda size, _: size)
+def hold(size, number):
+    RUNNING.append(number)
+    time.sleep(0.05)
+    company = len(RUNNING)
+    RUNNING.remove(number)
+    return {"company": company}
+
+
+def most_at_once(out, size, limit):
+    def stage(run, _):
+        parts = run.map(hold, [(size, number) for number in range(8)])
+        return Result(findings=[str(max(part.value("company") for part in parts))])
+
+    return int(run_steps(out, Step("toy", stage, ToySettings()), workers=4, memory_limit=limit)[0])
+
+
+def test_tasks_run_together_only_while_they_fit(tmp_path):
+    assert most_at_once(tmp_path / "one", 3e8, "1GB") == 1
+    assert most_at_once(tmp_path / "two", 2e8, "1GB") <= 2
+
+
+def test_a_task_that_cannot_fit_is_refused_with_the_numbers(out):
+    with pytest.raises(InputError, match=r"Holding: one task needs about 3\.4 GB of memory, and this run has 2\.0 GB"):
+        most_at_once(out, 3e9, "2GB")
+
+
+def test_limits_are_found_above_the_process_in_both_kinds_of_control_group(tmp_path):
+    (tmp_path / "groups").write_text("0::/slurm/job/step\n3:cpu:/x\n4:memory:/docker/hidden\n")
+    limits = {"slurm/job/step/memory.max": "max", "slurm/job/memory.max": 4000, "memory/memory.limit_in_bytes": 9000}
+    for name, limit in limits.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{limit}\n")
+    assert list(container_limits(tmp_path / "groups", tmp_path)) == [4000, 9000]
