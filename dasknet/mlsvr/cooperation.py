@@ -1,7 +1,7 @@
 """Cooperating regulators: sets whose shared targets respond beyond the sum of what the members do alone.
 
-All regulators are fitted jointly, Y = X A + R. A set grows by the partner that best explains the residuals R of the
-genes that the set binds: with w the partner's binding, centred over those genes,
+All regulators are fitted jointly, Y = X A + R. A set grows by the partner that best explains the whitened residuals of
+the genes that the set binds: with w the partner's binding, centred over those genes,
 
     T = |sum_g w_g r_g|^2 / sum_g w_g^2 |r_g|^2.
 
@@ -36,6 +36,13 @@ def residuals(points: Floats, binding: csc_array) -> Floats:
     products[np.diag_indices_from(products)] *= 1 + 1e-6  # Identical regulators share their activity.
     activity = np.linalg.solve(products, x.T @ centred)
     return np.asarray(centred - x @ activity + mean @ activity, np.float32)
+
+
+def _whitened(residual: Floats) -> Floats:
+    """Evened across directions, because the set's own false sites add much noise along its activity."""
+    centred = residual - residual.mean(axis=0)
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    return np.asarray(centred @ axes / np.sqrt(variances.clip(0) + variances.mean() / 4 + 1e-12), np.float32)
 
 
 def _statistics(partners: Floats, residual: Floats) -> Floats:
@@ -86,10 +93,8 @@ def grow(
         if not len(candidates):
             break
         partners = binding[genes][:, candidates]
-        residual_there = residual[genes] * np.sign(own)[:, None]
-        best, statistic, p = _best_partner(
-            partners - partners.mean(axis=0), residual_there - residual_there.mean(axis=0), permutations, generator
-        )
+        whitened = _whitened(residual[genes] * np.sign(own)[:, None])
+        best, statistic, p = _best_partner(partners - partners.mean(axis=0), whitened, permutations, generator)
         members = [*members, int(candidates[best])]
         weakest = max([p, *(step.p_value for step in steps)])  # A set is no surer than the steps that led to it.
         steps.append(Step(members, int(is_bound[bound, members[-1]].sum()), statistic, weakest))

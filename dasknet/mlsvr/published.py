@@ -37,7 +37,10 @@ def map_levels(points: Floats, cluster_size: int, seed: int) -> Iterator[Integer
 
 @vector_kernel
 def _f_statistics(expression: Floats, binding: Floats, gene_sets: Integers, fit: Fit, statistics: Floats) -> None:
-    """F = (RSS0 - RSS1) / RSS1 of each row of `gene_sets`, with RSS0 about each sample's mean in the set."""
+    """F = (RSS0 - RSS1) / RSS1 of each row of `gene_sets`, with RSS0 about each sample's mean in the set.
+
+    Every set is fitted with the same `binding`, one value for each member.
+    """
     size, samples = gene_sets.shape[1], expression.shape[1]
     for index, genes in enumerate(gene_sets):
         means, counts = np.zeros(samples, np.float32), np.zeros(samples, np.float32)
@@ -50,7 +53,7 @@ def _f_statistics(expression: Floats, binding: Floats, gene_sets: Integers, fit:
             means[sample] /= max(counts[sample], 1)
         whole = np.float32(0)
         for member, gene in enumerate(genes):
-            fit.binding[0, member] = binding[gene]
+            fit.binding[0, member] = binding[member]
             for sample in range(samples):
                 value = expression[gene, sample] - means[sample]
                 fit.expression[member, sample] = value
@@ -74,15 +77,15 @@ def assess(
     """
     fit, votes, best = room_for(*expression.shape), np.zeros(len(expression), np.float32), []
 
-    def statistics(gene_sets: Integers) -> Floats:
+    def statistics(gene_sets: Integers, strengths: Floats) -> Floats:
         values = np.empty(len(gene_sets))
-        _f_statistics(expression, binding, gene_sets, fit, values)
+        _f_statistics(expression, strengths, gene_sets, fit, values)
         return values[:, None]
 
-    def against_random_sets(size: int, observed: float) -> float:
+    def against_random_sets(strengths: Floats, observed: float) -> float:
         def replicates(_: int, count: int) -> Floats:
-            sets = [generator.choice(len(expression), size, replace=False) for _ in range(count)]
-            return statistics(np.sort(sets, axis=1))
+            sets = [generator.choice(len(expression), len(strengths), replace=False) for _ in range(count)]
+            return statistics(np.array(sets), strengths)
 
         null = sequential(replicates, observed, permutations, batch=20, enough=10)
         return float(p_values((null >= observed).sum(), len(null)))
@@ -91,10 +94,10 @@ def assess(
         tests = []
         for label in np.unique(labels[labels >= 0]):
             genes = np.flatnonzero(labels == label)
-            observed = float(statistics(genes[None])[0, 0])
+            observed = float(statistics(genes[None], binding[genes])[0, 0])
             refined = fit.binding[0, : len(genes)].copy()
             bound = int(np.count_nonzero(binding[genes]))
-            p = against_random_sets(len(genes), observed) if bound else 1.0
+            p = against_random_sets(binding[genes], observed) if bound else 1.0
             tests.append(ClusterTest(level, label + 1, len(genes), bound, observed, p))
             if p <= threshold:
                 votes[genes] += refined

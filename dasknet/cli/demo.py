@@ -1,0 +1,25 @@
+"""`dasknet demo`: simulate a study, analyse it, and compare the results with the truth."""
+
+import argparse
+from typing import Any
+
+from dasknet.cli.analysis import summarise
+from dasknet.settings.simulate import SimulateSettings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", default="dasknet-demo", help="A new or empty folder. Default: dasknet-demo.")
+    parser.add_argument("--seed", metavar="N", help="Seed of the simulation.")
+
+
+def main(values: dict[str, Any]) -> None:
+    settings = SimulateSettings.parse(values)
+
+    import dasknet
+    from dasknet.simulate.study import recovered, write_study
+
+    print(f"Simulating a study in {settings.out}", flush=True)
+    job = write_study(settings)
+    results = dasknet.run(job)
+    summarise(results.study.location, results.findings)
+    print("", "Against the planted truth:", *(f"  {line}" for line in recovered(results, job.parent)), sep="\n")
