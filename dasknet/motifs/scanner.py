@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dasknet.arrays import Array, Flags, Floats, Integers
-from dasknet.motifs.kernel import FAILED, LANES, WORD, WORDS, find_hits
+from dasknet.motifs.kernel import FAILED, LANES, STRIDE, WORD, WORDS, find_hits
 from dasknet.motifs.matrices import CORE, Matrices
 
 UNKNOWN = 4
@@ -65,7 +65,8 @@ class Scanner:
         self._losses = np.zeros((len(widths), self._reach, UNKNOWN + 1), np.int32)
         self._losses[:, :, UNKNOWN] = allowed[:, None] + 1
         for lane, (motif, width) in enumerate(zip(self._motifs, widths, strict=True)):
-            self._losses[lane, :width, :4] = np.flip(matrices.losses[motif, :width], (0, 1) if lane % 2 else ())
+            forward = matrices.losses[motif, :width]
+            self._losses[lane, :width, :4] = forward[::-1, ::-1] if lane % 2 else forward
         core_widths = np.minimum(widths, CORE)
         cores[1::2] = (widths - core_widths - cores)[1::2]
         self._lanes = np.column_stack([widths, allowed, cores, cores + core_widths]).astype(np.int32)
@@ -83,7 +84,7 @@ class Scanner:
         self._hits = np.empty((TILE_BASES, 4), np.int32)
 
     def _find(self, bases: Integers) -> Integers:
-        bases = np.concatenate([bases, np.full(self._reach + WORD, UNKNOWN, np.uint8)])
+        bases = np.concatenate([bases, np.full(self._reach + WORD + 2 * STRIDE, UNKNOWN, np.uint8)])
         known = bases & 3
         words = known[:-3] * 64 + known[1:-2] * 16 + known[2:-1] * 4 + known[3:]
         layout = self._tables, self._first_tables, self._losses, self._lanes

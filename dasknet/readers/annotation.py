@@ -8,7 +8,7 @@ import pandas as pd
 from dasknet import limits
 from dasknet.errors import InputError, listed
 from dasknet.notes import note
-from dasknet.readers.chromosomes import check_within, match_chromosomes
+from dasknet.readers.chromosomes import check_within, in_natural_order, match_chromosomes
 from dasknet.readers.gff import is_gff, read_gff
 from dasknet.readers.grid import Grid, place, read_grid
 from dasknet.readers.layout import name_key
@@ -107,10 +107,18 @@ def read_annotation(source: Source) -> pd.DataFrame:
 
 
 def check_build(genes: pd.DataFrame, sizes: Mapping[str, int], annotation: object, genome: object) -> None:
-    """Refuse genes that lie past their chromosome's end, or whose file states other lengths for most chromosomes."""
+    """Refuse an annotation of another genome: other chromosomes, other lengths, or genes past a chromosome's end."""
     placed = genes.assign(
         chrom=genes["chrom"].map(match_chromosomes(genes["chrom"].unique(), sizes, annotation, genome))
     )
+    found = placed["chrom"].dropna()
+    if 4 * len(found) < len(genes) and 4 * sum(sizes[chrom] for chrom in found.unique()) < sum(sizes.values()):
+        ours, theirs = genes["chrom"][placed["chrom"].isna()], sizes.keys() - set(found)
+        raise InputError(
+            f"{annotation} and {genome} name most chromosomes differently: the first has "
+            f"{listed(in_natural_order(ours), 3)}, and the second {listed(in_natural_order(theirs), 3)}. "
+            "Use files for the same genome, or rename the chromosomes in one of them."
+        )
     check_within(placed, sizes, annotation, genome)
     stated = placed[placed["chrom_length"] > 0].groupby("chrom")["chrom_length"].max()
     differing = [

@@ -77,15 +77,15 @@ def _matrices(lines: list[str], source: object) -> Iterator[Block]:
         row = None if line.startswith((">", "#")) else _row(words, block)
         if not line and (block.row_bases or block.column_bases or block.id) and len(block.row_bases) < 4:
             continue
-        if block.rows and (row is None or len(block.row_bases) == 4):
+        if (row is None and (block.rows or block.column_bases)) or len(block.row_bases) == 4:
             if row is None and words[:1] and (_NUMBER.fullmatch(words[0]) or 0 < len(block.row_bases) < 4):
                 raise InputError(f"{source}, line {number}: '{line[:60]}' is not the next row of the matrix above it.")
             yield block
             block = Block(number)
         if row is None:
-            if line.startswith(">") and block.id and lines[block.line - 1].startswith(">"):
+            if (line.startswith(">") or number > len(lines)) and block.id and lines[block.line - 1].startswith(">"):
                 raise InputError(f"{source}, line {block.line}: {block.id} has no matrix. Is this a motif file?")
-            if line.startswith(">") or (line == "//" and number <= len(lines)):
+            if line.startswith((">", "//")):
                 block = Block(number)
             _describe(block, line, words)
         else:

@@ -130,12 +130,12 @@ def read_motifs(source: Source | str) -> list[Motif]:
     """The motifs of a file or of `jaspar:GROUP`, sorted by label."""
     blocks = _blocks(source)
     limits.MOTIFS.check(len(blocks), source)
-    shapes = {len(block.rows) == 4 for block in blocks if (len(block.rows) == 4) != (len(block.rows[0]) == 4)}
+    shapes = {len(b.rows) == 4 for b in blocks if b.rows and (len(b.rows) == 4) != (len(b.rows[0]) == 4)}
     found, flat, log_odds = {}, [], 0
     for block in blocks:
         identifier, name = block.id or block.name, block.name or _factor(block.id)
         place = f"{source}, line {block.line}: the matrix of {identifier}"
-        values = _by_position(block, shapes, place)
+        values = _by_position(block, shapes, place) if block.rows else np.zeros((1, 4))  # CIS-BP has empty ones.
         frequencies = _frequencies(values, place)
         log_odds += bool(values.min() < 0)
         if len(frequencies) < NARROWEST or np.ptp(frequencies) < 0.01:
