@@ -78,7 +78,8 @@ def test_every_format_gives_the_same_bases(tmp_path, write):
 def test_pieces_may_end_anywhere(tmp_path_factory, piece, width, end):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(genome, "PIECE_BYTES", piece)
-        assert cut(tmp_path_factory.mktemp("genome"), fasta(CHROMOSOMES, width, end))[1] == EXPECTED
+        for content in (fasta(CHROMOSOMES, width, end), two_bit(CHROMOSOMES)):
+            assert cut(tmp_path_factory.mktemp("genome"), content)[1] == EXPECTED
 
 
 def test_names_that_are_settled_only_by_the_whole_genome(tmp_path):
