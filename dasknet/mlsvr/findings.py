@@ -8,10 +8,13 @@ from dasknet.errors import listed
 from dasknet.mlsvr.stopping import SIGNIFICANT
 
 _MOST_SENTENCES = 12
+RECOVERED = 0.95
 
 
 def about(tables: dict[str, pd.DataFrame], is_calibrated: bool) -> Iterator[str]:
     yield from _about_regulators(tables["regulators"], is_calibrated)
+    if "recovery" in tables:
+        yield _about_recovery(tables["recovery"])
     if "differences" in tables:
         yield from _about_differences(tables["differences"])
     if "cooperation" in tables:
@@ -29,6 +32,19 @@ def _about_regulators(regulators: pd.DataFrame, is_calibrated: bool) -> Iterator
             top = ", ".join(f"{row.regulator} ({row.n_targets:,} targets)" for row in active.head(8).itertuples())
             verb = "is" if len(active) == 1 else "are"
             yield f"{len(active):,} of {len(rows):,} regulators {verb} active{where} {rule}. The strongest: {top}."
+
+
+def _about_recovery(recovery: pd.DataFrame) -> str:
+    best = recovery.sort_values("recovered", kind="stable").drop_duplicates("regulator", keep="last")
+    good = best[best.recovered >= RECOVERED]
+    if good.empty:
+        return "Expression could not recover hidden binding sites for any regulator, so targets rest on the binding."
+    rest = " The other regulators' targets rest mostly on the binding." if len(good) < len(best) else ""
+    return (
+        f"Expression recovered hidden binding sites for {len(good):,} of {len(best):,} regulators (median AUC "
+        f"{good.auc.median():.2f}, and {good.enrichment.median():.1f} times as many as by chance among the top 5% of "
+        f"genes).{rest}"
+    )
 
 
 def _about_differences(differences: pd.DataFrame) -> Iterator[str]:

@@ -1,14 +1,47 @@
 """Every regulator's activity in every sample."""
 
+import numpy as np
 import pandas as pd
 
+from dasknet.arrays import blocks
 from dasknet.engine.run import Run
-from dasknet.mlsvr.activities import activities
+from dasknet.engine.task import Output, task
+from dasknet.mlsvr.activities import JointFit, fit_samples, independent_samples, joint_fit, tempered
 from dasknet.mlsvr.tasks.inputs import stored_binding
+from dasknet.notes import note
 from dasknet.store.bundle import Bundle
+
+MOST_REGULATORS_TOGETHER = 4000
+_VALUES_PER_TASK = 10_000_000
+_CELL = ("sample", "regulator")
+
+
+@task("Relating regulators", values=("component",), vectors=("regulator", "component"))
+def relate_regulators(binding: Bundle, regulators: slice) -> Output:
+    return joint_fit(stored_binding(binding, regulators))._asdict()
+
+
+@task("Estimating activities", activity=_CELL, z=_CELL)
+def fit_activities(profiles: Bundle, samples: slice, binding: Bundle, regulators: slice, fit: Bundle) -> Output:
+    genes, width = profiles.value("shape")
+    parts = (profiles.array("expression", rows)[:, samples].copy() for rows in blocks(genes, _VALUES_PER_TASK // width))
+    expression = np.concatenate(list(parts))
+    joint = JointFit(fit.array("values"), fit.array("vectors"))
+    found = fit_samples(expression, stored_binding(binding, regulators), joint)
+    return found._asdict() | {"independent": independent_samples(expression)}
 
 
 def estimate_activities(run: Run, profiles: Bundle, binding: Bundle) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Activity and z, as samples x regulators."""
     axes = pd.Index(profiles.names("samples"), name="sample"), pd.Index(binding.names("regulators"), name="regulator")
-    activity, z = activities(profiles.array("expression"), stored_binding(binding))
-    return pd.DataFrame(activity, *axes), pd.DataFrame(z, *axes)
+    rows = blocks(len(axes[0]), min(500, _VALUES_PER_TASK // profiles.value("shape")[0]))
+    groups = blocks(len(axes[1]), MOST_REGULATORS_TOGETHER)
+    if len(groups) > 1:
+        note(f"Fitted the activities of the {len(axes[1]):,} regulators in {len(groups)} groups, in order of name.")
+    fits = run.map(relate_regulators, [(binding, group) for group in groups])
+    calls = [(profiles, row, binding, group, fit) for row in rows for group, fit in zip(groups, fits, strict=True)]
+    parts = run.map(fit_activities, calls)
+    grid = [parts[first : first + len(groups)] for first in range(0, len(parts), len(groups))]
+    activity, z = (np.block([[part.array(name) for part in row] for row in grid]) for name in ("activity", "z"))
+    independent = max(part.value("independent") for part in parts)
+    return pd.DataFrame(activity, *axes), pd.DataFrame(tempered(z, independent), *axes)

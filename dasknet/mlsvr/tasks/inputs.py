@@ -37,10 +37,13 @@ class Inputs:
     """`regulator`, `n_bound`, and `twin`: the position of the first regulator with the very same binding."""
 
 
-def stored_binding(binding: Bundle) -> csc_array:
-    """Genes x regulators."""
-    arrays = tuple(binding.array(name) for name in ("weights", "rows", "starts"))
-    return csc_array(arrays, shape=binding.value("shape"))
+def stored_binding(binding: Bundle, regulators: slice = slice(None)) -> csc_array:
+    """Genes x regulators: all of them, or a block."""
+    genes, count = binding.value("shape")
+    first, last, _ = regulators.indices(count)
+    starts = binding.array("starts", slice(first, last + 1))
+    weights, rows = (binding.array(name, slice(int(starts[0]), int(starts[-1]))) for name in ("weights", "rows"))
+    return csc_array((weights, rows, starts - starts[0]), shape=(genes, last - first))
 
 
 def _on_shared_genes(

@@ -1,0 +1,81 @@
+"""Counting votes.
+
+Voter h, with signed weight w, gives gene g the vote |w| c^2, where c is their cosine. The vote is for *following* the
+regulator if w and c agree in sign, and for *opposing* it if not. So the two totals are (even + odd) / 2 and
+(even - odd) / 2, with even = sum |w| c^2 and odd = sum w c |c|. Each is standardised by its mean and variance under
+random voters.
+"""
+
+import numpy as np
+
+from dasknet.arrays import Floats, Integers
+from dasknet.compiled import vector_kernel
+
+FOLDS = 16
+LEAST_TRUST = 0.3
+
+
+def weight_terms(weights: Floats) -> Floats:
+    """Along a new first axis: the weights' positive part, their negative part, and the squares of those."""
+    up, down = np.maximum(weights, 0), np.maximum(-weights, 0)
+    return np.array([up, down, up * up, down * down])
+
+
+def standardised(even: Floats, odd: Floats, sums: Floats, background: Floats) -> tuple[Floats, Floats]:
+    """The votes for following and for opposing (genes x columns), given the `sums` of the voters' weight terms."""
+    up, down, up_2, down_2 = sums
+    alike, unlike, alike_2, unlike_2 = background.T[:, :, None]
+    alike_variance, unlike_variance = alike_2 - alike**2, unlike_2 - unlike**2
+    return (
+        ((even + odd) / 2 - up * alike - down * unlike) / _root(up_2 * alike_variance + down_2 * unlike_variance),
+        ((even - odd) / 2 - up * unlike - down * alike) / _root(up_2 * unlike_variance + down_2 * alike_variance),
+    )
+
+
+def _root(variance: Floats) -> Floats:
+    return np.sqrt(np.maximum(variance, 1e-9))
+
+
+def support(following: Floats, opposing: Floats, share: Floats) -> Floats:
+    """The better of the two sides, where opposing counts at `share`; following alone where that is 0."""
+    return np.where(share > 0, np.maximum(following, share * opposing), following)
+
+
+def reweigh(cosines: Floats, background: Floats, start: Floats, share: Floats, rounds: int) -> tuple[Floats, Floats]:
+    """Weigh one regulator's voters by their support from each other. Return their weights and their support.
+
+    A voter raises its neighbours' weights, and would get its own vote back. So the weights are also found with each
+    fold of the voters silent, and a voter's support is counted with the weights in which it had no say.
+    """
+    np.fill_diagonal(cosines, 0)
+    even, odd = cosines * cosines, cosines * np.abs(cosines)
+
+    def among(cast: Floats) -> tuple[Floats, Floats]:
+        terms = weight_terms(cast)
+        return standardised(even @ np.abs(cast), odd @ cast, terms.sum(axis=1, keepdims=True) - terms, background)
+
+    folds = np.arange(len(start)) % FOLDS
+    has_say = folds[:, None] != np.arange(FOLDS + 1)  # In the last column, everyone has.
+    weights = np.repeat(start[:, None], FOLDS + 1, axis=1)
+    is_up = weights > 0
+    for _ in range(rounds):
+        following, opposing = among(weights * has_say)
+        kept = np.where(is_up, following, opposing).clip(0)
+        turned = share * np.where(is_up, opposing, following) - 1  # To change sign takes a clear lead.
+        weights = start[:, None] * (LEAST_TRUST + np.sqrt(np.maximum(kept, turned)))
+        weights[turned > kept] *= -1
+    totals = support(*among(weights), share)
+    return weights[:, -1], totals[np.arange(len(start)), folds]
+
+
+@vector_kernel
+def tally(cosines: Floats, starts: Integers, rows: Integers, weights: Floats, even: Floats, odd: Floats) -> None:
+    """Add to `even` and `odd` (regulators x genes), from `cosines` (voters x genes) and the weights in CSC form."""
+    for regulator in range(len(even)):
+        even_row, odd_row = even[regulator], odd[regulator]
+        for entry in range(starts[regulator], starts[regulator + 1]):
+            weight, cosine = weights[entry], cosines[rows[entry]]
+            for gene in range(len(cosine)):
+                vote = weight * cosine[gene] * abs(cosine[gene])
+                even_row[gene] += abs(vote)
+                odd_row[gene] += vote

@@ -1,0 +1,88 @@
+"""How alike two genes' profiles are: the cosine between them in a partly whitened space of sample components."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dasknet.arrays import Floats, Integers, blocks
+from dasknet.compiled import vector_kernel
+
+NEIGHBOURS = 24
+_GENES_AT_ONCE = 256
+
+
+class Space(NamedTuple):
+    """What a vote needs to know of each gene.
+
+    `scores` (genes x components) is U s, and `directions` is U s^power with rows of unit length. `background`
+    (genes x 4) holds the means over all other genes of c+^2, c-^2, c+^4 and c-^4, where c+ and c- are the positive
+    and negative parts of the cosine. `neighbours` (genes x NEIGHBOURS) lists the most similar genes, nearest first,
+    and -1 where there are too few.
+    """
+
+    scores: Floats
+    directions: Floats
+    background: Floats
+    neighbours: Integers
+
+
+def directions(scores: Floats, power: float) -> Floats:
+    """The rows of U s^power at unit length. Power 0 makes all components count alike; power 1 gives correlations."""
+    rows = scores * (np.linalg.norm(scores, axis=0) + 1e-20) ** (power - 1)
+    return np.ascontiguousarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-20), np.float32)
+
+
+def response(scores: Floats) -> Floats:
+    """From 0 for a flat profile to 1 for a very large one. It levels off later where few components show a shape."""
+    sizes = np.linalg.norm(scores, axis=1)
+    large = sizes.mean() * max(1, 8 / scores.shape[1])
+    return np.asarray(sizes / np.sqrt(sizes**2 + large**2 + 1e-20), np.float32)
+
+
+def surroundings(unit_rows: Floats, genes: slice) -> tuple[Floats, Integers]:
+    """The `background` and `neighbours` of a block of genes."""
+    count = genes.stop - genes.start
+    background = np.empty((count, 4), np.float32)
+    neighbours = np.full((count, NEIGHBOURS), -1, np.int32)
+    for part in blocks(count, _GENES_AT_ONCE):
+        _survey(unit_rows[genes][part] @ unit_rows.T, genes.start + part.start, background[part], neighbours[part])
+    return background, neighbours
+
+
+def gene_space(scores: Floats, power: float) -> Space:
+    """The whole space in one step."""
+    unit_rows = directions(scores, power)
+    return Space(scores, unit_rows, *surroundings(unit_rows, slice(0, len(scores))))
+
+
+@vector_kernel
+def _survey(cosines: Floats, first: int, background: Floats, neighbours: Integers) -> None:
+    zero = np.float32(0)
+    others = max(cosines.shape[1] - 1, 1)
+    nearest = np.empty(NEIGHBOURS, np.float32)
+    for gene in range(len(cosines)):
+        row = cosines[gene]
+        row[first + gene] = 0
+        positive_2 = negative_2 = positive_4 = negative_4 = zero
+        for other in range(len(row)):
+            square = row[other] * row[other]
+            positive = square if row[other] > 0 else zero
+            negative = square - positive
+            positive_2 += positive
+            negative_2 += negative
+            positive_4 += positive * positive
+            negative_4 += negative * negative
+        background[gene, 0], background[gene, 1] = positive_2 / others, negative_2 / others
+        background[gene, 2], background[gene, 3] = positive_4 / others, negative_4 / others
+
+        for place in range(NEIGHBOURS):
+            nearest[place] = 0
+        farthest = zero
+        for other in range(len(row)):
+            if row[other] > farthest:
+                place = NEIGHBOURS - 1
+                while place and row[other] > nearest[place - 1]:
+                    nearest[place], neighbours[gene, place] = nearest[place - 1], neighbours[gene, place - 1]
+                    place -= 1
+                nearest[place], neighbours[gene, place] = row[other], other
+                farthest = nearest[NEIGHBOURS - 1]
