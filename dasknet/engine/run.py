@@ -1,6 +1,7 @@
 """What a stage is given: the means to run tasks, store its inputs and read earlier results."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -16,7 +17,9 @@ from dasknet.settings.base import AnalysisSettings
 from dasknet.source import Source
 from dasknet.store.bundle import Bundle, read_records, write_group
 from dasknet.store.files import names_in, stamp
+from dasknet.store.outputs import table_path, write_outputs
 from dasknet.store.results import Result, digests_of
+from dasknet.store.study import Study
 
 if TYPE_CHECKING:
     from dasknet.engine.session import Session
@@ -64,7 +67,7 @@ class Run:
 
     def _execute(self, task: Task, calls: Sequence[Call], total: int, here: bool) -> None:
         if not here:
-            self._session.before_tasks(self._outer, task, calls)
+            self._session.before_tasks(self._outer)
         finished = self._here(task, calls) if here else self._session.cluster.execute(task, calls, self._check)
         with self._session.progress.stage(self._analysis, task.label, total, total - len(calls)) as advance:
             for _ in finished:
@@ -143,7 +146,7 @@ class Run:
 
     def replaced(self, name: str) -> pd.DataFrame | None:
         """A table of the result that this run is about to replace, if there is one."""
-        study, analysis = self._session.study, self._analysis
+        study, analysis = self._session.published, self._analysis
         return study.read(name, analysis) if analysis in study.holders(name) else None
 
     def earlier(self, name: str) -> pd.DataFrame | None:
@@ -151,7 +154,18 @@ class Run:
 
         In a job this waits for those analyses, so check every other input first.
         """
+        with self._reading(name) as study:
+            return study.read(name, self.reads[name]) if self.reads[name] else None
+
+    def earlier_file(self, name: str) -> Source:
+        """Like `earlier`, but as the table's file, which a worker can read."""
+        with self._reading(name) as study:
+            write_outputs(study, study.records(), {}, {})
+            return Source.file(table_path(name), study.location)
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[Study]:
         self._session.before_reading(self._outer)
         with self._session.publishing:
-            self.reads[name] = digests_of(name, self._session.study.records(), self._analysis)
-            return self._session.study.read(name, self.reads[name]) if self.reads[name] else None
+            self.reads[name] = digests_of(name, self._session.published.records(), self._analysis)
+            yield self._session.published

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 
-from dasknet.engine.cluster import Call, Cluster
+from dasknet.engine.cluster import Cluster
 from dasknet.engine.order import Order, Step
 from dasknet.engine.progress import Progress
 from dasknet.engine.provenance import answers, provenance, request
 from dasknet.engine.run import Run
-from dasknet.engine.task import Task, content_key
+from dasknet.engine.task import content_key
 from dasknet.engine.threads import gather, in_background, single_threaded
 from dasknet.notes import listening
 from dasknet.settings.base import AnalysisSettings, Execution
@@ -27,7 +27,7 @@ class Session:
     """Files of this size and more are read on a worker."""
 
     def __init__(self, execution: Execution, quiet: bool = False) -> None:
-        self.study = Study(execution.out)
+        self.study = self.published = Study(execution.out)  # In a dry run, earlier results come from another study.
         self.progress = Progress(self.study, quiet)
         self.cluster = Cluster(execution, self.progress)
         self.order = Order([], self.check)
@@ -35,7 +35,7 @@ class Session:
         self.stopped: BaseException | None = None
         self.resources = ExitStack()
         self._findings: dict[str, list[str]] = {}
-        self._said: set[str] = set()
+        self.notes: dict[str, None] = {}
 
     @property
     def findings(self) -> list[str]:
@@ -46,7 +46,7 @@ class Session:
         if self.stopped:
             raise self.stopped
 
-    def before_tasks(self, step: Step, task: Task, calls: Sequence[Call]) -> None:
+    def before_tasks(self, step: Step) -> None:
         self.order.before_work(step)
 
     def before_reading(self, step: Step) -> None:
@@ -66,14 +66,17 @@ class Session:
         write_outputs(self.study, self.study.records(), {}, {})
 
     def _take(self, step: Step) -> None:
-        if not self._reuse(step):
-            self.produce(step, step)
+        self.produce_step(step)
         self.progress.status.analyses[step.name] = "finished"
         self.order.finish(step)
 
+    def produce_step(self, step: Step) -> None:
+        if not self._reuse(step):
+            self.produce(step, step)
+
     def _tell(self, text: str) -> None:
-        if text not in self._said:
-            self._said.add(text)
+        if text not in self.notes:
+            self.notes[text] = None
             self.progress.say(text)
 
     def _reuse(self, step: Step) -> bool:
@@ -132,7 +135,7 @@ class Session:
         self.order.before_work(outer)
         with self.publishing:
             self.check()
-            if is_stale(step.name, run.reads, self.study.records()):
+            if is_stale(step.name, run.reads, self.published.records()):
                 return None
             stale = publish(self.study, step.name, result, made_from | {"notes": list(notes)})
         for name in stale:

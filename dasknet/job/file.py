@@ -17,6 +17,7 @@ from dasknet.source import Source, locate
 
 LARGEST_BYTES = 1 << 20
 _QUOTED_BACKSLASH = re.compile(r'^[^#\'"]*"[^#]*?(?<!\\)\\(?![\\"])')
+_OPTION = re.compile(r"(?<![^\s(])--([a-z][a-z-]*)")
 
 
 class JobSettings(Execution):
@@ -51,13 +52,19 @@ class Job:
         return self.settings.data or str(self.source.path.parent)
 
 
+def _as_key(option: re.Match[str]) -> str:
+    return f"`{option[1]}`"
+
+
 @contextmanager
 def within(place: str) -> Iterator[None]:
     """Say which part of the job bad input belongs to, and call options by their keys."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {re.sub(r'^--', '', str(error))}") from error
+        if str(error).startswith(place.partition(", [")[0] + ", ["):  # It comes from a section that feeds this one.
+            raise
+        raise InputError(f"{place}: {_OPTION.sub(_as_key, str(error))}") from error
 
 
 def _parse(source: Source) -> dict[str, Any]:
@@ -130,7 +137,7 @@ def read_job(path: str | os.PathLike[str], overrides: Mapping[str, Any]) -> Job:
     with within(str(source)):
         values = _keys({key: value for key, value in document.items() if key not in tables}, JobSettings)
         if "out" not in values | given:
-            raise InputError('no folder for the study. Put out = "study" above the first table, or give --out.')
+            raise InputError('no folder for the study. Put out = "study" above the first table, or give the option.')
         if isinstance(file := values.get("scheduler"), str) and ":" not in file:
             values["scheduler"] = str(locate(file, folder))
         own = JobSettings.parse({"out": "."} | {k: v for k, v in values.items() if k not in given}, folder)

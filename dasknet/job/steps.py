@@ -8,44 +8,38 @@ from dasknet.analyses import ANALYSES
 from dasknet.engine.order import Step
 from dasknet.engine.run import Run
 from dasknet.errors import InputError
+from dasknet.job.feeds import fed_values, feeders, when_fed
 from dasknet.job.file import Job, Section, within
 from dasknet.store.results import Result
 
-# For each analysis: those whose tables it reads, unless it sets one of these keys.
-FEEDS = {
-    "modules": (("binding",), ("binding",)),
-    "network": (("peaks",), ("chip", "peak_matrix")),
-    "enrich": (("modules", "network"), ("signatures",)),
-    "survival": (("modules", "network"), ("signatures",)),
-}
-
 
 def _step(job: Job, section: Section, data: str) -> Step:
+    values: dict[str, Any] = {"seed": job.settings.seed}
     with within(section.title):
-        settings = ANALYSES[section.kind].settings.parse({"seed": job.settings.seed} | section.values, data)
+        for feeder in (fed_by := feeders(section, job.sections)):
+            values |= fed_values(feeder)
+        settings = ANALYSES[section.kind].settings.parse(values | section.values, data)
     step = driver.step(section.kind, settings)
 
     def stage(run: Run, settings: Any) -> Result:
         with within(section.title):
-            return step.stage(run, settings)
+            return step.stage(run, when_fed(section.kind, run, settings) if fed_by else settings)
 
     return replace(step, stage=stage)
 
 
 def steps_of(job: Job, data: str) -> list[Step]:
-    """Check every section's settings, with relative paths starting from `data`."""
-    sections: dict[str, tuple[Section, Step]] = {}
-    for section in job.sections:
-        step = _step(job, section, data)
-        if step.name in sections:
+    """A step for each section, with its settings checked. Relative paths start from `data`."""
+    steps = {section.title: _step(job, section, data) for section in job.sections}
+    taken: set[str] = set()
+    for title, step in steps.items():
+        if step.name in taken:
             raise InputError(
-                f"{section.title}: its result, {step.name}, would replace that of an earlier table. "
+                f"{title}: its result, {step.name}, would replace that of an earlier table. "
                 "Give it another name if the analysis takes one, or else a job and a study of its own."
             )
-        sections[step.name] = section, step
-    steps = []
-    for section, step in sections.values():
-        feeders, own_inputs = FEEDS.get(section.kind, ((), ()))
-        after = tuple(name for name, (other, _) in sections.items() if other.kind in feeders)
-        steps.append(step if section.values.keys() & own_inputs else replace(step, after=after))
-    return steps
+        taken.add(step.name)
+    return [
+        replace(steps[section.title], after=tuple(steps[other.title].name for other in feeders(section, job.sections)))
+        for section in job.sections
+    ]

@@ -73,8 +73,8 @@ def _assessments(
 
 
 def analyse(run: Run, settings: SurvivalSettings) -> Result:
+    cohort, facts, patients = _prepare(run, settings)  # First, so that a job checks it before waiting for modules.
     modules, members = number_modules(chosen_modules(settings.signatures, run.earlier))
-    cohort, facts, patients = _prepare(run, settings)
     outcomes = run.put("outcomes", {name: patients[name].to_numpy() for name in ("time", "event")})
     events = int(patients["event"].sum())
 
