@@ -13,11 +13,13 @@ import numpy as np
 from dasknet.arrays import Array, Flags, Floats, Integers
 from dasknet.compiled import kernel
 from dasknet.peaks.coverage import TILE
+from dasknet.peaks.noise import Noise
 
 FLANK = 20
 """Tiles on each side that give a tile's rate."""
 NEAR = 2
 """Tiles nearer than this belong to the same peak, and are no part of the flanks."""
+APART = 4
 ROUNDS = 3
 SHORTEST_GAP = 200
 LEVELS = 160
@@ -25,13 +27,24 @@ LEVELS_PER_DOUBLING = 8
 CONTROL_BINS = 20
 
 
-class LocalRates(NamedTuple):
-    rates: Floats
-    """For each tile; negative in gaps of the assembly."""
-    fragments: int
-    """Fragments outside peaks."""
-    tiles: int
-    """Tiles outside peaks and gaps."""
+class Tally(NamedTuple):
+    """Sums over a block's tiles outside peaks and gaps, which add up to the genome's."""
+
+    tiles: float
+    fragments: float
+    pairs_within: float
+    """Ordered pairs of fragments in one tile."""
+    pairs_apart: float
+    """Pairs of fragments in tiles that are 2 kb apart."""
+
+    @property
+    def rate(self) -> float:
+        return max(self.fragments, 1) / max(self.tiles, 1)
+
+    @property
+    def unevenness(self) -> float:
+        """The SD of a tile's rate over its mean, beyond what lasts for 2 kb. Both sums of pairs are equal if it is 0."""
+        return float(np.sqrt(max((self.pairs_within + 1) / (self.pairs_apart + 1) - 1, 0)))
 
 
 @kernel
@@ -64,10 +77,11 @@ def _in_gaps(tiles: Integers) -> Flags:
     return in_gap
 
 
-def local_rates(totals: Integers) -> LocalRates:
+def local_rates(totals: Integers) -> tuple[Floats, Tally]:
     """Each tile's rate from 10 kb on either side, whichever is higher, so that an amplification's edge is no peak.
 
-    Tiles over rate + 3 sqrt(rate) + 1.5 are peaks. They are left out and the rates found again, twice.
+    Tiles over rate + 3 sqrt(rate) + 1.5 are peaks. They are left out and the rates found again, twice. The rate
+    is negative in gaps of the assembly.
     """
     tiles = np.diff(totals[::TILE])
     is_quiet, in_gap = np.ones(len(tiles), bool), _in_gaps(tiles)
@@ -79,11 +93,11 @@ def local_rates(totals: Integers) -> LocalRates:
         is_quiet = tiles.astype(np.float32) <= expected + 3 * np.sqrt(expected) + np.float32(1.5)
         fragments, quiet = int((tiles * is_quiet).sum()), int(np.count_nonzero(is_quiet & ~in_gap))
     rates[in_gap] = -1
-    return LocalRates(rates, fragments, quiet)
-
-
-def level_ratios() -> Floats:
-    return np.asarray(2 ** (np.arange(LEVELS) / LEVELS_PER_DOUBLING))
+    # Leaving out every tile that is not quiet would hide the unevenness, so only plain peaks are left out here.
+    plain = tiles.astype(np.float32)
+    plain *= plain <= 3 * expected + 6
+    within, apart = (float(pairs.sum()) for pairs in (plain * (plain - 1), plain[APART:] * plain[:-APART]))
+    return rates, Tally(quiet, fragments, within, apart)
 
 
 def _to_levels(ratios: Floats) -> Integers:
@@ -93,11 +107,11 @@ def _to_levels(ratios: Floats) -> Integers:
 
 @dataclass(frozen=True)
 class Track:
-    """A ChIP sample or a control on one block: running totals of bins, tiles' rates, and the genome-wide rate."""
+    """A ChIP sample or a control on one block: running totals of bins, tiles' rates, and the genome's tally."""
 
     totals: Integers
     rates: Floats
-    rate: float
+    genome: Tally
 
 
 @dataclass(frozen=True)
@@ -107,10 +121,16 @@ class Background:
 
     @cached_property
     def tile_levels(self) -> Integers:
-        ratios = self.chip.rates / np.float32(self.chip.rate)
+        ratios = self.chip.rates / np.float32(self.chip.genome.rate)
         if self.control:
-            ratios = np.maximum(ratios, self.control.rates / np.float32(self.control.rate))
+            ratios = np.maximum(ratios, self.control.rates / np.float32(self.control.genome.rate))
         return _to_levels(ratios)
+
+    def noise(self, width: int) -> Noise:
+        """Of a window of `width` bins, at each level."""
+        tiles = width / TILE * 2 ** (np.arange(LEVELS) / LEVELS_PER_DOUBLING)
+        control_reads = (self.control.genome.rate if self.control else 0) * tiles
+        return Noise.of(self.chip.genome.rate * tiles, (self.control or self.chip).genome.unevenness, control_reads)
 
     def level_frequencies(self) -> Integers:
         """How many tiles outside gaps are at each level."""
@@ -128,6 +148,6 @@ class Background:
                 first = starts - (bins - width) // 2
                 counts = totals.take(first + bins, mode="clip") - totals.take(first, mode="clip")
                 possible = np.arange(counts.max(initial=0) + 1)
-                ladder = _to_levels((possible - np.sqrt(possible)) * TILE / (bins * self.control.rate))
+                ladder = _to_levels((possible - np.sqrt(possible)) * TILE / (bins * self.control.genome.rate))
                 np.maximum(levels, ladder[counts], out=levels)
         return levels

@@ -2,37 +2,30 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaln, hyp1f1, xlogy
 
-from dasknet.arrays import Array, Flags, Floats, Integers
+from dasknet.arrays import Flags, Floats, Integers
 from dasknet.peaks.background import Background
 from dasknet.peaks.coverage import STEP
-from dasknet.peaks.sweep import APART, deviance, enriched_windows, expected_counts, needed_counts
+from dasknet.peaks.sweep import APART, enriched_windows, needed_counts
 
 LONGEST_FLANK = APART * STEP // 2
 
 
-def log_tail(count: Array, expected: Array) -> Floats:
-    """-log10 P(X >= count) for Poisson X, where the count is above its expectation. It never underflows."""
-    exactly = xlogy(count, expected) - expected - gammaln(count + 1)
-    return np.asarray(-(exactly + np.log(hyp1f1(1, count + 1.0, expected))) / np.log(10))
-
-
 def call_regions(background: Background, width: int, cutoff: int, min_fold: float) -> pd.DataFrame:
     """A row for each peak: the centres of its `first` and `last` windows, and `fold` and `log_p` of its best one."""
-    rate = background.chip.rate
-    windows = enriched_windows(background, width, needed_counts(np.array([cutoff]), rate, width, min_fold)[0])
+    noise = background.noise(width)
+    windows = enriched_windows(background, width, needed_counts(np.array([cutoff]), noise, min_fold)[0])
     firsts = windows.firsts()
-    expected = expected_counts(rate, width)[windows.levels]
-    sizes = np.diff(firsts, append=len(expected))
-    best = np.lexsort((-deviance(windows.counts, expected), np.repeat(firsts, sizes)))[firsts]
+    noise = noise.at(windows.levels)
+    sizes = np.diff(firsts, append=len(windows.starts))
+    best = np.lexsort((-noise.deviance(windows.counts), np.repeat(firsts, sizes)))[firsts]
     centres = windows.starts * STEP + width * STEP // 2
     return pd.DataFrame(
         {
             "first": centres[firsts],
             "last": centres[firsts + sizes - 1],
-            "fold": windows.counts[best] / expected[best],
-            "log_p": log_tail(windows.counts[best], expected[best]),
+            "fold": windows.counts[best] / noise.mean[best],
+            "log_p": noise.at(best).log_p(windows.counts[best]),
         }
     )
 

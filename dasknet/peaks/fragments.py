@@ -12,6 +12,7 @@ LONGEST_LAG = 800
 SHORTEST_LENGTH = 30
 PHANTOM_BASES = 10
 SMOOTHING_BASES = 15
+CREST = 0.3
 MIN_Z = 5
 PAIR_BUDGET = 30_000_000
 READ_BUDGET = 5_000_000
@@ -62,7 +63,7 @@ def smoothed(values: Floats, width: float, power: int = 1) -> Floats:
 
 
 def estimate_length(sums: Floats, variances: Floats, read_length: int) -> int | None:
-    """The lag at the top of the smoothed curve, or None where the reads do not show one.
+    """The centre of the top 30% of the smoothed curve's hill, or None where the reads do not show one.
 
     Mappability adds a phantom peak at the read length, which is bridged, and a hill around it, so a top there does
     not count. Copy number adds a hill about lag 0, so the top must also stand above the curve at the opposite lag.
@@ -72,7 +73,8 @@ def estimate_length(sums: Floats, variances: Floats, read_length: int) -> int | 
     curve = smoothed(sums * clear, SMOOTHING_BASES) / smoothed(clear * 1.0, SMOOTHING_BASES)
     noise = np.sqrt(2 * smoothed(variances, SMOOTHING_BASES, 2))
     top = int(np.argmax(np.where(lengths >= SHORTEST_LENGTH, curve, -1)))
-    length = int(lengths[top])
+    crest = np.maximum(curve - curve[top] + CREST * (curve[top] - np.percentile(curve, 10)), 0)
+    length = round(np.average(lengths, weights=crest)) if crest.any() else 0
     is_inside = SHORTEST_LENGTH < length < LONGEST_LAG - 2 * SMOOTHING_BASES
     stands_out = curve[top] - curve[2 * LONGEST_LAG - top] > MIN_Z * noise[top]
     return length if is_inside and stands_out and abs(length - read_length) > 2 * PHANTOM_BASES else None

@@ -81,7 +81,7 @@ def _bin(run: Run, called: Sequence[Calls]) -> None:
         for calls in called
         for is_chip in (True, False)
     ]
-    binned = [sweeping.with_rate(bundles) for bundles in _map_groups(run, sweeping.bin_block, tracks)]
+    binned = [sweeping.with_tally(bundles) for bundles in _map_groups(run, sweeping.bin_block, tracks)]
     for calls, own, control in zip(called, binned[::2], binned[1::2], strict=True):
         calls.binned = list(zip_longest(own, control))
 

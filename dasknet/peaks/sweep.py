@@ -9,12 +9,12 @@ apart are one peak at every bin size, so small bins gain nothing by splitting pe
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, lambertw, pdtrc, xlogy
 
 from dasknet.arrays import Array, Floats, Integers
 from dasknet.compiled import kernel
-from dasknet.peaks.background import Background, level_ratios
+from dasknet.peaks.background import Background
 from dasknet.peaks.coverage import TILE, WIDTHS
+from dasknet.peaks.noise import MOST_NEEDED, Noise
 
 PERCENTILES = np.arange(951, 1000, 3) / 1000
 LOOSER = np.arange(50, 95) / 100
@@ -29,37 +29,24 @@ def thresholds(frequencies: Integers, percentiles: Floats) -> Integers:
     return np.array([np.searchsorted(row, percentiles * row[-1] - 1e-6) + 2 for row in below])
 
 
-def expected_counts(rate: float, width: int) -> Floats:
-    """The background of a window at each level."""
-    return rate * width / TILE * level_ratios()
-
-
-def deviance(count: Array, expected: Array) -> Floats:
-    """The Poisson log likelihood ratio n ln(n / m) - n + m of a count n above its expectation m, and 0 below."""
-    return np.where(count > expected, xlogy(count, count / expected) - count + expected, 0)
-
-
-def needed_counts(cutoffs: Integers, rate: float, width: int, min_fold: float) -> Integers:
+def needed_counts(cutoffs: Integers, noise: Noise, min_fold: float) -> Integers:
     """The fewest fragments in an enriched window: cutoffs x levels.
 
-    It is the count whose deviance at that level equals the cutoff's at level 0, and at least `min_fold` times the
+    It is the count whose deviance at that level matches the cutoff's at level 0, and at least `min_fold` times the
     background.
     """
-    expected = expected_counts(rate, width)
-    ratio = np.maximum(deviance(cutoffs, expected[:1])[:, None] / expected, 1e-9)
-    equal = expected * np.exp(1 + lambertw((ratio - 1) / np.e).real)
-    return np.asarray(np.ceil(np.minimum(np.maximum(equal, min_fold * expected), 2**30) - 1e-6).astype(np.int32))
+    matching = noise.least_count(noise.at(slice(1)).deviance(cutoffs)[:, None])
+    return np.asarray(np.maximum(matching, np.ceil(np.minimum(min_fold * noise.mean, MOST_NEEDED))).astype(np.int32))
 
 
-def expected_false_peaks(needed: Integers, rate: float, width: int, level_frequencies: Integers) -> Floats:
+def expected_false_peaks(needed: Integers, noise: Noise, width: int, level_frequencies: Integers) -> Floats:
     """For each cutoff, a bound on the peaks that the background alone would give.
 
     A peak starts where the sliding count rises to the needed n. In one step of a window w steps wide, that has a
     chance of at most P(X >= n), and at most (n / w) P(X = n), the rate for a window that slides continuously.
     """
-    expected = expected_counts(rate, width)
-    exactly = np.exp(xlogy(needed, expected) - expected - gammaln(needed + 1))
-    return np.asarray(np.minimum(pdtrc(needed - 1, expected), needed / width * exactly) @ (TILE * level_frequencies))
+    rises = np.minimum(noise.at_least(needed), needed / width * np.exp(noise.log_exactly(needed)))
+    return np.asarray(rises @ (TILE * level_frequencies))
 
 
 class Windows(NamedTuple):
@@ -99,11 +86,12 @@ def enriched_windows(background: Background, width: int, needed: Integers) -> Wi
 def sweep_cells(background: Background, cutoffs: Integers, min_fold: float) -> tuple[Integers, Floats]:
     """The peaks and the expected false peaks in each cell of `cutoffs` (sizes x rising percentiles)."""
     peaks, false = np.zeros(cutoffs.shape, int), np.zeros(cutoffs.shape)
-    rate, level_frequencies = background.chip.rate, background.level_frequencies()
+    level_frequencies = background.level_frequencies()
     for size, width in enumerate(WIDTHS):
         distinct, cell_of = np.unique(cutoffs[size], return_inverse=True)
-        needed = needed_counts(distinct, rate, width, min_fold)
-        false[size] = expected_false_peaks(needed, rate, width, level_frequencies)[cell_of]
+        noise = background.noise(width)
+        needed = needed_counts(distinct, noise, min_fold)
+        false[size] = expected_false_peaks(needed, noise, width, level_frequencies)[cell_of]
         windows = enriched_windows(background, width, needed[0])
         for at, row in enumerate(needed):
             windows = windows.passing(row) if at else windows

@@ -28,7 +28,7 @@ def call_block(
         "regions": regions[_REGION_COLUMNS].to_numpy(float),
         "ends": np.concatenate([first, last]).astype(np.uint32),
         "n_first": len(first),
-        "windows": chip.bundle.value("background")[1] * TILE,
+        "windows": chip.genome.tiles * TILE,
     }
 
 
@@ -69,7 +69,7 @@ def find_summits(
         for own, peaks, block in zip(regions, ends, blocks, strict=True)
     )
     peaks = pd.concat(placed, ignore_index=True)
-    peaks["log_q"] = calling.log_q_values(peaks["log_p"].to_numpy(), sum(b.value("windows") for b in called), fdr)
+    peaks["log_q"] = calling.log_q_values(peaks["log_p"].to_numpy(), called[0].value("windows"), fdr)
     return {"peaks": peaks, "profile": profile}
 
 

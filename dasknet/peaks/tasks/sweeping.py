@@ -9,7 +9,7 @@ import pandas as pd
 from dasknet.arrays import Floats, Integers
 from dasknet.engine.task import Output, task
 from dasknet.peaks import coverage, sweep
-from dasknet.peaks.background import Background, Track, local_rates
+from dasknet.peaks.background import Background, Tally, Track, local_rates
 from dasknet.peaks.tasks.reading import Portion
 from dasknet.store.bundle import Bundle
 
@@ -19,12 +19,12 @@ def bin_block(portion: Portion, is_chip: bool) -> Output:
     """Fragment centres in each 50 bases of the block's axis, and the local background."""
     counts = coverage.bin_counts(portion.centres(), portion.block)
     totals = coverage.running_totals(counts)
-    local = local_rates(totals)
+    rates, tally = local_rates(totals)
     frequencies = coverage.count_frequencies(totals) if is_chip else np.zeros((0, 0), int)
     return {
         "counts": counts.astype(np.min_scalar_type(counts.max()), copy=False),
-        "rates": np.minimum(local.rates, np.finfo(np.float16).max).astype(np.float16),
-        "background": [local.fragments, local.tiles],
+        "rates": np.minimum(rates, np.finfo(np.float16).max).astype(np.float16),
+        "tally": tally,
         "frequencies": [np.trim_zeros(row, "b").tolist() for row in frequencies],
     }
 
@@ -39,19 +39,19 @@ def thresholds(binned: Sequence[Bundle], percentiles: Floats) -> Integers:
 
 @dataclass(frozen=True)
 class Binned:
-    """A block's bins, with the genome-wide rate of its sample."""
+    """A block's bins, with its sample's tally over the genome."""
 
     bundle: Bundle
-    rate: float
+    genome: Tally
 
     def track(self) -> Track:
         totals = coverage.running_totals(self.bundle.array("counts"))
-        return Track(totals, self.bundle.array("rates").astype(np.float32), self.rate)
+        return Track(totals, self.bundle.array("rates").astype(np.float32), self.genome)
 
 
-def with_rate(blocks: Sequence[Bundle]) -> list[Binned]:
-    fragments, tiles = (max(sum(block.value("background")[at] for block in blocks), 1) for at in (0, 1))
-    return [Binned(block, fragments / tiles) for block in blocks]
+def with_tally(blocks: Sequence[Bundle]) -> list[Binned]:
+    sums = [sum(column) for column in zip(*(block.value("tally") for block in blocks), strict=True)]
+    return [Binned(block, Tally(*sums)) for block in blocks]
 
 
 def background_of(chip: Binned, control: Binned | None) -> Background:

@@ -1,0 +1,61 @@
+"""How a window's count varies where nothing is bound.
+
+Sonication and accessibility make chromatin uneven over a few hundred bases, so the count is Poisson around a rate that
+is itself gamma-distributed: a negative binomial of mean m and shape a, with variance m + m^2 / a.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betainc, betaln, hyp2f1, xlogy
+
+from dasknet.arrays import Array, Floats, Integers
+
+UNEVENNESS = (0.2, 0.4)
+"""Limits on the SD of the rate over its mean. Beyond the upper one, unevenness cannot be told from weak peaks."""
+MOST_NEEDED = 1 << 24
+
+
+@dataclass(frozen=True)
+class Noise:
+    """A mean and a shape for each level of the background, or for each window."""
+
+    mean: Floats
+    shape: Floats
+
+    @classmethod
+    def of(cls, mean: Floats, unevenness: float, control_reads: Floats) -> "Noise":
+        """Each read that the control is expected to have in the window tells more of its rate, and adds 1 to a."""
+        return cls(mean, np.clip(unevenness, *UNEVENNESS) ** -2 + control_reads)
+
+    def at(self, levels: Array | slice) -> "Noise":
+        return Noise(self.mean[levels], self.shape[levels])
+
+    def deviance(self, count: Array) -> Floats:
+        """The log likelihood ratio n ln(n / m) - (n + a) ln((n + a) / (m + a)) of a count n above m, and 0 below."""
+        ratio = xlogy(count, count / self.mean) - (count + self.shape) * np.log1p((count - self.mean) / self._sum)
+        return np.where(count > self.mean, ratio, 0)
+
+    def least_count(self, deviance: Floats) -> Integers:
+        """The smallest count above the mean that has at least this deviance, by bisection."""
+        below = np.zeros(np.broadcast_shapes(deviance.shape, self.mean.shape), np.int64)
+        for step in MOST_NEEDED >> np.arange(1, MOST_NEEDED.bit_length()):
+            below += step * (self.deviance(below + step) < np.maximum(deviance * (1 - 1e-9), 1e-12))
+        return below + 1
+
+    @property
+    def _sum(self) -> Floats:
+        return self.mean + self.shape
+
+    def log_exactly(self, count: Array) -> Floats:
+        """ln P(X = count), for counts of 1 or more."""
+        weight = count * np.log(self.mean / self._sum) + self.shape * np.log(self.shape / self._sum)
+        return np.asarray(weight - np.log(count) - betaln(count, self.shape))
+
+    def at_least(self, count: Array) -> Floats:
+        return np.asarray(betainc(count, self.shape, self.mean / self._sum))
+
+    def log_p(self, count: Array) -> Floats:
+        """-log10 P(X >= count), for counts above the mean. It never underflows."""
+        series = hyp2f1(1, count + self.shape, count + 1.0, self.mean / self._sum)
+        return np.asarray(-(self.log_exactly(count) + np.log(series)) / np.log(10))
