@@ -48,7 +48,7 @@ def cross_correlation(chromosomes: Iterable[Integers]) -> tuple[Floats, Floats]:
     Each of `chromosomes` holds sorted single reads. A few million reads settle the curve, and no more are used.
     """
     sums, squares = np.zeros((2, 2 * LONGEST_LAG + 1))
-    budget = 2 * PAIR_BUDGET
+    budget = PAIR_BUDGET
     for singles in chromosomes:
         if budget > 0:
             budget = _add_lags(singles, sums, squares, budget)

@@ -1,25 +1,31 @@
 """Reads as lines of text: SAM, BED, tagAlign and BEDPE, parsed a few megabytes at a time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from dasknet import limits
-from dasknet.arrays import Integers
+from dasknet.arrays import Array, Integers
 from dasknet.errors import InputError
 from dasknet.readers.alignments import Alignments
 from dasknet.readers.intervals import NO_RECORD, is_interval, named_columns
+from dasknet.readers.read_fields import CHROMOSOME, CIGAR, INTEGER, MATE, SKIPPED, STRAND, FieldParser
 from dasknet.source import Source
 
-PIECE_BYTES = 1 << 24
+PIECE_BYTES = 1 << 22
 PAIRED, PROPER, UNMAPPED, REVERSE, FIRST, SECOND = 0x1, 0x2, 0x4, 0x10, 0x40, 0x80
 UNKNOWN_MAPQ = 255
 _FRAGMENT = PAIRED | PROPER | FIRST
 _STRANDS = {"+", "-"}
-_INTEGERS = {"start", "end", "mate_start", "mate_end", "flag", "mapq", "template"}
+_KINDS = {
+    **dict.fromkeys(("start", "end", "mate_start", "mate_end", "flag", "mapq", "template"), INTEGER),
+    **{"chrom": CHROMOSOME, "mate_chrom": CHROMOSOME, "strand": STRAND, "cigar": CIGAR, "name": MATE},
+    "quality": SKIPPED,
+}
+_PLAIN = {SKIPPED: r"^[^\t]*$", MATE: r"^[^\t]*$", CHROMOSOME: r"^[^\x00-#][^\x00-\x22]*$", STRAND: r"^[-+.*]$", CIGAR: r"^(\*|(\d+[MIDNSHP=X])+)$"}
 _SAM_COLUMNS = {"flag": 1, "chrom": 2, "start": 3, "mapq": 4, "cigar": 5, "template": 8, "quality": 10}
 
 
@@ -54,7 +60,7 @@ def find_text_layout(head: str, source: Source) -> TextLayout:
                 sizes[tags["SN"]] = int(tags["LN"])
             continue
         separator = next((mark for mark in "\t,;" if mark in line), " ")
-        rows = [[cell.strip('"\r ') for cell in text.split(separator)] for text in lines[at : at + 1000]]
+        rows = [[cell.strip('"\r ') for cell in text.split(separator.strip(" ") or None)] for text in lines[at : at + 1000]]
         if found := named_columns(rows[0]):
             named = found
         elif re.match(NO_RECORD, line):
@@ -71,93 +77,77 @@ def find_text_layout(head: str, source: Source) -> TextLayout:
     return TextLayout("SAM" if sizes else "BED", len(lines), sizes=sizes)
 
 
-def _pieces(source: Source, skipped_lines: int) -> Iterator[bytes]:
+def _pieces(source: Source, skipped_lines: int) -> Iterator[Array]:
+    """Whole lines as bytes, in one buffer that is used again."""
+    buffer = np.empty(PIECE_BYTES + limits.LINE_BYTES.most + 1, np.uint8)
     with source.open() as file:
         for _ in range(skipped_lines):
             file.readline()
-        while piece := file.read(PIECE_BYTES):
-            rest = file.readline(limits.LINE_BYTES.most + 1)
+        while size := file.readinto(buffer[:PIECE_BYTES].data):  # type: ignore[attr-defined]
+            rest = b"" if buffer[size - 1] == ord("\n") else file.readline(limits.LINE_BYTES.most + 1)
             limits.LINE_BYTES.check(len(rest), source)
-            yield piece + rest
+            if buffer[size - 1] != ord("\n") and not rest.endswith(b"\n"):
+                rest += b"\n"
+            buffer[size : size + len(rest)] = np.frombuffer(rest, np.uint8)
+            yield buffer[: size + len(rest)]
 
 
-def _parse_regular(piece: bytes, layout: TextLayout) -> pl.DataFrame | None:
-    """The lines of a piece that holds nothing but plain records, at full speed; None if it holds anything else."""
-    roles = {at: role for role, at in layout.columns.items()}
-    kinds = dict.fromkeys(_INTEGERS, pl.Int32()) | {"chrom": pl.Categorical()}
-    schema = {roles.get(at, str(at)): kinds.get(roles.get(at, ""), pl.String()) for at in range(max(roles) + 1)}
-    try:
-        rows = pl.read_csv(
-            piece,
-            has_header=False,
-            separator=layout.separator,
-            quote_char=None,
-            schema=schema,
-            columns=sorted(roles),
-            truncate_ragged_lines=True,
-        )
-    except pl.exceptions.PolarsError:
-        return None
-    is_plain = not any(rows.null_count().row(0)) and not piece.startswith((b'"', b"\xef")) and b"#" not in piece[:1]
-    if is_plain and "strand" in rows:
-        is_plain = bool(((rows["strand"] == "+") | (rows["strand"] == "-")).all())
-    return rows if is_plain and not rows["chrom"].unique().cast(pl.String).str.contains(r'[#" ]').any() else None
+def _made_plain(piece: Array, layout: TextLayout, source: Source, first_line: int) -> Array:
+    """The used columns between tabs, without comments, empty lines, quotes and positions like 1e+05.
 
-
-def _parse_closely(piece: bytes, layout: TextLayout, source: Source, first_line: int) -> pl.DataFrame:
-    """Allow comments, empty lines, quotes and positions like 1e+05, and name the line that is none of these."""
-    lines = pl.DataFrame({"text": piece.decode("utf-8-sig", "replace").split("\n")}).with_row_index("line", first_line)
-    lines = lines.filter(~pl.col("text").str.contains(f"^{NO_RECORD}"))
-    cells = pl.col("text").str.extract_all(r"[^\t]+" if layout.kind == "SAM" else rf'[^\s"{layout.separator}]+')
-    rows = lines.with_columns(cells.list.get(at, null_on_oob=True).alias(role) for role, at in layout.columns.items())
-    integers = pl.col(_INTEGERS & layout.columns.keys())
-    rows = rows.with_columns(integers.cast(pl.Float64, strict=False).cast(pl.Int32, strict=False))
+    A line that is still no record is an error that names it.
+    """
+    lines = pl.DataFrame({"text": piece.tobytes().decode("utf-8-sig", "replace").split("\n")})
+    lines = lines.with_row_index("line", first_line).filter(~pl.col("text").str.contains(f"^{NO_RECORD}"))
+    text = pl.col("text")
+    cells = text.str.extract_all(r"\S+") if layout.separator == " " else text.str.split(layout.separator)
+    rows = lines.with_columns(
+        cells.list.get(at, null_on_oob=True).str.strip_chars('" \r').alias(role) for role, at in layout.columns.items()
+    )
+    integers = pl.col([role for role in layout.columns if _KINDS[role] == INTEGER]).cast(pl.Float64, strict=False)
+    rows = rows.with_columns(pl.when(integers % 1 == 0).then(integers.cast(pl.Int32, strict=False)))
     is_bad = pl.any_horizontal(pl.all().is_null())
-    if "strand" in rows:
-        is_bad |= ~pl.col("strand").is_in([*_STRANDS, ".", "*"])
+    for role in layout.columns:
+        if _KINDS[role] in _PLAIN:
+            is_bad |= ~pl.col(role).str.contains(_PLAIN[_KINDS[role]])
     for line, text in rows.filter(is_bad).select("line", "text").head(1).iter_rows():
         raise InputError(
             f"{source}, line {line}: {text[:60]!r} is not a whole {layout.kind} record with positions below 2^31. "
             "If the file was cut off, copy it again."
         )
-    return rows.with_columns(pl.col("chrom").cast(pl.Categorical))
+    plain = rows.select(*layout.columns).write_csv(separator="\t", include_header=False, quote_style="never")
+    return np.frombuffer(bytearray(plain.encode()), np.uint8)
 
 
-def _codes(chrom: pl.Series, chromosomes: dict[str, int]) -> Integers:
-    """Each row's number in `chromosomes`, which grows by the names that are new."""
-    distinct = chrom.unique()
-    lookup = np.zeros(int(distinct.to_physical().to_numpy().max(initial=0)) + 1, np.int32)
-    lookup[distinct.to_physical().to_numpy()] = [chromosomes.setdefault(name, len(chromosomes)) for name in distinct]
-    return lookup[chrom.to_physical().to_numpy()]
-
-
-def _as_alignments(rows: pl.DataFrame, chrom: Integers) -> Alignments:
+def _as_alignments(rows: Mapping[str, Integers]) -> Alignments:
     """Every format in SAM's terms: a fragment is the forward first mate of a proper pair."""
-    start = rows["start"].to_numpy()
+    chrom, start = rows["chrom"], rows["start"]
     if "cigar" in rows:
-        spans = {c: max(sum(map(int, re.findall(r"(\d{1,9})[MDN=X]", c))), 1) for c in rows["cigar"].unique()}
-        end = start - 1 + rows["cigar"].replace_strict(spans, return_dtype=pl.Int64).to_numpy()
-        return Alignments(chrom, start - 1, end, *(rows[name].to_numpy() for name in ("flag", "mapq", "template")))
-    end, flag = rows["end"].to_numpy(), np.full(len(rows), _FRAGMENT, np.int16)
+        end = start - 1 + np.maximum(rows["cigar"], 1)
+        return Alignments(chrom, start - 1, end, rows["flag"], rows["mapq"], rows["template"])
+    end, flag = rows["end"], np.full(len(chrom), _FRAGMENT, np.int16)
     if "mate_chrom" in rows:
-        start, end = np.minimum(start, rows["mate_start"].to_numpy()), np.maximum(end, rows["mate_end"].to_numpy())
-        flag[(rows["mate_chrom"] != rows["chrom"].cast(pl.String)).to_numpy()] &= ~PROPER
+        start, end = np.minimum(start, rows["mate_start"]), np.maximum(end, rows["mate_end"])
+        flag[rows["mate_chrom"] != chrom] &= ~PROPER
         flag[start < 0] |= UNMAPPED
     elif "strand" in rows:
-        forward, reverse = ((rows["strand"] == sign).to_numpy() for sign in "+-")
-        flag = flag * ~(forward | reverse) + np.int16(REVERSE) * reverse
+        flag = flag * (rows["strand"] == 0) + np.int16(REVERSE) * (rows["strand"] < 0)
         if "name" in rows:
-            flag[rows["name"].str.ends_with("/2").to_numpy()] |= PAIRED | SECOND
-    return Alignments(chrom, start, end, flag, np.full(len(rows), UNKNOWN_MAPQ, np.uint8), end - start)
+            flag[rows["name"] == 1] |= PAIRED | SECOND
+    return Alignments(chrom, start, end, flag, np.full(len(chrom), UNKNOWN_MAPQ, np.uint8), end - start)
 
 
 def text_alignments(source: Source, layout: TextLayout, chromosomes: dict[str, int]) -> Iterator[Alignments]:
     """The file's records, a piece at a time. `chromosomes` numbers the names, and grows as new ones are met."""
-    line = layout.header_lines + 1
-    for piece in _pieces(source, layout.header_lines) if layout.columns else ():
-        rows = _parse_regular(piece, layout)
-        lines = piece.count(b"\n") if rows is None else len(rows)
-        if rows is None:
-            rows = _parse_closely(piece, layout, source, line)
-        yield _as_alignments(rows, _codes(rows["chrom"], chromosomes))
-        line += lines
+    parser, line = FieldParser(chromosomes, source), layout.header_lines + 1
+    kinds = {at: _KINDS[role] for role, at in layout.columns.items()}
+    for piece in _pieces(source, layout.header_lines) if kinds else ():
+        values = parser.parse(piece, layout.separator, [kinds.get(at, SKIPPED) for at in range(max(kinds) + 1)])
+        if values is not None:
+            yield _as_alignments({role: values[at] for role, at in layout.columns.items()})
+            line += values.shape[1]
+            continue
+        values = parser.parse(_made_plain(piece, layout, source, line), "\t", list(kinds.values()))
+        assert values is not None
+        yield _as_alignments(dict(zip(layout.columns, values, strict=True)))
+        line += int(np.count_nonzero(piece == ord("\n")))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -157,6 +158,8 @@ def load_samples(
         declared = {settings.chrom_sizes: filters.sizes, **declared}
     chromosomes.unite_chromosomes(declared, {})  # Headers from different builds are refused before any read is read.
 
+    if files:  # Hashing large files takes a while, so it is done side by side.
+        run.together(*(partial(getattr, source, "fingerprint") for source in files))
     blacklist = run.put("blacklist", {"regions": filters.blacklist}) if files and settings.blacklist else None
     calls = [(source, settings.min_mapq, settings.max_duplicates, blacklist) for source in files]
     libraries = dict(zip(files, run.map(read_library, calls), strict=True))
