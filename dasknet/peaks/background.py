@@ -43,7 +43,7 @@ class Tally(NamedTuple):
 
     @property
     def unevenness(self) -> float:
-        """The SD of a tile's rate over its mean, beyond what lasts for 2 kb. Both sums of pairs are equal if it is 0."""
+        """The SD of a tile's rate over its mean, beyond what lasts for 2 kb."""
         return float(np.sqrt(max((self.pairs_within + 1) / (self.pairs_apart + 1) - 1, 0)))
 
 

@@ -5,7 +5,9 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Integers
+from dasknet.arrays import Flags, Integers
+from dasknet.errors import listed
+from dasknet.notes import note
 
 
 def along_genome(intervals: pd.DataFrame, column: str, chromosomes: Sequence[str]) -> Integers:
@@ -18,6 +20,15 @@ def named(peaks: pd.DataFrame) -> pd.DataFrame:
     """The peaks with a first column `peak`, such as chr1:100-400."""
     names = peaks["chrom"].astype("str") + ":" + peaks["start"].astype("str") + "-" + peaks["end"].astype("str")
     return pd.concat([names.rename("peak"), peaks], axis=1)
+
+
+def _note_strangers(present: Flags, samples: Sequence[str]) -> None:
+    """Peaks from another genome build overlap the rest only by chance."""
+    is_shared = present.sum(axis=1) > 1
+    own, shared = present.sum(axis=0), present[is_shared].sum(axis=0)
+    possible = np.minimum(own, len(present) - own + shared)
+    if strangers := [name for name, n, most in zip(samples, shared, possible, strict=True) if most > max(100, 10 * n)]:
+        note(f"{listed(strangers)}: under 10% of the peaks are in any other sample. Check the genome build and factor.")
 
 
 def find_consensus(
@@ -61,5 +72,8 @@ def find_consensus(
         present = scores[:, [groups[sample] == group for sample in peaks]] > 0
         replicates = present.shape[1]
         kept |= present.sum(axis=1) >= min(min_replicates or -(-replicates // 2), replicates)
+    if not kept.all():
+        note(f"Left {(~kept).sum():,} of {len(kept):,} regions out of the consensus: too few replicates share them.")
+    _note_strangers(scores > 0, list(peaks))
     regions = named(regions[kept].reset_index(drop=True))
     return regions, pd.DataFrame(scores[kept], pd.Index(regions["peak"]), pd.Index(list(peaks), name="sample"))

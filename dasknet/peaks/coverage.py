@@ -16,6 +16,7 @@ WIDTHS = range(2, 11)
 MARGIN = 1500
 """Empty bases around a chromosome on a block's axis: more than any shift, so that no peak joins two of them."""
 BLOCK_BASES = 400_000_000
+BLOCK_READS = 4_000_000
 MOST = 65535
 
 
@@ -36,16 +37,17 @@ class Block:
         return np.searchsorted(self.origins, positions + MARGIN, "right") - 1
 
 
-def into_blocks(sizes: Mapping[str, int]) -> list[Block]:
-    """Consecutive chromosomes, at most 400 Mb to a block unless one is longer."""
+def into_blocks(sizes: Mapping[str, int], reads: Mapping[str, int]) -> list[Block]:
+    """The chromosomes that have `reads`, in runs of at most 400 Mb or 4 million reads unless one alone has more."""
     groups: list[list[str]] = []
-    filled = BLOCK_BASES
-    for name, size in sizes.items():
-        if filled + size > BLOCK_BASES:
+    filled = 1.0
+    for name in filter(reads.get, sizes):
+        share = max(sizes[name] / BLOCK_BASES, reads[name] / BLOCK_READS)
+        if filled + share > 1:
             groups.append([])
             filled = 0
         groups[-1].append(name)
-        filled += size
+        filled += share
     return [Block(tuple(names), tuple(sizes[name] for name in names)) for names in groups]
 
 

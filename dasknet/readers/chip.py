@@ -14,7 +14,7 @@ from dasknet.errors import InputError, listed
 from dasknet.notes import note
 from dasknet.readers.grid import place
 from dasknet.readers.intervals import ANNOTATIONS, COLUMNS, to_intervals
-from dasknet.readers.samples import SAMPLE
+from dasknet.readers.samples import SAMPLE, check_filled, time_column
 from dasknet.readers.table import check_unique, numbers, read_table
 from dasknet.readers.times import MINUTES, parse_times
 from dasknet.source import Source, locate
@@ -22,6 +22,7 @@ from dasknet.source import Source, locate
 _OPTIONAL = (
     ("time", "time_point"),
     ("factor", "antibody", "tf"),
+    ("condition",),
     ("reads", "bam_reads", "bam"),
     ("control", "bam_control", "input"),
     ("peaks", "peak_file"),
@@ -38,6 +39,7 @@ class ChipSample:
     name: str
     time: float = np.nan
     factor: str | None = None
+    condition: str | None = None
     reads: tuple[Source, ...] = ()
     controls: tuple[Source, ...] = ()
     peaks: Source | None = None
@@ -45,9 +47,11 @@ class ChipSample:
     """Whether the time came with a unit."""
 
     @property
-    def group(self) -> tuple[str | None, float | str]:
-        """What replicates have in common. A sample without a time has none."""
-        return self.factor, self.name if np.isnan(self.time) else self.time
+    def group(self) -> tuple[object, ...]:
+        """What replicates have in common. A sample with neither a time nor a condition has none."""
+        if np.isnan(self.time):
+            return (self.factor, self.condition) if self.condition else (self.name,)
+        return self.factor, self.condition, self.time
 
 
 def _in_order(samples: Sequence[ChipSample]) -> list[ChipSample]:
@@ -86,25 +90,26 @@ def read_chip_sheet(source: Source) -> list[ChipSample]:
     sheet = read_table(source, required=[SAMPLE], optional=_OPTIONAL, identifiers=["sample"])
     if "reads" not in sheet and "peaks" not in sheet:
         raise InputError(f"{source}: no column called reads or peaks. Its columns are {listed(sheet.columns, 12)}.")
-    sheet = sheet.reindex(columns=["sample", *(names[0] for names in _OPTIONAL)])
-    for column in ("sample", "time"):
-        if column == "sample" or sheet[column].notna().any():
-            for line in sheet.index[sheet[column].isna()][:1]:
-                raise InputError(f"{place(source, line)}: the {column} is missing. Fill it in, or remove the row.")
-    sheet["time"], in_minutes = parse_times(sheet["time"], source)
+    column, unit = time_column(sheet)
+    times = sheet[column] if column else np.nan
+    sheet = sheet.reindex(columns=["sample", *(names[0] for names in _OPTIONAL)]).assign(time=times)
+    for column in ["sample", *(["time"] if sheet["time"].notna().any() else [])]:
+        check_filled(sheet, column, source)
+    sheet["time"], in_minutes = parse_times(sheet["time"], source, unit)
     samples = []
     for name, rows in sheet.groupby("sample"):
         reads, peaks = _files(rows, "reads", source), _files(rows, "peaks", source)
         where = place(source, rows.index[-1])
-        if len(rows[["time", "factor"]].drop_duplicates()) > 1 or len(peaks) > 1:
+        if len(rows[["time", "factor", "condition"]].drop_duplicates()) > 1 or len(peaks) > 1:
             raise InputError(f"{where}: several samples are called {name}. Give each its own name.")
         if bool(reads) == bool(peaks):
             raise InputError(f"{where}: {name} needs either reads or peaks{', not both' if reads else ''}.")
         if len(reads) > 1:
             note(f"{source}: pooled the {len(reads)} files of reads of {name}.")
-        time, factor = rows["time"].iloc[0], next(iter(rows["factor"].dropna()), None)
+        factor, condition = (next(iter(rows[column].dropna()), None) for column in ("factor", "condition"))
         controls = _files(rows, "control", source) if reads else ()
-        samples.append(ChipSample(name, float(time), factor, reads, controls, next(iter(peaks), None), in_minutes))
+        time, ready = float(rows["time"].iloc[0]), next(iter(peaks), None)
+        samples.append(ChipSample(name, time, factor, condition, reads, controls, ready, in_minutes))
     return _in_order(samples)
 
 

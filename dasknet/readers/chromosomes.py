@@ -131,24 +131,22 @@ def unite_chromosomes(
     sizes: dict[str, int] = {}
     stated_by: dict[str, Source] = {}
     names: dict[Source, dict[str, str]] = {}
-    for source in dict.fromkeys([*declared, *reached]):
-        own = [*declared.get(source, ()), *reached.get(source, ())]
-        check_style(own, sizes, source, listed(names, 2))
-        matches = same_chromosomes(own, sizes)
-        names[source] = {name: matches.get(name, name) for name in own}
-        for name, length in declared.get(source, {}).items():
-            chrom = names[source][name]
+    files = [*((*item, True) for item in declared.items()), *((*item, False) for item in reached.items())]
+    for source, lengths, is_stated in files:
+        check_style(lengths, sizes, source, listed((other for other in names if names[other] and other != source), 2))
+        matches, own = same_chromosomes(lengths, sizes), names.setdefault(source, {})
+        for name, length in lengths.items():
+            chrom = own.setdefault(name, matches.get(name, name))
             # Releases of one build differ in their mitochondrion: hg19 and GRCh37 do.
-            if sizes.get(chrom, length) != length and chromosome_key(chrom) != "m":
-                raise InputError(
-                    f"{chrom} is {length:,} bases long in {source} but {sizes[chrom]:,} in {stated_by[chrom]}. "
-                    "They seem to be from different genome builds. Use files from one build."
-                )
+            if chrom in stated_by and chromosome_key(chrom) != "m":
+                if is_stated and length != sizes[chrom]:
+                    raise InputError(
+                        f"{chrom} is {length:,} bases long in {source} but {sizes[chrom]:,} in {stated_by[chrom]}. "
+                        "They seem to be from different genome builds. Use files from one build."
+                    )
+                if length > sizes[chrom]:
+                    check_within(pd.DataFrame({"chrom": [chrom], "end": [length]}), sizes, source, stated_by[chrom])
             sizes[chrom] = max(length, sizes.get(chrom, 0))
-            stated_by.setdefault(chrom, source)
-        for name, end in reached.get(source, {}).items():
-            chrom = names[source][name]
-            if end > sizes.get(chrom, 0) and chrom in stated_by and chromosome_key(chrom) != "m":
-                check_within(pd.DataFrame({"chrom": [chrom], "end": [end]}), sizes, source, stated_by[chrom])
-            sizes[chrom] = max(end, sizes.get(chrom, 0))
+            if is_stated:
+                stated_by.setdefault(chrom, source)
     return {name: sizes[name] for name in in_natural_order(sizes)}, names

@@ -22,10 +22,20 @@ _FRAGMENT = PAIRED | PROPER | FIRST
 _STRANDS = {"+", "-"}
 _KINDS = {
     **dict.fromkeys(("start", "end", "mate_start", "mate_end", "flag", "mapq", "template"), INTEGER),
-    **{"chrom": CHROMOSOME, "mate_chrom": CHROMOSOME, "strand": STRAND, "cigar": CIGAR, "name": MATE},
+    "chrom": CHROMOSOME,
+    "mate_chrom": CHROMOSOME,
+    "strand": STRAND,
+    "cigar": CIGAR,
+    "name": MATE,
     "quality": SKIPPED,
 }
-_PLAIN = {SKIPPED: r"^[^\t]*$", MATE: r"^[^\t]*$", CHROMOSOME: r"^[^\x00-#][^\x00-\x22]*$", STRAND: r"^[-+.*]$", CIGAR: r"^(\*|(\d+[MIDNSHP=X])+)$"}
+_PLAIN = {
+    SKIPPED: r"^[^\t]*$",
+    MATE: r"^[^\t]*$",
+    CHROMOSOME: r"^[^\x00-#][^\x00-\x22]*$",
+    STRAND: r"^[-+.*]$",
+    CIGAR: r"^(\*|(\d+[MIDNSHP=X])+)$",
+}
 _SAM_COLUMNS = {"flag": 1, "chrom": 2, "start": 3, "mapq": 4, "cigar": 5, "template": 8, "quality": 10}
 
 
@@ -60,7 +70,9 @@ def find_text_layout(head: str, source: Source) -> TextLayout:
                 sizes[tags["SN"]] = int(tags["LN"])
             continue
         separator = next((mark for mark in "\t,;" if mark in line), " ")
-        rows = [[cell.strip('"\r ') for cell in text.split(separator.strip(" ") or None)] for text in lines[at : at + 1000]]
+        rows = [
+            [cell.strip('"\r ') for cell in text.split(separator.strip(" ") or None)] for text in lines[at : at + 1000]
+        ]
         if found := named_columns(rows[0]):
             named = found
         elif re.match(NO_RECORD, line):

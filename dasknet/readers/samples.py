@@ -24,7 +24,7 @@ def _read_sheet(source: Source) -> pd.DataFrame:
         if sheet.columns[0] in ("condition", "time", "series", "batch", "control"):
             raise InputError(f"{source}: no column called sample. Its columns are {listed(sheet.columns, 12)}.")
         sheet = sheet.rename(columns={sheet.columns[0]: "sample"})
-    _check_filled(sheet, "sample", source)
+    check_filled(sheet, "sample", source)
     check_unique(sheet["sample"], "samples", source)
     return sheet
 
@@ -62,10 +62,10 @@ def read_samples(source: Source | None, names: Iterable[str], names_source: obje
     samples = pd.DataFrame({"condition": "all"}, sheet.index)
     for column in ("condition", "series", "batch"):
         if column in sheet:
-            _check_filled(sheet, column, source)
+            check_filled(sheet, column, source)
             check_labels(sheet[column], source)
             samples[column] = sheet[column]
-    clock, unit = _time_column(sheet)
+    clock, unit = time_column(sheet)
     has_units = False
     if clock:
         samples["time"], has_units = parse_times(sheet[clock], source, unit)
@@ -78,12 +78,12 @@ def read_samples(source: Source | None, names: Iterable[str], names_source: obje
     return samples
 
 
-def _check_filled(sheet: pd.DataFrame, column: str, source: Source) -> None:
+def check_filled(sheet: pd.DataFrame, column: str, source: Source) -> None:
     for line in sheet.index[sheet[column].isna()][:1]:
         raise InputError(f"{place(source, line)}: the {column} is missing. Fill it in, or remove the row.")
 
 
-def _time_column(sheet: pd.DataFrame) -> tuple[str | None, str | None]:
+def time_column(sheet: pd.DataFrame) -> tuple[str | None, str | None]:
     """The column of times and the unit in its name, as in `time (h)`."""
     if "time" in sheet:
         return "time", None

@@ -103,5 +103,7 @@ def write_reads(folder: Path, seed: int = 0, reads: int = 60_000) -> Path:
     write_bed(pl.from_pandas(chromatin.site_table()), folder / "sites.bed")
     write_bed(pl.DataFrame(list(chromatin.sizes.items()), orient="row"), folder / "chrom.sizes")
     rows = [(name, f"{name[1:-2]}min", f"{name}.bed", "control.bed") for name in shares]
-    pd.DataFrame(rows, columns=["sample", "time", "reads", "control"]).to_csv(folder / "chip.tsv", sep="\t", index=False)
+    pd.DataFrame(rows, columns=["sample", "time", "reads", "control"]).to_csv(
+        folder / "chip.tsv", sep="\t", index=False
+    )
     return folder / "chip.tsv"

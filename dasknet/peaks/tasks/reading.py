@@ -19,6 +19,7 @@ from dasknet.readers.reads import ReadFile
 from dasknet.source import Source
 from dasknet.store.bundle import Bundle
 
+OVERHANG = 300
 KINDS = ("singles", "pairs")
 
 
@@ -30,6 +31,11 @@ def on_blacklist(
     starts, ends = (np.sort(along_genome(regions.dropna(), side, names)) for side in ("start", "end"))
     origin = chrom.astype(np.int64) << 40
     return np.searchsorted(starts, origin + end) > np.searchsorted(ends, origin + start, "right")
+
+
+def _extent(last: int, stated: int | None) -> int:
+    """Aligners let a read hang a little over a chromosome's end, which is no sign of another genome build."""
+    return stated if stated and stated < last <= stated + OVERHANG else last
 
 
 def _middle(frequencies: Integers) -> int:
@@ -77,7 +83,7 @@ def read_library(source: Source, min_mapq: int, max_duplicates: int | None, blac
         "pairs": pair_keys,
         "correlation": sums,
         "offsets": {"singles": single_offsets.tolist(), "pairs": pair_offsets.tolist()},
-        "reached": dict(zip(names, reached[numbers].tolist(), strict=True)),
+        "reached": {name: _extent(int(reached[file.chromosomes[name]]), file.sizes.get(name)) for name in names},
         "total": file.total,
         "usable": usable,
         "duplicates": file.dropped["duplicates"],

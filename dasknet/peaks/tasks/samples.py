@@ -1,5 +1,6 @@
 """The samples on one genome: their files read, their chromosomes matched, and their reads cut into blocks."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -101,8 +102,14 @@ class _Genome:
     names: dict[Source, dict[str, str]]
     libraries: dict[Source, Bundle]
 
-    def with_reads(self, sources: Sequence[Source]) -> set[str]:
-        return {self.names[source][name] for source in sources for name in self.libraries[source].value("reached")}
+    def reads(self, sources: Sequence[Source]) -> Counter[str]:
+        """Usable reads on each chromosome."""
+        counts: Counter[str] = Counter()
+        for source in sources:
+            library = self.libraries[source]
+            own = np.diff(list(library.value("offsets").values())).sum(axis=0).tolist()
+            counts.update(dict(zip(map(self.names[source].__getitem__, library.value("reached")), own, strict=True)))
+        return counts
 
     def filtered(self, filters: Filters) -> "_Genome":
         """Only the chromosomes that the user's sizes list. The reads on others are counted."""
@@ -115,22 +122,21 @@ class _Genome:
                 raise InputError(f"{source}: a chromosome goes by several names, such as 1 and chr1. Use one style.")
             if filters.sizes is not None:
                 chromosomes.match_chromosomes(used, filters.sizes, source, settings.chrom_sizes)
-                counts = np.diff(list(library.value("offsets").values())).sum(axis=0)
-                if absent := {name: n for name, n in zip(used, counts, strict=True) if name not in filters.sizes}:
+                if absent := {name: n for name, n in self.reads([source]).items() if name not in filters.sizes}:
                     where = f"chromosomes not in {settings.chrom_sizes} ({listed(absent, 3)})"
                     note(f"{source}: left out {sum(absent.values()):,} reads on {where}.")
         sizes = {name: size for name, size in self.sizes.items() if filters.sizes is None or name in filters.sizes}
         return _Genome(sizes, self.names, self.libraries)
 
     def sequenced(self, sample: ChipSample, given_length: int | None) -> Sequenced:
-        own, controlled = self.with_reads(sample.reads), self.with_reads(sample.controls)
+        own, controlled = self.reads(sample.reads), self.reads(sample.controls)
         if sample.controls and not controlled:
             raise InputError(f"{listed(sample.controls)}: a control with 0 usable reads. Give another, or none.")
         if sample.controls:
             chromosomes.match_chromosomes(own, controlled, listed(sample.reads), listed(sample.controls))
         libraries = [self.libraries[source] for source in sample.reads]
         length, origin = _fragment_length(sample.name, libraries, given_length)
-        blocks = into_blocks({name: size for name, size in self.sizes.items() if name in own})
+        blocks = into_blocks(self.sizes, own)
         chip, control = (
             [
                 Portion(block, tuple(Share.of(self.libraries[s], self.names[s], block) for s in sources), length)
