@@ -62,8 +62,7 @@ def _condition(
 
 
 def analyse(run: Run, settings: ModulesSettings) -> Result:
-    assert settings.binding is not None
-    inputs = load_inputs(run, settings, settings.binding)
+    inputs = load_inputs(run, settings)
     design = inputs.design
     levelled = design.levelled(inputs.expression.to_numpy())
     changes = design.changes(levelled)

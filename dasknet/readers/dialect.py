@@ -12,7 +12,9 @@ from dasknet.errors import InputError
 HEAD_LINES = 200
 HEAD_CHARACTERS = 1 << 19
 QUOTED_CHARACTERS = 10_000
-COMMENT = re.compile(r"#(?!N/A|NAME\?|REF!)|!(?i:series|sample|platform)|```")
+COMMENT = re.compile(
+    r"#(?!N/A|NAME\?|REF!)|!(?i:series|sample|platform)|```|track\s+\w+=|browser (position|hide|pack|dense|full)"
+)
 
 csv.field_size_limit(limits.LINE_BYTES.most)
 

@@ -44,7 +44,7 @@ def _from_log_odds(scores: Floats) -> tuple[Floats, float]:
         shift = np.linalg.solve(odds.T @ odds + 0.01 * np.eye(4), odds.T @ (1 - odds @ even))
         frequencies = odds * (even + shift)
         misfit = np.abs(frequencies.sum(axis=1) - 1).mean() + 0.1 * abs(shift.sum())
-        fits.append((frequencies, misfit if (even + shift).min() > 0 else np.inf))
+        fits.append((frequencies, misfit if (even + shift).min() > 0.04 else np.inf))
     return min(fits, key=lambda fit: fit[1])
 
 

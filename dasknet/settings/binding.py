@@ -55,7 +55,6 @@ class SequenceSettings(Scoring):
 
     def check_sequence(self) -> None:
         """Refuse a combination that describes no scan, or that holds an option without effect."""
-        given = self.model_fields_set
         if self.motifs is None:
             raise ValueError("--motifs is required: a motif file, or jaspar:GROUP, such as jaspar:vertebrates.")
         if self.promoters is None and (self.genome is None or self.annotation is None):
@@ -63,7 +62,7 @@ class SequenceSettings(Scoring):
         window = {"upstream", "downstream"}
         for mode, unused in (("promoters", {"genome", "annotation", "peaks", *window}), ("peaks", window)):
             if getattr(self, mode) is not None:
-                for name in sorted(unused & given):
+                for name in sorted(unused):
                     if getattr(self, name) != SequenceSettings.model_fields[name].default:
                         raise ValueError(f"{option(name)} has no effect with {option(mode)}. Leave one of them out.")
         if self.max_distance and self.peaks is None:

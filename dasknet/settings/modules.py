@@ -5,13 +5,14 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from dasknet.errors import InputError
-from dasknet.settings.base import Input, to_list
+from dasknet.settings.base import Input, option, to_list
+from dasknet.settings.binding import SequenceSettings
 from dasknet.settings.expression import ExpressionSettings
 
 Thresholds = Annotated[tuple[Annotated[float, Field(gt=0, le=1)], ...], BeforeValidator(to_list), Field(min_length=1)]
 
 
-class ModulesSettings(ExpressionSettings):
+class ModulesSettings(SequenceSettings, ExpressionSettings):
     binding: Input | None = None
     """Which regulators bind which genes: a matrix, a table of source, target and weight, or GMT."""
     binding_scale: Literal["strength", "pvalue"] | None = None
@@ -41,6 +42,19 @@ class ModulesSettings(ExpressionSettings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.binding is None:
-            raise InputError("Give --binding: a matrix, or a table of source, target and weight.")
+        scanning = [
+            name for name, field in SequenceSettings.model_fields.items() if getattr(self, name) != field.default
+        ]
+        if self.binding is None and not scanning:
+            raise InputError(
+                "Give --binding: a matrix, or a table of source, target and weight. "
+                "Or predict it from sequence with --genome, --annotation and --motifs."
+            )
+        if scanning and (self.binding or self.binding_scale):
+            given = option("binding" if self.binding else "binding_scale")
+            raise InputError(
+                f"{option(scanning[-1])} is for predicting binding, and {given} for reading it. Choose one."
+            )
+        if scanning:
+            self.check_sequence()
         return self

@@ -27,7 +27,7 @@ def test_shifted_and_reversed_copies_are_one_family():
 def test_known_families_of_jaspar():
     motifs = read_motifs("jaspar2024:vertebrates")
     family = dict(zip([m.label for m in motifs], families([m.frequencies for m in motifs]), strict=True))
-    groups = ["ESR1 ESR2", "FOXA1 FOXA2 FOXP1", "FOSL1 BATF", "GATA2 Gata3", "SP1 KLF4", "TEAD1 TEAD4", "Ar PGR"]
+    groups = ["ESR1 ESR2", "FOXA1 FOXA2 FOXP1", "FOSL1 BATF", "GATA2 Gata3", "SP1 KLF4", "TEAD1 TEAD4", "Ar NR3C1"]
     found = [{family[name] for name in group.split()} for group in groups]
     assert [len(members) for members in found] == [1] * len(groups)
     assert len(set.union(*found)) == len(groups)

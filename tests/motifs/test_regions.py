@@ -11,12 +11,19 @@ def genes(*rows):
 
 def test_promoters_follow_the_strand_and_stop_at_zero():
     table = genes(("a", "2", "-", 500), ("b", "1", "+", 500), ("c", "1", "+", 30), ("d", "1", "-", 5))
-    assert promoters(table, 100, 20)[["start", "end"]].to_numpy().tolist() == [[481, 601], [400, 520], [0, 50], [0, 106]]
+    assert promoters(table, 100, 20)[["start", "end"]].to_numpy().tolist() == [
+        [481, 601],
+        [400, 520],
+        [0, 50],
+        [0, 106],
+    ]
     assert promoters(table, 10, 0)[["start", "end"]].to_numpy().tolist() == [[501, 511], [490, 500], [20, 30], [6, 16]]
 
 
 def test_a_gene_takes_the_outermost_start_on_the_main_chromosome():
-    table = genes(("a", "6_hap", "+", 1), ("a", "6", "+", 9), ("a", "6", "+", 5), ("b", "6", "-", 5), ("b", "6", "-", 9))
+    table = genes(
+        ("a", "6_hap", "+", 1), ("a", "6", "+", 9), ("a", "6", "+", 5), ("b", "6", "-", 5), ("b", "6", "-", 9)
+    )
     for order in (table, table[::-1]):
         assert main_starts(order, "name")[["chrom", "tss"]].to_numpy().tolist() == [["6", 5], ["6", 9]]
 

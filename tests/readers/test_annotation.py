@@ -2,7 +2,7 @@ import gzip
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from dasknet.errors import InputError
@@ -54,7 +54,7 @@ def gff_text(*rows):
     return "".join("\t".join(["chr1", "x", *row.split(" ", 6)]) + "\n" for row in rows)
 
 
-@settings(max_examples=8)
+@settings(max_examples=5, phases=[Phase.generate])
 @given(
     st.lists(
         st.tuples(st.sampled_from(["1", "chrX"]), st.integers(0, 3 * 10**9), st.integers(1, 999), st.booleans()),

@@ -42,7 +42,9 @@ def two_bit(chromosomes):
             runs = list(re.finditer(pattern, text))
             numbers += [len(runs), *(run.start() for run in runs), *(len(run[0]) for run in runs)]
         codes = np.array([max("TCAG".find(letter), 0) for letter in text.upper() + "T" * (-len(text) % 4)])
-        records += struct.pack(f"<{len(numbers) + 1}I", *numbers, 0) + bytes(list(codes.reshape(-1, 4) @ [64, 16, 4, 1]))
+        records += struct.pack(f"<{len(numbers) + 1}I", *numbers, 0) + bytes(
+            list(codes.reshape(-1, 4) @ [64, 16, 4, 1])
+        )
     return struct.pack("<4I", 0x1A412743, 0, len(chromosomes), 0) + index + records
 
 

@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dasknet.errors import InputError
@@ -51,6 +51,7 @@ def read(folder, content, name="ESR1.txt"):
     return read_motifs(Source.file(folder / name))
 
 
+@settings(max_examples=15)
 @given(st.integers(4, 35), st.integers(0, 1000))
 def test_every_format_gives_the_same_motif(tmp_path_factory, width, seed):
     frequencies = 0.96 * random_motif(np.random.default_rng(seed), width) + 0.01

@@ -12,10 +12,11 @@ from dasknet.engine.task import Output, task
 from dasknet.errors import InputError, listed
 from dasknet.mlsvr.design import Design
 from dasknet.mlsvr.null import strata
+from dasknet.mlsvr.tasks.sequence import scan_for_binding, scanned_binding
 from dasknet.notes import note
 from dasknet.readers.binding import Binding, read_binding
 from dasknet.readers.expression import read_expression
-from dasknet.readers.identifiers import match_genes, positions
+from dasknet.readers.identifiers import Aliases, match_genes, positions
 from dasknet.readers.samples import read_samples, sample_names
 from dasknet.settings.modules import ModulesSettings
 from dasknet.source import Source
@@ -47,9 +48,13 @@ def stored_binding(binding: Bundle, regulators: slice = slice(None)) -> csc_arra
 
 
 def _on_shared_genes(
-    expression: pd.DataFrame, binding: Binding, expression_source: Source, binding_source: Source
+    expression: pd.DataFrame,
+    binding: Binding,
+    expression_source: Source,
+    binding_source: object,
+    aliases: Aliases | None,
 ) -> tuple[pd.DataFrame, csc_array, Floats | None]:
-    found = match_genes(expression.index, binding.genes, expression_source, binding_source)
+    found = match_genes(expression.index, binding.genes, expression_source, binding_source, aliases)
     if unmeasured := len(binding.genes) - int((found >= 0).sum()):
         note(f"Left out {unmeasured:,} genes of {binding_source} that have no expression.")
     if (absent := int((found < 0).sum())) and binding.is_complete:
@@ -80,22 +85,25 @@ def _twins(weights: csc_array) -> Integers:
 @task("Reading the inputs", weights=("pair",), rows=("pair",), gc=("gene",))
 def read_inputs(
     expression_source: Source,
-    binding_source: Source,
+    given: Source | Bundle,
     gene_map: Source | None,
     samples: list[str] | None,
     options: dict[str, str],
     min_targets: int,
 ) -> Output:
     binding_scale = options.get("binding_scale")
-    binding = read_binding(binding_source, binding_scale)
-    known = [*binding.genes, *binding.regulators]
+    binding_source = given if isinstance(given, Source) else given.value("origin")
+    binding, aliases = (
+        (read_binding(given, binding_scale), None) if isinstance(given, Source) else scanned_binding(given)
+    )
+    known = [*binding.genes, *binding.regulators, *(name for names in aliases or () for name in names)]
     read = read_expression(
         expression_source, options["expression_scale"], known, samples, gene_map, options["normalise"]
     )
     matches = [(positions(names, read.values.index) >= 0).sum() for names in (binding.genes, binding.regulators)]
-    if binding.is_complete and matches[1] > matches[0]:
-        binding = read_binding(binding_source, binding_scale, read.values.index)
-    expression, weights, gc = _on_shared_genes(read.values, binding, expression_source, binding_source)
+    if isinstance(given, Source) and binding.is_complete and matches[1] > matches[0]:
+        binding = read_binding(given, binding_scale, read.values.index)
+    expression, weights, gc = _on_shared_genes(read.values, binding, expression_source, binding_source, aliases)
 
     names, counts = np.array(binding.regulators, dtype=object), np.diff(weights.indptr)
     is_uniform = weights.max(axis=0).toarray() == weights.min(axis=0).toarray()
@@ -121,7 +129,7 @@ def read_inputs(
     } | ({} if gc is None else {"gc": gc})
 
 
-def load_inputs(run: Run, settings: ModulesSettings, binding_source: Source) -> Inputs:
+def load_inputs(run: Run, settings: ModulesSettings) -> Inputs:
     """Read and check everything. The binding is stored by its content, so that equal inputs share their tasks."""
     sheet = settings.samples
     options = settings.model_dump(include={"expression_scale", "normalise", "binding_scale"}, exclude_none=True)
@@ -129,7 +137,7 @@ def load_inputs(run: Run, settings: ModulesSettings, binding_source: Source) -> 
     read = run.load(
         read_inputs,
         settings.expression,
-        binding_source,
+        settings.binding or scan_for_binding(run, settings),
         settings.gene_map,
         listed_samples,
         options,

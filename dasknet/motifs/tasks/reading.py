@@ -1,5 +1,7 @@
 """Reading motifs, genes and sequence into the study."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -14,7 +16,7 @@ from dasknet.source import Source
 from dasknet.store.bundle import Bundle
 
 LONGEST_PROMOTER = 200_000
-_SEQUENCE = {"bases": ("base",), "offsets": ("border",), "known": ("region",), "strong": ("region",)}
+_SEQUENCE: dict[str, Any] = {"bases": ("base",), "offsets": ("border",), "known": ("region",), "strong": ("region",)}
 
 
 @task("Reading motifs", frequencies=("position", "base"))

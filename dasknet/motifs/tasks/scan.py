@@ -77,7 +77,14 @@ def cut_regions(run: Run, regions: pd.DataFrame, genome: Source) -> Sequences:
     return Sequences(run.load(load_regions, genome, run.put("regions", {"regions": table})), genome)
 
 
-@task("Setting cut-offs", losses=("motif", "position", "base"), **dict.fromkeys(Matrices._fields[1:], ("motif",)))
+@task(
+    "Setting cut-offs",
+    losses=("motif", "position", "base"),
+    widths=("motif",),
+    cores=("motif",),
+    allowed=("motif",),
+    p_values=("motif",),
+)
 def set_cutoffs(motifs: Bundle, score: str, gc: float, p_value: float) -> Output:
     return prepare(frequencies_of(motifs), score, gc, p_value)._asdict()
 

@@ -1,0 +1,36 @@
+"""Binding for `modules` from a genome, an annotation and motifs."""
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from dasknet.engine.run import Run
+from dasknet.readers.binding import Binding
+from dasknet.readers.identifiers import Aliases
+from dasknet.settings.binding import BindingSettings, SequenceSettings
+from dasknet.store.bundle import Bundle
+
+
+def scan_for_binding(run: Run, settings: SequenceSettings) -> Bundle:
+    """Run and publish `binding`, and store its matrix with the identifier and symbol of every scanned gene."""
+    from dasknet.motifs.stage import analyse
+
+    given = {name: getattr(settings, name) for name in BindingSettings.model_fields}
+    tables = run.include("binding", analyse, BindingSettings.parse(given)).tables
+    pairs, genes = tables["binding"], tables["promoters"]
+    items = {
+        "genes": genes[["gene", "id", "name", "gc"]],
+        "regulators": tables["motifs"]["label"].to_numpy(),
+        "weights": pairs["weight"].to_numpy(),
+        "rows": pairs["target"].cat.codes.to_numpy(np.int32),
+        "starts": np.cumsum([0, *tables["motifs"]["n_targets"]]),
+        "origin": str(settings.promoters or settings.annotation),
+    }
+    return run.put("scanned", items, regulators=("regulator",), weights=("pair",), rows=("pair",))
+
+
+def scanned_binding(scanned: Bundle) -> tuple[Binding, Aliases]:
+    """A gene that was not scanned is unknown, not unbound, so the binding counts as complete."""
+    genes, regulators = scanned.table("genes"), scanned.names("regulators")
+    weights = csc_array(tuple(map(scanned.array, ("weights", "rows", "starts"))), (len(genes), len(regulators)))
+    binding = Binding(weights, genes["gene"].tolist(), regulators, is_complete=True, gc=genes["gc"].to_numpy())
+    return binding, list(zip(genes["id"], genes["name"], strict=True))

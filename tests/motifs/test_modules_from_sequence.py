@@ -1,0 +1,40 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from dasknet import InputError, find_modules
+from dasknet.simulate.genome import random_motif, simulate_genome, write_motifs
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """The first 30 of 300 genes have a site of ACTIVE and vary together. The expression is by identifier."""
+    rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("sequence")
+    genome = simulate_genome(rng, [f"Gene{number}" for number in range(300)], spacing=2400)
+    motifs = {name: random_motif(rng, 10) for name in ("ACTIVE", "IDLE1", "IDLE2")}
+    for gene in range(30):
+        genome.plant_upstream(gene, 100, motifs["ACTIVE"])
+    values = rng.normal(size=(301, 20))
+    values[:30] += 2 * rng.normal(size=20)
+    return {
+        "expression": pd.DataFrame(values, [*genome.genes["id"], "unannotated"]).add_prefix("sample"),
+        "genome": genome.write_fasta(folder / "genome.fa"),
+        "annotation": genome.write_gtf(folder / "genes.gtf"),
+        "motifs": write_motifs(motifs, folder / "motifs.meme"),
+    }
+
+
+def test_one_command_finds_the_planted_motif_by_identifier_or_symbol(study):
+    results = find_modules(**study, quiet=True)
+    assert results.regulators.query("q_value < 0.05")["regulator"].tolist() == ["ACTIVE"]
+    likeliest = results.edges.query("source == 'ACTIVE'").nlargest(30, ["probability", "votes"])["target"]
+    assert likeliest.isin(study["expression"].index[:30]).sum() >= 27
+    assert "Gene0" in set(results.binding["target"])
+    assert any("Left out 1 genes of the expression" in note for note in results.notes)
+
+
+def test_binding_is_either_read_or_predicted(study):
+    with pytest.raises(InputError, match="Choose one"):
+        find_modules(**study, binding=study["expression"])
+    with pytest.raises(InputError, match="--motifs is required"):
+        find_modules(**study | {"motifs": None})
