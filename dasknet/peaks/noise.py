@@ -7,13 +7,14 @@ is itself gamma-distributed: a negative binomial of mean m and shape a, with var
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc, betaln, hyp2f1, xlogy
+from scipy.special import betainc, betaln, xlogy
 
 from dasknet.arrays import Array, Floats, Integers
 
 UNEVENNESS = (0.2, 0.4)
 """Limits on the SD of the rate over its mean. Beyond the upper one, unevenness cannot be told from weak peaks."""
 MOST_NEEDED = 1 << 24
+_TINY = 1e-250
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Noise:
         return np.asarray(betainc(count, self.shape, self.mean / self._sum))
 
     def log_p(self, count: Array) -> Floats:
-        """-log10 P(X >= count), for counts above the mean. It never underflows."""
-        series = hyp2f1(1, count + self.shape, count + 1.0, self.mean / self._sum)
-        return np.asarray(-(self.log_exactly(count) + np.log(series)) / np.log(10))
+        """-log10 P(X >= count), for counts above the mean. Where that underflows, the tail is a geometric series."""
+        ratio = (count + self.shape) / (count + 1) * self.mean / self._sum
+        tail, far_tail = self.at_least(count), self.log_exactly(count) - np.log1p(-ratio)
+        return np.where(tail > _TINY, -np.log10(np.maximum(tail, _TINY)), -far_tail / np.log(10))

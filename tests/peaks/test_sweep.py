@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.special import logsumexp
 
 from dasknet.peaks import coverage, optimum, sweep
 from dasknet.peaks.background import Background, Track, local_rates
@@ -23,7 +24,9 @@ def test_noise_is_the_negative_binomial():
     np.testing.assert_allclose(noise.at_least(counts), reference.sf(counts - 1))
     np.testing.assert_allclose(noise.log_p(counts), -np.log10(reference.sf(counts - 1)))
     np.testing.assert_array_equal(noise.least_count(noise.deviance(counts)), counts)
-    assert (np.diff(noise.log_p(np.array([[2000], [20_000], [600_000]])), axis=0) > 0).all()
+    for count in (150, 700, 2000, 600_000):
+        tail = logsumexp(reference.logpmf(count + np.arange(200)[:, None]), axis=0)
+        np.testing.assert_allclose(noise.log_p(count), -tail / np.log(10), rtol=1e-5)
 
 
 def test_thresholds_are_percentiles_of_non_empty_bins():
