@@ -27,6 +27,7 @@ class Genes:
     """genes (or one for all) x points x regulators."""
     binding: Floats
     """genes x regulators, signed, with a mean size of 1 where a regulator binds."""
+    stratum: Integers
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,9 @@ def _norms(drivers: Floats, gram: Floats, signs: Floats, segment: Integers) -> F
 @dataclass(frozen=True)
 class Posterior:
     moments: Floats
-    """genes x 3 (probability, and its product with the mean and mean square) x 2 signs x shapes x regulators."""
+    """genes x 3 (probability, and its product with the mean and mean square) x components x shapes x regulators."""
     direct: Floats
-    """genes x 2 x regulators: the chance that following a regulator is an edge."""
-    sizes: Floats
+    """genes x components x regulators: the chance that following a regulator is an edge."""
     cells: Floats
     """genes x cells."""
     segment: Integers
@@ -76,30 +76,28 @@ class Posterior:
         squares = np.einsum("cgn,gn->gc", genes.means @ kinetics.precision, genes.means) + genes.squares[:, None]
         squares = np.ascontiguousarray(squares)
         log_prior = np.log(prior.cells) + kinetics.log_volume
-        odds, direct = prior.odds(genes.binding)
-        kinds = (prior.sizes[:, None, None] * prior.shapes[:, None]).astype(np.float32)
-        moments = np.empty((count, 3, 2, len(signs), regulators), np.float32)
-        sizes, visits = np.zeros(len(prior.sizes)), np.zeros((count, len(gram)))
+        direct, indirect = prior.odds(genes.binding, genes.stratum)
+        odds = direct + indirect
+        by_column = (odds[:, :, None] * prior.shapes[:, None]).astype(np.float32).reshape(count, len(slab), -1)
+        moments = np.zeros((count, 3, len(slab), len(signs), regulators), np.float32)
+        visits = np.zeros((count, len(gram)))
         for gene in range(count):
             if gene < len(drivers):
                 own, norms = drivers[gene], _norms(drivers[gene], gram, signs, at)
-            sums = np.zeros((3, 2, *kinds.shape[:2], regulators), np.float32)
             sample_gene(
-                own, signs, at, norms, (odds[gene, :, None, None].astype(np.float32) * kinds).reshape(len(slab), -1),
+                own, signs, at, norms, by_column[gene],
                 slab, gram, projected[gene], squares[gene], log_prior, genes.squares[gene] / genes.df[gene],
                 len(RATIOS), random.random((sweeps, slots + 2 * CELL_MOVES)), random.normal(size=(sweeps, 2, slots)),
-                random.chisquare(genes.df[gene] + kinetics.df, sweeps), burn_in, sums.reshape(3, len(slab), -1),
+                random.chisquare(genes.df[gene] + kinetics.df, sweeps), burn_in, moments[gene].reshape(3, len(slab), -1),
                 visits[gene],
             )  # fmt: skip
-            moments[gene] = sums.sum(axis=2)
-            sizes += sums[0].sum(axis=(0, 2, 3))
         kept = sweeps - burn_in
         moments *= np.abs(drivers).max(axis=1)[:, None, None, None] ** np.arange(3)[:, None, None, None]
-        return cls(moments / kept, direct, sizes / kept, visits / kept, segment)
+        return cls(moments / kept, direct / np.maximum(odds, 1e-30), visits / kept, segment)
 
     def evidence(self) -> Evidence:
         chances = self.moments[:, 0]
-        return Evidence(chances.sum(axis=2), self.sizes, chances.sum(axis=(0, 1, 3)), self.cells.sum(axis=0))
+        return Evidence(chances.sum(axis=2), chances.sum(axis=(0, 1, 3)), self.cells.sum(axis=0))
 
     def edges(self) -> Edges:
         signs = shapes(self.segment[-1] + 1)[:, self.segment].T

@@ -13,8 +13,8 @@ from dasknet.network import published
 from dasknet.network.course import Points
 from dasknet.network.drivers import Drivers
 from dasknet.network.dynamics import Edges, Genes, Posterior
-from dasknet.network.kinetics import RATIOS, Kinetics, half_lives
-from dasknet.network.priors import Evidence, Prior, segments
+from dasknet.network.kinetics import Kinetics, half_lives
+from dasknet.network.priors import Evidence, Prior, segments, strata
 from dasknet.network.replicates import Profiles
 from dasknet.network.targets import Candidates
 from dasknet.store.bundle import Bundle
@@ -23,13 +23,14 @@ from dasknet.streams import stream
 ROUNDS = 2
 PILOT_SWEEPS = 30
 SWEEPS = 100
-PILOT_GENES = 1200
+PILOT_GENES = 3000
 """Of bound genes, and as many unbound ones."""
 _TASK_WORK = 6_000_000
 _DIMENSIONS = {
     "means": ("gene", "point"),
     "squares": ("gene",),
     "df": ("gene",),
+    "stratum": ("gene",),
     "binding": ("gene", "regulator"),
     "bound": ("gene", "time", "regulator"),
     "shared": ("fold", "regulator", "point"),
@@ -62,7 +63,8 @@ def _sample(model: Bundle, rows: Integers, prior: Prior, sweeps: int, seed: int)
     if "bound" in model:
         drivers = drivers * (bound[:, points.moment] | (binding == 0)[:, None])
         drivers[:, :, model.value("measured")] = model.array("own", rows).mT
-    genes = Genes(model.array("means", rows), model.array("squares", rows), model.array("df", rows), drivers, binding)
+    means, squares, df, stratum = (model.array(name, rows) for name in ("means", "squares", "df", "stratum"))
+    genes = Genes(means, squares, df, drivers, binding, stratum)
     random = stream(seed, "dynamics", int(rows[0]))
     segment = segments(len(points.times))
     return Posterior.sample(genes, _kinetics(model), prior, segment, points.moment, sweeps, random), bound
@@ -74,18 +76,18 @@ def _listed(edges: Edges, rows: Integers, bound: Flags, least: float) -> Output:
     return {"places": np.column_stack([time, regulator, rows[gene]]).astype(np.int32), "values": values.astype("f4")}
 
 
-@task("Learning the prior", signs=("gene", "sign", "regulator"))
+@task("Learning the prior", chances=("gene", "component", "regulator"))
 def gather_evidence(model: Bundle, rows: Integers, prior: Prior, seed: int) -> Output:
     found = asdict(_sample(model, rows, prior, PILOT_SWEEPS, seed)[0].evidence())
-    return {name: values if name == "signs" else values.tolist() for name, values in found.items()}
+    return {name: values if name == "chances" else values.tolist() for name, values in found.items()}
 
 
 @task("Updating the prior")
 def update_prior(model: Bundle, rows: Integers, prior: Prior, parts: list[Bundle]) -> Output:
-    counts = (np.sum([part.value(name) for part in parts], axis=0) for name in ("sizes", "shapes", "cells"))
-    evidence = Evidence(np.concatenate([part.array("signs") for part in parts]), *counts)
+    counts = (np.sum([part.value(name) for part in parts], axis=0) for name in ("shapes", "cells"))
+    evidence = Evidence(np.concatenate([part.array("chances") for part in parts]), *counts)
     return {
-        "prior": [values.tolist() for values in asdict(prior.updated(evidence, model.array("binding", rows))).values()]
+        "prior": [values.tolist() for values in asdict(prior.updated(evidence, model.array("binding", rows), model.array("stratum", rows))).values()]
     }
 
 
@@ -132,15 +134,15 @@ def fit_calibrated(
     typical = np.abs(candidates.binding).sum(axis=0) / np.maximum(np.count_nonzero(candidates.binding, axis=0), 1)
     binding = (candidates.binding / np.where(typical > 0, typical, 1)).astype(np.float32)
     items = {"means": means, "squares": profiles.squares, "df": profiles.df, "binding": binding, "are_rates": rates}
-    model = _store(run, points, candidates, **items, **vars(drivers))
+    model = _store(run, points, candidates, **items, **vars(drivers), stratum=strata(profiles.means.mean(axis=1)))
 
     # A sweep costs about this many tenths of a microsecond.
     work = 80 + len(candidates.regulators) * (3 + len(points.time) // 70) + len(points.time) ** 2 // 100
     folds, random = len(drivers.shared), stream(seed, "pilot")
     pilot = np.concatenate([random.permutation(np.flatnonzero(own))[:PILOT_GENES] for own in (is_bound, ~is_bound)])
     batches = _batches(np.sort(pilot), folds, _TASK_WORK // (work * PILOT_SWEEPS))
-    cells = len(half_lives(points, rates)) * len(RATIOS)
-    prior = Prior.initial(means, binding, segments(len(points.times))[-1] + 1, cells)
+    decays = len(half_lives(points, rates))
+    prior = Prior.initial(means, binding, segments(len(points.times))[-1] + 1, decays)
     for _ in range(ROUNDS):
         parts = run.map(gather_evidence, [(model, rows, prior, seed) for rows in batches])
         prior = Prior(
