@@ -3,49 +3,18 @@
 A driver is the regulator's change since the first time, over the interval that ends at each point.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from dasknet.arrays import Floats
 from dasknet.mlsvr.activities import activities
 from dasknet.network.course import Points
 from dasknet.network.kinetics import half_lives, response
-from dasknet.network.targets import Candidates
 
-FOLDS = 5
 HALF_SATURATION = 0.5
 """The share of its range at which a regulator has half the effect that it could have."""
 REFINEMENTS = 3
+COMPONENTS = 12
 SMOOTHING = 0.02
-
-
-@dataclass(frozen=True)
-class Drivers:
-    shared: Floats
-    """folds x regulators x points. Gene i belongs to the fold i % folds."""
-    measured: list[int]
-    own: Floats
-    """genes x measured x points: the regulators whose occupancy at each gene is known."""
-
-    @classmethod
-    def of_mrna(cls, mrna: Floats, points: Points, rates: bool) -> "Drivers":
-        return cls(from_mrna(mrna, points, rates)[None], [], np.empty((0, 0, 0)))
-
-    @classmethod
-    def of_binding(cls, candidates: Candidates, means: Floats, points: Points, rates: bool) -> "Drivers":
-        """Occupancy where it was measured over time, and activities for the other regulators."""
-        regulators, occupancy = candidates.regulators, candidates.occupancy
-        measured = [regulators.index(name) for name in occupancy]
-        own = np.empty((len(means), len(measured), len(points.time)), np.float32)
-        for k, (times, levels) in enumerate(occupancy.values()):
-            own[:, k] = from_occupancy(levels, times, points, rates)
-        if len(measured) < len(regulators):
-            shared = from_activities(means, candidates.binding, points, rates)
-        else:
-            shared = np.empty((1, len(regulators), len(points.time)))
-        shared[:, measured] = own.mean(axis=0)
-        return cls(shared, measured, own)
 
 
 def interpolation(measured: Floats, points: Points, rates: bool) -> Floats:
@@ -71,26 +40,31 @@ def from_occupancy(occupancy: Floats, measured: Floats, points: Points, rates: b
 
 
 def from_activities(means: Floats, binding: Floats, points: Points, rates: bool) -> Floats:
-    """folds x regulators x points: ml-SVR activities, each estimated without the genes of its fold.
+    """regulators x points: ml-SVR activities, from genes x points `means` and genes x regulators `binding`.
 
-    As in ml-SVR, activities and binding are refitted in turn, which parts regulators that share many bound genes.
     Activities read from mRNA lag by the targets' decay, so the lag of a typical gene is undone.
     """
-    changes = points.from_start(means)
-    fold = np.arange(len(means)) % FOLDS
     lag = response(points, float(np.median(half_lives(points, rates))))
     steps = np.eye(len(lag)) - np.eye(len(lag))[points.previous]
     undo = np.linalg.solve(lag.T @ lag + SMOOTHING * steps.T @ steps, lag.T)
-    return np.array(
-        [
-            _comparable(points.from_start((undo @ _refined(changes[fold != k], binding[fold != k])).T))
-            for k in range(FOLDS)
-        ]
-    )
+    return _comparable(points.from_start((undo @ _two_stage(points.from_start(means), binding)).T))
 
 
-def _refined(changes: Floats, binding: Floats) -> Floats:
-    return activities(changes, binding).activity
+def _two_stage(changes: Floats, binding: Floats) -> Floats:
+    """points x regulators. As in ml-SVR, each gene's binding is refitted on the activities, and they on it, in turn.
+
+    This parts regulators that bind many of the same genes, and lets repressed targets add to the evidence.
+    """
+    activity, spread = activities(changes, binding).activity, np.abs(binding)
+    noise = np.median((changes**2).mean(axis=1)) + 1e-12
+    for _ in range(REFINEMENTS):
+        basis = np.linalg.svd(activity, full_matrices=False)[0][:, :COMPONENTS]
+        courses = activity.T @ basis
+        products = (courses[:, :, None] * courses[:, None]).reshape(len(courses), -1)
+        covariance = (spread @ products).reshape(len(spread), basis.shape[1], -1) + noise * np.eye(basis.shape[1])
+        misfit = np.linalg.solve(covariance, (changes @ basis - binding @ courses)[:, :, None])[:, :, 0]
+        activity = activities(changes, binding + spread * (misfit @ courses.T)).activity
+    return activity
 
 
 def from_mrna(means: Floats, points: Points, rates: bool) -> Floats:

@@ -1,11 +1,11 @@
 """The prior on edges, and learning it from the genes themselves.
 
-Against no edge, the odds that gene i follows regulator j are
+Against no edge, the odds that gene i follows regulator j with a strength from component k are
 
-    direct[j] * binding[i, j] + indirect[j]
+    responsiveness[stratum of i, k] * (direct[sign, j] * |binding[i, j]| * size[k] ^ TILT + indirect[sign, j])
 
-The second term is how often genes follow j without being bound by it, so only the first term's share is an edge.
-If bound genes respond no more often than others, that share is nil, however well a gene's profile fits.
+The last term is how often genes follow j without being bound by it, so only the first term's share is an edge. If
+bound genes respond no more often than others that are as highly expressed, that share is nil, however well they fit.
 """
 
 from dataclasses import dataclass, replace
@@ -15,17 +15,18 @@ import numpy as np
 from dasknet.arrays import Floats, Integers
 
 SEGMENTS = 5
-SIZES = 3
-SMALL = 1
-TILT = 1
-SIGNS = 2
-FLOOR = 0.01
-_RATIO_SHARES = (0.4, 0.3, 0.2, 0.08, 0.02)
-STEPS = 6
 STRATA = 6
-POOLING = 8
+SIZES = 3
+SMALLEST = 1.5
+"""The weakest component's mean, over the range of the median gene."""
+TILT = 1.5
+"""Direct effects are larger than indirect ones: the larger a response, the likelier it is direct."""
 RELATIVE_SPREAD = 0.45
 """A component's standard deviation over its mean: an edge too weak to tell from none is not called an edge."""
+STEPS = 6
+# Pseudocounts, so that no sign, stratum or component is ruled out for want of examples.
+_SIGN_GENES, _STRATUM_GENES, _LEAST_SHARE = 2, 8, 0.01
+_RATIO_SHARES = (0.4, 0.3, 0.2, 0.08, 0.02)
 _DIRECT = np.geomspace(1e-3, 10, 21)
 _INDIRECT = np.geomspace(1e-3, 4, 19)
 
@@ -78,7 +79,7 @@ class Prior:
     def initial(cls, changes: Floats, binding: Floats, segment_count: int, decays: int) -> "Prior":
         """Start from about one edge to a gene, of the sizes by which genes change (genes x points)."""
         typical, large = np.quantile(np.ptp(changes, axis=1), [0.5, 0.99])
-        sizes = np.geomspace(SMALL * typical, max(large, 3 * SMALL * typical), SIZES)
+        sizes = np.geomspace(SMALLEST * typical, max(large, 3 * SMALLEST * typical), SIZES)
         even = np.full((2, binding.shape[1]), 0.5)
         changing = 3 * (segment_count - 1)
         return cls(
@@ -100,7 +101,7 @@ class Prior:
         """The direct and the indirect odds of following each regulator: genes x components x regulators."""
         responsive, size = self.responsiveness[stratum, :, None], np.abs(self.strengths[:, None])
         direct = (_relative(self.direct, binding) * np.abs(binding[:, None])).repeat(SIZES, axis=1)
-        return responsive * (size / np.median(size))**TILT * direct, responsive * self.indirect.repeat(SIZES, axis=0)
+        return responsive * (size / np.median(size)) ** TILT * direct, responsive * self.indirect.repeat(SIZES, axis=0)
 
     def updated(self, evidence: Evidence, binding: Floats, stratum: Integers) -> "Prior":
         """The prior that the evidence, which was gathered under this one, supports."""
@@ -126,7 +127,11 @@ class Prior:
         by_sign = counts.reshape(2, 2, len(binding), 2, SIZES, -1).sum(axis=4)
         by_sign[:, 0] = _relative(by_sign[:, 0], binding)
         found, expected = by_sign.sum(axis=2)
-        found = (found + SIGNS) / (found + SIGNS).sum(axis=1, keepdims=True) * (found.sum(axis=1, keepdims=True) + 0.5)
+        found = (
+            (found + _SIGN_GENES)
+            / (found + _SIGN_GENES).sum(axis=1, keepdims=True)
+            * (found.sum(axis=1, keepdims=True) + 0.5)
+        )
         direct, indirect = found / np.maximum(expected, 1e-30)
         return replace(self, direct=self.direct * direct, indirect=self.indirect * indirect)
 
@@ -135,8 +140,8 @@ class Prior:
         members = (stratum == np.arange(STRATA)[:, None]).astype(float)
         found, expected = (members @ counts.sum(axis=(0, 3)) for counts in self._counts(factors, binding, stratum))
         exposure = expected / self.responsiveness
-        overall = (found.sum(axis=0) + FLOOR * found.sum() + 1) / exposure.sum(axis=0)
-        moved = (found + POOLING) / (exposure + POOLING / overall)
+        overall = (found.sum(axis=0) + _LEAST_SHARE * found.sum() + 1) / exposure.sum(axis=0)
+        moved = (found + _STRATUM_GENES) / (exposure + _STRATUM_GENES / overall)
         by_sign = moved.mean(axis=0).reshape(2, SIZES).sum(axis=1, keepdims=True)
         return replace(self, responsiveness=moved / by_sign.repeat(SIZES))
 

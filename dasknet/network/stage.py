@@ -6,11 +6,10 @@ import pandas as pd
 from dasknet.arrays import Integers
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed
-from dasknet.network.drivers import Drivers
 from dasknet.network.structure import IMPROBABLE
 from dasknet.network.summary import Network
 from dasknet.network.targets import Candidates
-from dasknet.network.tasks import dynamics, inputs
+from dasknet.network.tasks import drivers, dynamics, inputs
 from dasknet.network.tasks.inputs import TimeCourse
 from dasknet.notes import note
 from dasknet.readers.identifiers import positions
@@ -38,11 +37,11 @@ def analyse(run: Run, settings: NetworkSettings) -> Result:
         fitted = dynamics.fit_published(run, profiles, candidates, courses, settings.rates, least)
     else:
         if settings.has_chip or settings.binding:
-            drivers = Drivers.of_binding(candidates, profiles.means, points, settings.rates)
+            driving = drivers.of_binding(run, candidates, profiles, settings.rates)
         else:
-            drivers = Drivers.of_mrna(profiles.means[own_gene], points, settings.rates)
-        courses = drivers.shared.mean(axis=0)
-        fitted = dynamics.fit_calibrated(run, profiles, candidates, drivers, settings.rates, least, settings.seed)
+            driving = drivers.of_mrna(profiles.means[own_gene], points, settings.rates)
+        courses = driving.shared.mean(axis=0)
+        fitted = dynamics.fit_calibrated(run, profiles, candidates, driving, settings.rates, least, settings.seed)
 
     levels, names = points.by_time(profiles.means), candidates.regulators
     network = Network(

@@ -8,6 +8,8 @@ from scipy.sparse import csr_array
 
 from dasknet.arrays import Flags, Floats
 
+BOUND_SHARE = 0.25
+"""A gene is bound at the times when its peaks weigh more than this share of what they weigh at their most."""
 TETHERED = 0.5
 """What a peak of the root counts for without the root's motif."""
 
@@ -57,6 +59,12 @@ class Candidates:
     aliases: list[tuple[str, str]] | None = None
     """Pairs of names for one gene, by which to find a regulator's own."""
 
+    @property
+    def relative_binding(self) -> Floats:
+        """Each regulator's binding over its mean size where it binds."""
+        typical = np.abs(self.binding).sum(axis=0) / np.count_nonzero(self.binding, axis=0)
+        return np.asarray(self.binding / typical, np.float32)
+
     def only(self, kept: Flags) -> "Candidates":
         names = [name for name, is_kept in zip(self.regulators, kept, strict=True) if is_kept]
         return replace(
@@ -87,8 +95,9 @@ def from_peaks(
         if name == root:
             counted = np.where(own_motif, 1, 0 if motif_only else TETHERED)
         factor = factors[measured]
-        bound.append(links @ (present[measured] * counted[:, None]) > 0)
-        binding.append(links @ (factor.size * counted) * bound[-1].any(axis=1))
+        over_time = links @ (present[measured] * (factor.size * counted)[:, None])
+        binding.append(over_time.max(axis=1))
+        bound.append(over_time > BOUND_SHARE * binding[-1][:, None])
         if name in factors and len(factor.times) > 1 and binding[-1].any():
             occupancy[name] = factor.times, links @ (factor.strength * counted[:, None])
     second_layer = links @ (present[root] & own_motif[:, None]) > 0

@@ -11,20 +11,21 @@ from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
 from dasknet.network import published
 from dasknet.network.course import Points
-from dasknet.network.drivers import Drivers
 from dasknet.network.dynamics import Edges, Genes, Posterior
 from dasknet.network.kinetics import Kinetics, half_lives
 from dasknet.network.priors import Evidence, Prior, segments, strata
 from dasknet.network.replicates import Profiles
 from dasknet.network.targets import Candidates
+from dasknet.network.tasks.drivers import Drivers
 from dasknet.store.bundle import Bundle
 from dasknet.streams import stream
 
 ROUNDS = 2
 PILOT_SWEEPS = 30
 SWEEPS = 100
-PILOT_GENES = 3000
-"""Of bound genes, and as many unbound ones."""
+FEWEST_PILOT_GENES = 600
+"""Of bound genes, and as many unbound ones. Where genes are cheap to fit, the pilot takes more."""
+_PILOT_WORK = 400_000
 _TASK_WORK = 6_000_000
 _DIMENSIONS = {
     "means": ("gene", "point"),
@@ -62,6 +63,7 @@ def _sample(model: Bundle, rows: Integers, prior: Prior, sweeps: int, seed: int)
     drivers = shared[rows[0] % len(shared)].T[None]
     if "bound" in model:
         drivers = drivers * (bound[:, points.moment] | (binding == 0)[:, None])
+    if "own" in model:
         drivers[:, :, model.value("measured")] = model.array("own", rows).mT
     means, squares, df, stratum = (model.array(name, rows) for name in ("means", "squares", "df", "stratum"))
     genes = Genes(means, squares, df, drivers, binding, stratum)
@@ -87,7 +89,12 @@ def update_prior(model: Bundle, rows: Integers, prior: Prior, parts: list[Bundle
     counts = (np.sum([part.value(name) for part in parts], axis=0) for name in ("shapes", "cells"))
     evidence = Evidence(np.concatenate([part.array("chances") for part in parts]), *counts)
     return {
-        "prior": [values.tolist() for values in asdict(prior.updated(evidence, model.array("binding", rows), model.array("stratum", rows))).values()]
+        "prior": [
+            values.tolist()
+            for values in asdict(
+                prior.updated(evidence, model.array("binding", rows), model.array("stratum", rows))
+            ).values()
+        ]
     }
 
 
@@ -105,8 +112,7 @@ def conjugate_edges(model: Bundle, rows: Integers, least: float) -> Output:
 
 
 def _store(run: Run, points: Points, candidates: Candidates, **items: object) -> Bundle:
-    if candidates.bound is not None:
-        items["bound"] = candidates.bound
+    items = {name: item for name, item in (items | {"bound": candidates.bound}).items() if item is not None}
     layout = [values.tolist() for values in (points.course, points.time, points.weight)]
     return run.put("model", {"points": layout, **items}, **_DIMENSIONS)
 
@@ -131,15 +137,15 @@ def fit_calibrated(
     """The edges with a probability of at least `least`."""
     points, is_bound = profiles.points, candidates.binding.any(axis=1)
     means = profiles.means - profiles.means.mean(axis=1, keepdims=True)
-    typical = np.abs(candidates.binding).sum(axis=0) / np.maximum(np.count_nonzero(candidates.binding, axis=0), 1)
-    binding = (candidates.binding / np.where(typical > 0, typical, 1)).astype(np.float32)
+    binding = candidates.relative_binding
     items = {"means": means, "squares": profiles.squares, "df": profiles.df, "binding": binding, "are_rates": rates}
     model = _store(run, points, candidates, **items, **vars(drivers), stratum=strata(profiles.means.mean(axis=1)))
 
     # A sweep costs about this many tenths of a microsecond.
     work = 80 + len(candidates.regulators) * (3 + len(points.time) // 70) + len(points.time) ** 2 // 100
     folds, random = len(drivers.shared), stream(seed, "pilot")
-    pilot = np.concatenate([random.permutation(np.flatnonzero(own))[:PILOT_GENES] for own in (is_bound, ~is_bound)])
+    count = max(FEWEST_PILOT_GENES, _PILOT_WORK // work)
+    pilot = np.concatenate([random.permutation(np.flatnonzero(own))[:count] for own in (is_bound, ~is_bound)])
     batches = _batches(np.sort(pilot), folds, _TASK_WORK // (work * PILOT_SWEEPS))
     decays = len(half_lives(points, rates))
     prior = Prior.initial(means, binding, segments(len(points.times))[-1] + 1, decays)
