@@ -12,6 +12,8 @@ from dasknet.compiled import vector_kernel
 
 STARTS = 10
 MOST_ITERATIONS = 300
+NEARLY_SETTLED = 0.01
+"""Starts are compared once an iteration moves at most this share of the patients. Only the best then goes on."""
 
 
 @vector_kernel
@@ -52,7 +54,7 @@ def _settle(
     sums = np.zeros((starts, groups, genes), np.float32)
     sizes = np.zeros((starts, groups), np.int64)
     best, closest = np.empty(patients, np.float32), np.empty(patients, np.int32)
-    moving, count = np.arange(starts), starts
+    moving, count, tolerated = np.arange(starts), starts, int(NEARLY_SETTLED * patients)
     for _ in range(MOST_ITERATIONS):
         products = centres if is_gram else np.dot(centres[: count * groups], points.T)
         kept = 0
@@ -66,12 +68,13 @@ def _settle(
                     closeness = products[row, i] - half
                     closest[i] = group if closeness > best[i] else closest[i]
                     best[i] = max(closeness, best[i])
-            moved = False
+            moved = 0
             for i in range(patients):
                 old, new = labels[start, i], closest[i]
                 if old == new:
                     continue
-                moved, labels[start, i] = True, new
+                labels[start, i] = new
+                moved += 1
                 sizes[start, new] += 1
                 for g in range(genes):
                     sums[start, new, g] += points[i, g]
@@ -89,11 +92,18 @@ def _settle(
                         square += mean * (share * np.float32(labels[start, g] == group) if is_gram else mean)
                     squares[start, group] = square if sizes[start, group] else 1e30
                     explained[start] += square * sizes[start, group]
+            if moved > tolerated:
                 moving[kept] = start
                 kept += 1
         count = kept
-        if not count:
+        if not count and not tolerated:
             break
+        if not count:
+            winner, count, tolerated = explained.argmax(), 1, 0
+            moving[0] = winner
+            for group in range(groups):
+                for g in range(genes):
+                    centres[group, g] = sums[winner, group, g] / max(sizes[winner, group], 1)
 
 
 def patient_groups(expression: Floats, draws: Floats) -> Integers:

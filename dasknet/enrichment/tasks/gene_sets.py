@@ -18,7 +18,7 @@ from dasknet.readers.ontology import Ontology, is_gaf, read_gaf, read_obo
 from dasknet.source import Source
 from dasknet.store.bundle import Bundle
 
-DIMENSIONS = {"genes": ("gene",), "starts": ("gene_bound",), "member_of": ("membership",)}
+DIMENSIONS: dict[str, Any] = {"genes": ("gene",), "starts": ("gene_bound",), "member_of": ("membership",)}
 _SAYS_NOTHING = re.compile(r"(https?:.*|na|n/a|none|null|\W*)", re.IGNORECASE)
 
 
