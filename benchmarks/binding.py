@@ -1,8 +1,9 @@
 """`dasknet binding` beside lightmotif: JASPAR's 879 vertebrate motifs of 2024 on both strands of 50 Mb of promoters.
 
-    python -m benchmarks.binding [--genes N] [--long]
+    python -m benchmarks.binding [--genes N] [--long] [--yeast]
 
-`--long` also takes the resulting dense prior through `dasknet modules`.
+`--long` also takes the resulting dense prior through `dasknet modules`. `--yeast` measures only accuracy: the motifs
+that are active in the cell cycle, and how many seem so once their columns are scrambled.
 """
 
 import argparse
@@ -17,13 +18,13 @@ import pandas as pd
 import polars as pl
 
 from benchmarks.measure import DATA, dasknet, peer, show
-from dasknet import scan_promoters
+from dasknet import find_modules, scan_promoters
 from dasknet.motifs.matrices import Matrices, prepare, weights
 from dasknet.motifs.regions import promoters
 from dasknet.motifs.scanner import Scanner, strengths
 from dasknet.readers.genome import read_regions
 from dasknet.readers.motifs import read_motifs
-from dasknet.simulate.genome import LETTERS, simulate_genome
+from dasknet.simulate.genome import LETTERS, simulate_genome, write_motifs
 from dasknet.source import Source
 
 MOTIFS = "jaspar2024:vertebrates"
@@ -97,7 +98,27 @@ def dense_prior(folder: Path, genes: pd.Series) -> None:
     show("Active motifs called", f"{called.isin(active).sum()} of {len(active)}, among {len(called)} calls")
 
 
-def main(folder: Path, genes: int, long: bool) -> None:
+def yeast_accuracy(folder: Path) -> None:
+    def regulators(motifs: Path) -> pd.DataFrame:
+        files = {"genome": DATA / "yeast/sacCer3.fa.gz", "annotation": DATA / "yeast/sacCer3.gff.gz", "motifs": motifs}
+        expression = DATA / "yeast/spellman_expression.tsv.gz"
+        return find_modules(expression, **files, upstream=600, downstream=0, max_set_size=1, quiet=True).regulators
+
+    cisbp, known = DATA / "yeast/cisbp.meme", ["MBP1", "SWI4", "FKH1", "FKH2", "MCM1", "ACE2", "SWI5"]
+    called = regulators(cisbp).query("q_value < 0.05")["regulator"]
+    found = [name for name in known if called.str.startswith(name).any()]
+    figure = f"{len(found)} ({', '.join(found)}), among {len(called)} calls"
+    show("Of seven cell-cycle factors, called from sequence", figure, "5", len(found) >= 5)
+    for seed in range(2):
+        rng = np.random.default_rng(seed)
+        scrambled = {motif.label: rng.permutation(motif.frequencies) for motif in read_motifs(Source.file(cisbp))}
+        tested = regulators(write_motifs(scrambled, folder / "scrambled.meme"))
+        share, calls = (tested["p_value"] < 0.05).mean(), (tested["q_value"] < 0.05).sum()
+        figure = f"{share:.1%} of {len(tested)}; {calls} at q < 0.05"
+        show(f"Scrambled CIS-BP motifs with p < 0.05, seed {seed}", figure, "about 10%", share < 0.11)
+
+
+def speed(folder: Path, genes: int, long: bool) -> None:
     genome = simulate_genome(np.random.default_rng(0), [f"G{i}" for i in range(genes)], chromosomes=20, gc=GC)
     fasta, gtf = genome.write_fasta(folder / "genome.fa.gz"), genome.write_gtf(folder / "genes.gtf.gz")
     _, bases, offsets = read_regions(Source.file(fasta), promoters(genome.genes, **WINDOW))
@@ -132,5 +153,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--genes", type=int, default=25_000, help="each has a promoter of 2 kb")
     parser.add_argument("--long", action="store_true")
+    parser.add_argument("--yeast", action="store_true")
+    chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary), **vars(parser.parse_args()))
+        if chosen.yeast:
+            yeast_accuracy(Path(temporary))
+        else:
+            speed(Path(temporary), chosen.genes, chosen.long)

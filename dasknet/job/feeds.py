@@ -24,7 +24,7 @@ class Feed(NamedTuple):
 
 
 FEEDS = {
-    "modules": Feed(("binding",), ("binding",)),
+    "modules": Feed(("binding",), ("binding", "motifs")),
     "network": Feed(("peaks",), ("chip", "peak_matrix", "binding", "regulators")),
     "enrich": Feed(("modules", "network"), ("signatures",)),
     "survival": Feed(("modules", "network"), ("signatures",)),
