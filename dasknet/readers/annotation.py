@@ -46,11 +46,14 @@ def _named_columns(grid: Grid) -> dict[str, int]:
     return columns if {"chrom", "start", "end"} <= columns.keys() else {}
 
 
-def _unnamed_columns(cells: pd.DataFrame) -> dict[str, int]:
+def _unnamed_columns(cells: pd.DataFrame, source: Source) -> dict[str, int]:
     """Where the strand is tells BED from genePred, from refGene with its leading bin, and from refFlat."""
     at = next((column for column in cells if cells[column].isin(["+", "-"]).any()), None)
+    if at == 6 and cells.shape[1] >= 9:
+        raise InputError(f"{source}: GTF and GFF3 must be UTF-8 text with tabs and line feeds. Save it that way.")
     if at in (2, 3) and cells.shape[1] > at + 2:
-        name = 0 if at == 3 and cells.shape[1] <= 11 and not cells[0].str.isdigit().all() else at + 9
+        texts = (column for column in (at + 9, 0, at + 3) if column in cells and column != at - 2)
+        name = next((column for column in texts if cells[column].str.contains("[A-Za-z]").any()), at - 2)
         return {"id": at - 2, "chrom": at - 1, "strand": at, "start": at + 1, "end": at + 2, "name": name}
     return {"chrom": 0, "start": 1, "end": 2, "id": 3, "name": 3} | ({"strand": 5} if at == 5 else {})
 
@@ -65,9 +68,13 @@ def _read_table(source: Source) -> pd.DataFrame:
     columns = _named_columns(grid)
     one_based = bool(find_name(grid.names, _ONE_BASED)) or [name_key(name) for name in grid.names[:5]] == _SAF
     cells = _cells(grid if columns else read_grid(source, header=False))
-    columns = columns or _unnamed_columns(cells)
+    columns = columns or _unnamed_columns(cells, source)
     genes = cells.reindex(columns=[columns.get(role, -1) for role in _ALIASES]).set_axis(list(_ALIASES), axis=1)
-    start, end = (pd.to_numeric(genes[side], errors="coerce") for side in ("start", "end"))
+    genes = genes.astype("str")
+    start, end = (
+        pd.to_numeric(genes[side].str.replace(r",(\d{3})", r"\1", regex=True), errors="coerce")
+        for side in ("start", "end")
+    )
     start, end = start - one_based, end + (columns["start"] == columns["end"] and not one_based)
     if (bad := ~((start >= 0) & (end >= start) & (end < 2**62) & genes["chrom"].notna())).any():
         text = " ".join(cells[bad].iloc[0].dropna())[:60]

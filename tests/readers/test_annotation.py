@@ -36,6 +36,7 @@ FORMATS = {
     "genepred": ("", "{id}\t{chrom}\t{strand}\t{start}\t{end}\t0\t0\t1\t1,\t2,\t0\t{name}\n"),
     "refflat": ("", "{name}\t{id}\t{chrom}\t{strand}\t{start}\t{end}\t0\t0\t1\t1,\t2,\n"),
     "ucsc": ("#name\tchrom\tstrand\ttxStart\ttxEnd\tname2\n", "{id}\t{chrom}\t{strand}\t{start}\t{end}\t{name}\n"),
+    "ucsc without a header": ("", "{id}\t{chrom}\t{strand}\t{start:,}\t{end:,}\t{name}\n"),
     "biomart": (
         "Gene stable ID,Chromosome/scaffold name,Gene start (bp),Gene end (bp),Strand,Gene name\n",
         "{id},{chrom},{first},{end},{sign},{name}\n",
@@ -126,6 +127,7 @@ def test_a_data_frame_and_its_unusable_rows():
         (gff_text("gene 1 9 . + . ID=a") + "chr1\tx\tgene\t4", "line 2.*cut off"),
         (gff_text("repeat_region 1 9 . + . ID=a"), "only repeat_region"),
         (gzip.compress(gff_text("gene 1 9 . + . ID=a").encode())[:-9], "cut off"),
+        (gff_text("gene 1 9 . + . ID=a").encode("utf-16"), "must be UTF-8"),
         ("<html>404</html>", "web page"),
         (">chr1\nACGT\n", "Give GTF"),
     ],
