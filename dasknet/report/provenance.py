@@ -1,0 +1,72 @@
+"""What each analysis says of itself, fit to be shared: files go by their names, without their folders."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from dasknet.settings.base import option
+
+_TITLES = {
+    "modules": "Active regulators",
+    "binding": "Motifs",
+    "peaks": "ChIP-seq peaks",
+    "network": "Network",
+    "enrich": "Enrichment",
+    "survival": "Patient survival",
+}
+_FOLDERS = re.compile(r"(?<![^\s(])(?:s3:/|~|\.\.)?/(?:[^\s/]+/)+")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    kind: str
+    title: str
+    findings: list[str]
+    notes: list[str]
+    settings: dict[str, Any]
+    options: dict[str, str]
+    inputs: list[tuple[str, str]]
+    """Each file, and the start of its fingerprint."""
+    versions: dict[str, str]
+    finished: str
+
+
+def without_folders(text: str, paths: list[str]) -> str:
+    """The folders of `paths`, which may hold spaces, go first. Files that only a sheet names are known by their shape.
+
+    >>> without_folders("/my data/a.tsv lacks s3://b/c/d.bam, and A/B/C.", ["/my data/a.tsv"])
+    'a.tsv lacks d.bam, and A/B/C.'
+    """
+    for folder in sorted({path.rpartition("/")[0] for path in paths} - {""}, key=len, reverse=True):
+        text = re.sub(rf"(?<![^\s(]){re.escape(folder)}/(?:[^\s/]+/)*", "", text)
+    return _FOLDERS.sub("", text)
+
+
+def _typed(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _described(name: str, record: Mapping[str, Any], paths: list[str]) -> Provenance:
+    kind, settings = name.partition(".")[0], record["settings"]
+    given = {option(key): _typed(value) for key, value in settings.items() if value not in (None, [])}
+    return Provenance(
+        kind,
+        _TITLES.get(kind, kind),
+        [without_folders(text, paths) for text in record["findings"]],
+        [without_folders(text, paths) for text in record["notes"]],
+        settings,
+        {key: without_folders(value, paths) for key, value in given.items()},
+        [(path.rpartition("/")[2], fingerprint[:12]) for path, fingerprint in record["inputs"].items()],
+        {library: version for library, version in record["versions"].items() if library != "code"},
+        record["finished"][:10],
+    )
+
+
+def provenance(records: Mapping[str, Mapping[str, Any]]) -> list[Provenance]:
+    """In the order of the report's sections."""
+    paths = [path for record in records.values() for path in record["inputs"]]
+    described = [_described(name, record, paths) for name, record in records.items()]
+    return sorted(described, key=lambda one: [*_TITLES, one.kind].index(one.kind))

@@ -1,0 +1,76 @@
+"""A study's results as the report reads them: each once, and no more rows than a page can hold."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dasknet.report.contents import Table
+from dasknet.store.study import Study
+
+MOST_ROWS = 5000
+SIGNIFICANT = 0.05
+
+
+class Reader:
+    """`wanted` holds the choices of a figure that a user asked for. They are kept however low they rank."""
+
+    def __init__(self, study: Study, wanted: Mapping[str, object] | None = None) -> None:
+        self.records: dict[str, dict[str, Any]] = study.records()
+        self._bundles = [study.bundle(analysis) for analysis in self.records]
+        self._wanted = wanted or {}
+        self._read: dict[str, pd.DataFrame] = {}
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {name for record in self.records.values() for name in record["entries"]}
+
+    def has(self, *names: str) -> bool:
+        return self._names.issuperset(names)
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        """A table, stacked over the analyses that have one."""
+        if name not in self._read:
+            tables = [bundle.table(name) for bundle in self._bundles if name in bundle]
+            self._read[name] = pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]
+        return self._read[name]
+
+    def matrix(self, name: str) -> pd.DataFrame:
+        return next(bundle.matrix(name) for bundle in self._bundles if name in bundle)
+
+    def edges(self, name: str, least: float) -> pd.DataFrame:
+        """The edges that are at least this probable. A study may list every pair, and the rest are never built."""
+        bundle = next(bundle for bundle in self._bundles if name in bundle)
+        return bundle.table(name, np.flatnonzero(bundle.array(f"{name}/probability") >= least))
+
+    def first(self, choices: pd.DataFrame, most: int) -> pd.DataFrame:
+        """The first rows of ranked choices, and those that were asked for."""
+        asked = [choices[name] == str(value) for name, value in self._wanted.items() if name in choices]
+        return choices[(np.arange(len(choices)) < most) | (np.all(asked, axis=0) if asked else False)]
+
+    def listing(self, name: str, title: str, caption: str, by: str = "", opens: str = "") -> list[Table]:
+        """A table of the study as it is, in rising order of `by`; nothing if the study has no row of it."""
+        if not self.has(name) or self[name].empty:
+            return []
+        rows = self[name].sort_values(by, kind="stable") if by else self[name]
+        return [Table(name, title, f"{caption} {source_of(name, MOST_ROWS, len(rows))}", rows[:MOST_ROWS], opens)]
+
+
+def source_of(name: str, shown: int, total: int) -> str:
+    """Where the whole of a table is."""
+    part = f"These are the first {shown:,} of {total:,} rows in" if shown < total else "From"
+    return f"{part} tables/{name}.tsv."
+
+
+def time_labels(times: pd.Series, unit: str = "") -> pd.Series:
+    return times.map({time: f"{time:g}{unit}" for time in times.unique()}).astype("str")
+
+
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "gene"), counted(1200, "gene")
+    ('1 gene', '1,200 genes')
+    """
+    return f"{count:,} {noun}{'s' * (count != 1)}"

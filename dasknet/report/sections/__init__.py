@@ -1,0 +1,23 @@
+"""The figures and tables of each analysis. A section appears wherever the study has its tables."""
+
+from collections.abc import Iterator
+
+from dasknet.report.contents import Section
+from dasknet.report.reading import Reader
+from dasknet.report.sections import binding, enrichment, hubs, modules, network, peaks, survival
+
+_SECTIONS = (
+    ("modules", "Active regulators", modules.views),
+    ("binding", "Motifs", binding.views),
+    ("peaks", "ChIP-seq peaks", peaks.views),
+    ("hubs", "Hubs", hubs.views),
+    ("network", "Network over time", network.views),
+    ("enrichment", "Enrichment", enrichment.views),
+    ("survival", "Patient survival", survival.views),
+)
+
+
+def sections(study: Reader) -> Iterator[Section]:
+    for name, title, views in _SECTIONS:
+        if found := [view for view in views(study) if any(len(item.rows) for item in view.items)]:
+            yield Section(name, title, found)

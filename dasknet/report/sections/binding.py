@@ -1,0 +1,29 @@
+"""The motifs that were scanned."""
+
+from collections.abc import Iterator
+
+from dasknet.report.contents import Chart, Table, View
+from dasknet.report.reading import MOST_ROWS, Reader, counted, source_of
+from dasknet.report.sections.logo import logo
+from dasknet.report.vega import figure, layer, number
+
+
+def views(study: Reader) -> Iterator[View]:
+    if not study.has("motifs", "motif_matrices"):
+        return
+    motifs = study.first(study["motifs"].rename(columns={"label": "motif"}), MOST_ROWS)
+    summaries = [
+        f"{motif} has {counted(sites, 'site')} near {counted(genes, 'gene')}."
+        for motif, sites, genes in zip(motifs["motif"], motifs["hits"], motifs["n_targets"], strict=True)
+    ]
+    bars = layer(
+        "bar",
+        x=number("n_targets", "Genes with a site", bin={"maxbins": 30}),
+        y={"aggregate": "count", "title": "Motifs", "axis": {"tickMinStep": 1}},
+    )
+    caption = "Short and vague motifs have sites near the most genes."
+    reach = Chart("motif_targets", "Genes bound by each motif", caption, figure(bars, height=150), motifs[["n_targets"]])
+    logos = logo("motif_logo", study["motif_matrices"].merge(motifs[["motif"]]))
+    yield View("motif", "One motif", [logos, reach], motifs[["motif"]].assign(summary=summaries))
+    caption = f"Click a name for its logo. {source_of('motifs', len(motifs), len(study['motifs']))}"
+    yield View("motifs", "All motifs", [Table("motifs", "Motifs", caption, motifs, "motif")])

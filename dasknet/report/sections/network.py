@@ -1,0 +1,182 @@
+"""The network at each time: its layers, its hubs one by one, its core modules and its properties."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dasknet.report.contents import Chart, Table, View
+from dasknet.report.reading import Reader, counted, source_of, time_labels
+from dasknet.report.sections import graph, properties
+from dasknet.report.sections.logo import logo
+from dasknet.report.vega import BLUE, RED, category, colours, counts_grid, figure, layer, number, tips
+
+PROBABLE = 0.5
+DRAWN_HUBS = 12
+MOST_HUBS = 1000
+MOST_EDGES = 50_000
+
+
+def _unit(study: Reader) -> str:
+    return " min" if study["network_root"]["in_minutes"].iloc[0] else ""
+
+
+def time_title(study: Reader) -> str:
+    return "Time (min)" if _unit(study) else "Time"
+
+
+@dataclass(frozen=True)
+class Network:
+    edges: pd.DataFrame
+    """The probable ones, surest first. A hub that is a target has its name as a hub."""
+    times: pd.DataFrame
+    """The one column `time`. Here and in `edges`, times are labels."""
+    hubs: list[str]
+    """The root, and then by number of edges."""
+
+    @classmethod
+    def of(cls, study: Reader) -> "Network":
+        edges, courses = study.edges("network_edges", PROBABLE), study["hub_courses"]
+        busiest = edges["source"].value_counts().index
+        hubs = list(dict.fromkeys([*study["network_root"]["root"], *busiest, *courses["hub"].unique()]))
+        spelling = {hub.casefold(): hub for hub in hubs}
+        targets = edges["target"].map({gene: spelling.get(gene.casefold(), gene) for gene in edges["target"].unique()})
+        edges = edges.assign(time=time_labels(edges["time"], _unit(study)), target=targets.astype("str"))
+        times = time_labels(courses["time"].drop_duplicates(), _unit(study)).to_frame()
+        return cls(edges.iloc[np.lexsort([-edges["weight"].abs(), -edges["probability"]])], times, hubs)
+
+    @property
+    def drawn(self) -> list[str]:
+        sources = set(self.edges["source"].unique()) | {self.hubs[0]}
+        return [hub for hub in self.hubs if hub in sources][:DRAWN_HUBS]
+
+
+def _layers(network: Network) -> Chart:
+    edges = network.edges[network.edges["source"].isin(network.drawn)]
+    nodes = network.times.merge(graph.around(edges, network.drawn, network.hubs[0]), "cross")
+    layers = edges[["time", "target", "layer"]].drop_duplicates(["time", "target"]).rename(columns={"target": "name"})
+    nodes = nodes.merge(layers, "left")
+    is_gene = nodes["kind"] == "gene"
+    nodes["idle"] = is_gene & nodes["layer"].isna()
+    # Without an edge, a gene waits in the layer that it has at other times.
+    is_inner = is_gene & (nodes["layer"].fillna(nodes.groupby("name")["layer"].transform("min")) == 2)
+    nodes = graph.at_radius(nodes, nodes["radius"].mask(is_inner, graph.INNER_RING))
+    return Chart(
+        "network",
+        "The layered network",
+        f"The root is at the centre, among up to {DRAWN_HUBS - 1} hubs. Layer 2 holds the root's direct targets, and "
+        f"layer 3 the genes that only other hubs reach. Up to {graph.MOST_GENES} of the surest targets are drawn, and "
+        "are faded while they have no edge. An edge's width shows its strength.",
+        graph.spec(graph.LARGE, rings={graph.INNER_RING: "layer 2", graph.OUTER_RING: "layer 3"}),
+        graph.drawn(edges, nodes, ["time"]),
+        {"nodes": nodes},
+    )
+
+
+def _at_each_time(network: Network, edges: Table) -> View:
+    sizes = network.edges.assign(up=network.edges["weight"] > 0).groupby("time")
+    facts = sizes.agg(n=("up", "size"), up=("up", "sum"), genes=("target", "nunique"))
+    facts = facts.reindex(network.times["time"], fill_value=0)
+    summaries = [
+        f"At {time}: {counted(n, 'probable edge')} to {counted(genes, 'gene')}, {up:,} activating and {n - up:,} "
+        "repressing."
+        for time, n, up, genes in facts.itertuples()
+    ]
+    choices = network.times.assign(summary=summaries)
+    return View("layers", "Layers", [_layers(network), edges], choices, start=int(facts["n"].to_numpy().argmax()))
+
+
+def _one_hub(study: Reader, network: Network, edges: pd.DataFrame) -> View:
+    choices = study.first(pd.DataFrame({"hub": network.hubs}), MOST_HUBS)
+    courses, x = study["hub_courses"].merge(choices), number("time", time_title(study))
+
+    def course(field: str, title: str, caption: str) -> Chart:
+        y = number(field, title, scale={"zero": False})
+        line = layer({"type": "line", "point": True}, x=x, y=y, tooltip=tips("time", field))
+        rows = courses[["hub", "time", field]].dropna()
+        return Chart(f"hub_{field}", f"{title} over time", caption, figure(line, height=150), rows)
+
+    signs = network.edges.assign(sign=np.where(network.edges["weight"] > 0, "activated", "repressed"))
+    counts = signs.rename(columns={"source": "hub"}).groupby(["hub", "time", "sign"]).size().reset_index(name="genes")
+    in_order = {"domain": list(network.times["time"])}
+    bars = layer(
+        {"type": "bar", "width": {"band": 0.7}},
+        x=category("time", "Time", scale=in_order, axis={"labelAngle": 0, "labelOverlap": True}),
+        y=number("genes", "Targets", axis={"tickMinStep": 1}),
+        color=colours("sign", {"activated": RED, "repressed": BLUE}, legend={"symbolType": "square"}),
+        tooltip=tips("time sign genes"),
+    )
+    caption = f"Edges with a probability of at least {PROBABLE}."
+    items: list[Chart | Table] = [
+        course("activity", "Activity", "What stands for the hub in the model: its occupancy, activity or mRNA."),
+        course("expression", "Expression", "The hub's own mRNA, which need not follow its activity."),
+        Chart("hub_edges", "Targets over time", caption, figure(bars, height=150), counts.merge(choices)),
+        *([logo("hub_logo", study["hub_motifs"])] if study.has("hub_motifs") else []),
+        Table("hub_edges", "Its targets", "Surest first.", edges),
+    ]
+    return View("hub", "One hub", items, choices)
+
+
+def _among_hubs(network: Network) -> View:
+    hubs = network.hubs[:DRAWN_HUBS]
+    nodes = graph.ring(hubs, hubs[0])
+    among = network.edges[network.edges["target"].isin(hubs)]
+    edges = graph.drawn(among, network.times.merge(nodes, "cross"), ["time"])
+    caption = "The edges from hubs to hubs' own genes. A small circle is a self-loop."
+    chart = Chart("hub_network", "The network among hubs", caption, graph.spec(graph.SMALL), edges, {"nodes": nodes})
+    sizes = edges["time"].value_counts().reindex(network.times["time"], fill_value=0)
+    choices = network.times.assign(summary=[f"At {time}: {counted(n, 'edge')}." for time, n in sizes.items()])
+    return View("among", "Among hubs", [chart], choices, start=int(sizes.to_numpy().argmax()))
+
+
+def _core(study: Reader, network: Network) -> View:
+    modules = study["core_modules"].assign(time=time_labels(study["core_modules"]["time"], _unit(study)))
+    rings = [
+        graph.ring(hubs.split(","), network.hubs[0]).assign(module=module)
+        for module, hubs in modules[["module", "hubs"]].drop_duplicates().itertuples(index=False)
+    ]
+    nodes = modules[["module", "time"]].merge(pd.concat(rings))
+    summaries = [
+        f"{hubs.replace(',', ', ')} at {time}: {patterns}. They have {counted(targets, 'target')}."
+        for hubs, time, patterns, targets in modules[["hubs", "time", "patterns", "n_targets"]].itertuples(index=False)
+    ]
+    structure = Chart(
+        "core_module",
+        "Core module",
+        "Hubs that form a pattern, such as a feed-forward loop, with the root.",
+        graph.spec(graph.SMALL),
+        graph.drawn(network.edges, nodes, ["module", "time"]),
+        {"nodes": nodes},
+    )
+    members, shared = study["modules"], []
+    for module, own in members[members["analysis"] == "network"].groupby("module"):
+        (genes, _), (times, labels) = pd.factorize(own["gene"]), pd.factorize(own["time"], sort=True)
+        present = np.zeros((genes.max() + 1, len(labels)))
+        present[genes, times] = 1
+        counts = (present.T @ present).astype(int)
+        shared += [(module, labels[row], labels[column], n) for (row, column), n in np.ndenumerate(counts)]
+    title = time_title(study)
+    overlap = Chart(
+        "core_targets",
+        "Its targets between times",
+        "The diagonal counts the module's targets at each time, and the other cells those that two times share.",
+        counts_grid(category("one_time", title), category("other_time", title), "n_shared", "Shared"),
+        pd.DataFrame(shared, columns=["module", "one_time", "other_time", "n_shared"]),
+    )
+    return View("core", "Core modules", [structure, overlap], modules[["module", "time"]].assign(summary=summaries))
+
+
+def views(study: Reader) -> Iterator[View]:
+    if not study.has("network_edges", "network_root", "hub_courses"):
+        return
+    network = Network.of(study)
+    surest = network.edges[:MOST_EDGES].rename(columns={"source": "hub"}).round(3)
+    caption = f"Surest first. {source_of('network_edges', len(surest), len(network.edges))}"
+    yield _at_each_time(network, Table("network_edges", "Probable edges", caption, surest, "hub"))
+    yield _one_hub(study, network, surest)
+    yield _among_hubs(network)
+    if len(study["core_modules"]):
+        yield _core(study, network)
+        yield View("cores", "", [*study.listing("core_modules", "Core modules", "Each one at each time.")])
+    yield properties.view(study, time_title(study))

@@ -1,0 +1,95 @@
+"""Each ChIP-seq sample's peaks, and the sweep that chose its parameters."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from dasknet.report.contents import Chart, Spec, Table, View
+from dasknet.report.reading import Reader, counted
+from dasknet.report.vega import GRADIENT, RED, category, figure, layer, number, tips
+
+MOST_SAMPLES = 200
+
+
+def _counts(samples: pd.DataFrame) -> Chart:
+    x = category("sample", axis={"labelOverlap": True, "labelAngle": 0 if len(samples) < 5 else -90})
+    bars = layer({"type": "bar", "width": {"band": 0.7}}, x=x, y=number("n_peaks", "Peaks"))
+    bars["encoding"]["tooltip"] = tips("sample n_peaks")
+    rows = samples.sort_values("time", kind="stable")[["sample", "n_peaks"]]
+    caption = "Samples are in order of time."
+    return Chart("peak_counts", "Peaks in each sample", caption, figure(bars, height=160), rows, opens="sweep")
+
+
+def _surface(sweep: pd.DataFrame, name: str, title: str, colour: Spec) -> Chart:
+    place = {
+        "x": category("percentile", "Percentile of bin counts", axis={"labelOverlap": True}, sort="ascending"),
+        "y": category("bin_size", "Bin size (bp)", sort="descending"),
+    }
+    values = tips("bin_size percentile n_peaks", "fdr")
+    cells = layer("rect", "", [{"filter": f"isValid(datum.{colour['field']})"}], **place, color=colour, tooltip=values)
+    star = {"type": "point", "shape": "diamond", "size": 130, "fill": RED, "stroke": "white", "opacity": 1}
+    chosen = layer(star, "", [{"filter": "datum.chosen"}], **place, tooltip=values)
+    caption = "The diamond marks the chosen cell: the one with the most peaks among those within the FDR bound."
+    return Chart(name, title, caption, figure(cells, chosen, height=180), sweep)
+
+
+def _curve(x: Spec, y: Spec, **mark: object) -> Spec:
+    return figure(layer({"type": "line", **mark}, x=x, y=y, tooltip=tips(x["field"], y["field"])), height=150)
+
+
+def _summary(sample: dict[str, object]) -> str:
+    if pd.isna(sample["bin_size"]):
+        return f"{sample['sample']} has no peaks: no cell of the sweep has any within the bounds."
+    return (
+        f"{sample['sample']} has {counted(int(str(sample['n_peaks'])), 'peak')} at an FDR of {sample['fdr']:.2%}, "
+        f"with bins of {sample['bin_size']:g} bp and the percentile {sample['percentile']:g}."
+    )
+
+
+def _sweep(study: Reader) -> View:
+    samples = study["chip_samples"]
+    samples = study.first(samples[samples["sample"].isin(study["sweep"]["sample"])], MOST_SAMPLES)
+    choices = samples[["sample"]].assign(summary=[_summary(sample) for sample in samples.to_dict("records")])
+    sweep, rates, correlation, profile = (
+        study[name].merge(samples[["sample"]])
+        for name in ("sweep", "track_rate", "cross_correlation", "summit_profile")
+    )
+    peaks = number("n_peaks", "Peaks", scale={"scheme": "viridis"}, legend=GRADIENT)
+    fdr = number("fdr", "FDR", scale={"scheme": "cividis", "zero": True}, legend=GRADIENT | {"format": "~%"})
+    items: list[Chart | Table] = [
+        _surface(sweep, "sweep_peaks", "Peaks over the sweep", peaks),
+        _surface(sweep, "sweep_fdr", "FDR over the sweep", fdr),
+        Chart(
+            "track_rate",
+            "Track rate",
+            "How directly the optimum is reached when the FDR bound is relaxed in N steps. 1 is the shortest path.",
+            _curve(number("intervals", "Intervals, N"), number("track_rate", "Track rate"), point={"size": 16}),
+            rates,
+        ),
+        Chart(
+            "cross_correlation",
+            "Strand cross-correlation",
+            "Reads on the two strands of a site lie a fragment apart.",
+            _curve(number("lag", "Shift (bp)"), number("correlation", "Relative correlation", scale={"zero": False})),
+            correlation,
+        ),
+        Chart(
+            "summit_profile",
+            "Fragments around summits",
+            "The mean over the sample's peaks.",
+            _curve(number("distance", "Distance from the summit (bp)"), number("density", "Density")),
+            profile,
+        ),
+    ]
+    return View("sweep", "Parameter sweep", items, choices)
+
+
+def views(study: Reader) -> Iterator[View]:
+    if not study.has("chip_samples"):
+        return
+    samples = study.listing("chip_samples", "Samples", "What each sample gave.", opens="sweep")
+    yield View("chip", "Samples", [_counts(study["chip_samples"]), *samples])
+    if study.has("sweep"):
+        yield _sweep(study)
+    consensus = study.listing("consensus_peaks", "Consensus peaks", "The samples' peaks, joined.")
+    yield View("consensus", "Consensus peaks", [*consensus])
