@@ -17,7 +17,7 @@ from dasknet.peaks.coverage import TILE, WIDTHS
 from dasknet.peaks.noise import MOST_NEEDED, Noise
 
 PERCENTILES = np.arange(951, 1000, 3) / 1000
-LOOSER = np.arange(50, 95) / 100
+LOOSER = np.arange(5, 95) / 100
 STRICTER = np.array([0.9993, 0.9995, 0.9997, 0.9998, 0.9999, 0.99995, 0.99998, 0.99999])
 APART = 10
 """Steps between the windows of different peaks."""

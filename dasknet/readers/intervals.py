@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
+from dasknet.arrays import Floats
 from dasknet.errors import InputError
 from dasknet.readers.grid import place
 from dasknet.readers.table import find_name, numbers, read_table
@@ -24,6 +26,7 @@ ANNOTATIONS = {"name", "id", "geneid", "peak_id", *(name.casefold() for names in
 NO_RECORD = r"\s*(#|(track|browser)\b|$)"
 HEAD_LINES = 200
 _POSITION = r"\d+(\.\d*)?([eE]\+?\d+)?"  # R writes 100000 as 1e+05.
+_GROUPED = "[1-9][0-9]{0,2}([,.' \u00a0][0-9]{3})+"
 _NUMBER = r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?"
 
 
@@ -51,10 +54,17 @@ def _is_numeric(cells: pd.Series) -> bool:
     return bool(cells.notna().any() and cells.dropna().str.fullmatch(_NUMBER).all())
 
 
+def _positions(cells: pd.Series) -> Floats:
+    """Missing where a cell is no number. Positions are whole, so a mark in one can only set off thousands."""
+    plain = cells.mask(cells.str.fullmatch(_GROUPED), cells.str.replace(r"\D", "", regex=True))
+    return np.asarray(pl.Series(plain).cast(pl.Float64, strict=False).to_numpy())
+
+
 def _bed_columns(table: pd.DataFrame, source: Source) -> dict[str, str]:
     """Which column holds what in a file without a header, by which columns hold numbers."""
     names = list(table.columns)
-    values = {at: numbers(table, name, source) for at, name in enumerate(names[:10]) if at and _is_numeric(table[name])}
+    values = {at: _positions(table[name]) for at, name in enumerate(names[1:3], 1)}
+    values |= {at: numbers(table, name, source) for at, name in enumerate(names[3:10], 3) if _is_numeric(table[name])}
     columns = dict(zip(("chrom", "start", "end"), names, strict=False))
     # BED's thickStart, in the place of a signal value, lies within its interval.
     is_encode = {1, 2, 6, 7, 8} <= values.keys() and not ((values[1] <= values[6]) & (values[6] <= values[2])).all()
@@ -69,15 +79,15 @@ def _bed_columns(table: pd.DataFrame, source: Source) -> dict[str, str]:
 def to_intervals(table: pd.DataFrame, columns: Mapping[str, str], source: Source) -> pd.DataFrame:
     """Checked intervals from the rows of `read_table`, where `columns` says which holds chrom, start, end and so on."""
     nothing = np.full(len(table), np.nan)
-    start, end, length, summit, score = (
+    start, end = (_positions(table[columns[side]]) if side in columns else nothing for side in ("start", "end"))
+    length, summit, score = (
         numbers(table, columns[role], source) if role in columns and _is_numeric(table[columns[role]]) else nothing
-        for role in ("start", "end", "length", "summit", "score")
+        for role in ("length", "summit", "score")
     )
-    if "end" in columns and (start is nothing or end is nothing):
-        start, end = (pd.to_numeric(table[columns[side]], errors="coerce").to_numpy(float) for side in ("start", "end"))
     chrom = table[columns["chrom"]]
-    is_whole = (start % 1 == 0) & (end % 1 == 0)
-    for row in np.flatnonzero(~(is_whole & (start >= 0) & (end >= start) & (end < 2**40) & chrom.notna()))[:1]:
+    is_named = chrom.notna() & ~chrom.str.fullmatch("total|sum", case=False)
+    is_whole = (start == np.floor(start)) & (end == np.floor(end))
+    for row in np.flatnonzero(~(is_whole & (start >= 0) & (end >= start) & (end < 2**40) & is_named))[:1]:
         raise InputError(
             f"{place(source, table.index[row])}: '{' '.join(table.iloc[row].dropna())[:60]}' is not a chromosome with "
             "a start and a later end. Give a BED, narrowPeak or MACS xls file, or name columns chrom, start and end."

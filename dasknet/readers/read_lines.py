@@ -62,6 +62,8 @@ def _bed_columns(rows: list[list[str]], named: dict[str, int]) -> tuple[str, dic
 
 def find_text_layout(head: str, source: Source) -> TextLayout:
     """The format of a file whose first lines are `head`."""
+    if re.search(r"\r[^\r\n]", head):
+        raise InputError(f"{source}: its lines end in carriage returns alone. Save it with line feeds.")
     lines, named, sizes = head.split("\n"), dict[str, int](), {}
     for at, line in enumerate(lines):
         if re.match(r"@[A-Z][A-Z]\t", line):

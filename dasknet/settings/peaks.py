@@ -35,7 +35,7 @@ class PeaksSettings(AnalysisSettings):
     """Smallest bin size of the chosen cell."""
     max_bin_size: int = Field(500, ge=100, le=500, multiple_of=50)
     """Largest bin size of the chosen cell."""
-    min_percentile: float = Field(0.5, ge=0, le=1)
+    min_percentile: float = Field(0, ge=0, le=1)
     """Lowest percentile of the chosen cell."""
     max_percentile: float = Field(1, ge=0.5, le=1)
     """Highest percentile of the chosen cell."""

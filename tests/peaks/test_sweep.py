@@ -9,7 +9,7 @@ from dasknet.peaks.background import Background, Track, local_rates
 from dasknet.peaks.calling import call_regions, log_q_values
 from dasknet.peaks.noise import Noise
 
-BOUNDS = optimum.Bounds(0.05, (100, 500), (0.5, 1))
+BOUNDS = optimum.Bounds(0.05, (100, 500), (0, 1))
 
 
 def track(counts):

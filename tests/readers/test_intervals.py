@@ -15,6 +15,7 @@ from dasknet.source import Source
     ("text", "summit", "score"),
     [
         ("chr1\t100000\t100400\n", 100200, np.nan),
+        ("chr1\t100,000\t100,400\n", 100200, np.nan),
         ("chr1\t1e+05\t100400\r\n", 100200, np.nan),
         ("browser position chr1:1-9\ntrack name=x\nchr1 100000 100400 a 7\n", 100200, 7),
         ('track name="a b"\nchr1\t100000\t100400\t2.5\n', 100200, 2.5),
@@ -46,7 +47,7 @@ def test_a_file_without_peaks_is_empty(saved, text):
     assert peaks["start"].dtype == np.int64
 
 
-@pytest.mark.parametrize("line", ["chr1\t9\t5", "chr1\t-1\t5", "chr1\tx\t5", "chr1\t7", "chr1\t1.5\t7"])
+@pytest.mark.parametrize("line", ["chr1\t9\t5", "chr1\t-1\t5", "chr1\tx\t5", "chr1\t7", "Total\t4\t6", "chr1\t1.5\t7"])
 def test_a_bad_line_is_named(saved, line):
     with pytest.raises(InputError, match="peaks, line 3"):
         read_intervals(saved(f"chr1\t1\t2\nchr1\t3\t4\n{line}\n", "peaks"))

@@ -141,6 +141,7 @@ def test_a_cut_off_bam_is_an_error_wherever_it_is_cut(tmp_path):
     ("content", "message"),
     [
         ("@read1\nACGT\n+\nIIII\n", "not aligned"),
+        ("chr1\t1\t9\rchr1\t2\t9\r", "carriage returns"),
         (b"CRAM\3\0", "samtools"),
         (b"\x26\xfc\x8f\x88\4\0", "not reads"),
         ("<html><body>Not found</body></html>", "line 1"),
