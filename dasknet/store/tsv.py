@@ -1,5 +1,6 @@
 """Plain tables with fixed float formatting, in which users' names stay text."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -8,12 +9,13 @@ import pandas as pd
 import polars as pl
 
 DIGITS = 6
+BLOCK_ROWS = 500_000
 # What a spreadsheet would take for a formula. A lone sign and a signed number are harmless.
 FORMULA = r"^([=@\t\r]|[+-].*[^0-9.])"
 
 
 def _as_text(text: pl.Series) -> pl.Series:
-    return text.str.replace(FORMULA, "'${1}")
+    return text.str.replace(FORMULA, "'${1}") if text.str.contains(r"^[=@\t\r+-]").any() else text
 
 
 def _formatted(column: pl.Series) -> pl.Series:
@@ -33,5 +35,8 @@ def _formatted(column: pl.Series) -> pl.Series:
 def write_tsv(table: pd.DataFrame, path: Path | IO[bytes], header: bool = True) -> None:
     """Write a table's columns, without its index. Text that starts like a formula gains a leading apostrophe."""
     names = _as_text(pl.Series([str(name) for name in table.columns], dtype=pl.String))
-    columns = pl.from_pandas(table.set_axis(names.to_list(), axis=1)).iter_columns()
-    pl.DataFrame([_formatted(column) for column in columns]).write_csv(path, separator="\t", include_header=header)
+    table = table.set_axis(names.to_list(), axis=1)
+    with path.open("wb") if isinstance(path, Path) else nullcontext(path) as file:
+        for first in range(0, max(len(table), 1), BLOCK_ROWS):
+            columns = map(_formatted, pl.from_pandas(table.iloc[first : first + BLOCK_ROWS]).iter_columns())
+            pl.DataFrame(list(columns)).write_csv(file, separator="\t", include_header=header and not first)

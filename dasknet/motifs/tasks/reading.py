@@ -56,7 +56,11 @@ def _with_composition(bases: Integers, offsets: Integers) -> dict[str, Integers]
     return {"bases": bases, "offsets": offsets, "known": known, "strong": strong}
 
 
-@task("Reading the genome", **_SEQUENCE)
+def _bases_to_read(_genome: Source, regions: Bundle) -> float:
+    return float((regions.array("regions/end") - regions.array("regions/start")).sum())
+
+
+@task("Reading the genome", memory=_bases_to_read, **_SEQUENCE)
 def load_regions(genome: Source, regions: Bundle) -> Output:
     sizes, bases, offsets = read_regions(genome, regions.table("regions"))
     return {"sizes": pd.DataFrame(sizes.items(), columns=["chrom", "size"]), **_with_composition(bases, offsets)}
