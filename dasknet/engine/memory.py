@@ -43,10 +43,10 @@ def estimate(task: Task, arguments: Sequence[Any]) -> int:
     """A task's peak in bytes. Unless it declares one, a guess from its inputs, of which a block is only a part."""
     if task.memory:
         return int(task.memory(*arguments))
-    inputs = sum(bundle.nbytes for bundle in set(found_in(Bundle, arguments)))
+    inputs = _COPIES * sum(bundle.nbytes for bundle in set(found_in(Bundle, arguments)))
     inputs += sum(source.size for source in found_in(Source, arguments))
     is_block = any(isinstance(argument, slice) for argument in arguments)
-    return _WORKING_BYTES + (min(_COPIES * inputs, _BLOCK_BYTES) if is_block else _COPIES * inputs)
+    return _WORKING_BYTES + (min(inputs, _BLOCK_BYTES) if is_block else inputs)
 
 
 def check_fits(task: Task, need: int, limit: int, where: str) -> None:

@@ -1,7 +1,6 @@
 """What a stage is given: the means to run tasks, store its inputs and read earlier results."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -17,9 +16,7 @@ from dasknet.settings.base import AnalysisSettings
 from dasknet.source import Source
 from dasknet.store.bundle import Bundle, read_records, write_group
 from dasknet.store.files import names_in, stamp
-from dasknet.store.outputs import table_path, write_outputs
 from dasknet.store.results import Result, digests_of
-from dasknet.store.study import Study
 
 if TYPE_CHECKING:
     from dasknet.engine.session import Session
@@ -154,18 +151,8 @@ class Run:
 
         In a job this waits for those analyses, so check every other input first.
         """
-        with self._reading(name) as study:
-            return study.read(name, self.reads[name]) if self.reads[name] else None
-
-    def earlier_file(self, name: str) -> Source:
-        """Like `earlier`, but as the table's file, which a worker can read."""
-        with self._reading(name) as study:
-            write_outputs(study, study.records(), {}, {})
-            return Source.file(table_path(name), study.location)
-
-    @contextmanager
-    def _reading(self, name: str) -> Iterator[Study]:
         self._session.before_reading(self._outer)
+        study = self._session.published
         with self._session.publishing:
-            self.reads[name] = digests_of(name, self._session.published.records(), self._analysis)
-            yield self._session.published
+            self.reads[name] = digests_of(name, study.records(), self._analysis)
+            return study.read(name, self.reads[name]) if self.reads[name] else None

@@ -78,12 +78,13 @@ class Task:
 
     def execute(self, arguments: Sequence[Any], bundle: Bundle) -> Bundle:
         """Run the function, store its output in `bundle`, and then write the completion record."""
-        start = time.perf_counter()
+        started, cpu = time.time(), time.thread_time()
         notes: list[str] = []
         with listening(notes.append):
             output = self.function(*arguments)
             entries = bundle.write(output.items() if isinstance(output, Mapping) else output, self.dimensions)
-        bundle.complete(entries, notes=notes, seconds=time.perf_counter() - start)
+        times = {"started": started, "seconds": time.time() - started, "cpu_seconds": time.thread_time() - cpu}
+        bundle.complete(entries, label=self.label, notes=notes, **times)
         return bundle
 
 

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from dasknet.engine.run import Run
 from dasknet.errors import InputError
 from dasknet.job.file import Section
 from dasknet.notes import listening
@@ -13,7 +12,7 @@ from dasknet.readers.expression import read_expression
 from dasknet.readers.gmt import read_described_sets
 from dasknet.readers.ontology import is_gaf, read_gaf, read_obo
 from dasknet.readers.samples import read_samples, sample_names
-from dasknet.source import Source
+from dasknet.settings.binding import SequenceSettings
 
 
 class Feed(NamedTuple):
@@ -24,16 +23,19 @@ class Feed(NamedTuple):
 
 
 FEEDS = {
-    "modules": Feed(("binding",), ("binding", "motifs")),
+    "modules": Feed(("binding",), ("binding", *SequenceSettings.model_fields)),
     "network": Feed(("peaks",), ("chip", "peak_matrix", "binding", "regulators")),
     "enrich": Feed(("modules", "network"), ("signatures",)),
     "survival": Feed(("modules", "network"), ("signatures",)),
 }
-_PEAK_INPUTS = ("chip", "peak_matrix", "library_sizes", "chrom_sizes")
+_HANDED_ON = {
+    "binding": tuple(SequenceSettings.model_fields),
+    "peaks": ("chip", "peak_matrix", "library_sizes", "chrom_sizes"),
+}
 
 
 def feeders(section: Section, sections: Sequence[Section]) -> list[Section]:
-    """The sections that this one waits for. Naming the very input that [peaks] has is as good as naming none."""
+    """The sections that this one waits for. Naming the very input that one of them has is as good as naming none."""
     kinds, own = FEEDS.get(section.kind, ((), ()))
     return [
         other
@@ -44,14 +46,10 @@ def feeders(section: Section, sections: Sequence[Section]) -> list[Section]:
 
 
 def fed_values(feeder: Section) -> dict[str, Any]:
-    """What a fed section's settings take from its feeder."""
-    if feeder.kind == "binding":
-        return {"binding": Source("the table of [binding]", frame=pd.DataFrame())}
-    if feeder.kind != "peaks":
-        return {}
+    """What a section takes from its feeder. Its stage then includes that analysis, and gets the feeder's result."""
     if "reads" in feeder.values:
         raise InputError("it needs the time of each sample of [peaks]. Give [peaks] a chip sheet in place of reads.")
-    return {key: feeder.values[key] for key in _PEAK_INPUTS if key in feeder.values}
+    return {key: feeder.values[key] for key in _HANDED_ON.get(feeder.kind, ()) if key in feeder.values}
 
 
 def expression_of(settings: Any) -> pd.DataFrame:
@@ -61,14 +59,13 @@ def expression_of(settings: Any) -> pd.DataFrame:
     return values[read_samples(settings.samples, values.columns, settings.expression).index]
 
 
-def when_fed(kind: str, run: Run, settings: Any) -> Any:
-    """The settings to run a fed section with. Inputs that its stage would read only after waiting are checked first."""
+def check_early(kind: str, settings: Any) -> None:
+    """Check the inputs that a stage reads only once another analysis has given it a result."""
     with listening(lambda _: None):  # The stage makes the same notes when it reads them.
-        if kind == "modules":
+        if kind == "modules" and not settings.binding:
             expression_of(settings)
-        if kind == "enrich":
+        if kind == "enrich" and not settings.signatures:
             for source in settings.gene_sets:
                 read_gaf(source, []) if is_gaf(source) else read_described_sets(source)
             if settings.ontology:
                 read_obo(settings.ontology)
-    return settings.model_copy(update={"binding": run.earlier_file("binding")}) if kind == "modules" else settings

@@ -13,8 +13,10 @@ from pydantic import Field
 from dasknet.analyses import ANALYSES
 from dasknet.errors import InputError, suggestion
 from dasknet.settings.base import Execution, Location, Settings
+from dasknet.settings.simulate import SimulateSettings
 from dasknet.source import Source, locate
 
+SIMULATE = "simulate"
 LARGEST_BYTES = 1 << 20
 _QUOTED_BACKSLASH = re.compile(r'^[^#\'"]*"[^#]*?(?<!\\)\\(?![\\"])')
 _OPTION = re.compile(r"(?<![^\s(])--([a-z][a-z-]*)")
@@ -45,6 +47,7 @@ class Job:
     source: Source
     settings: JobSettings
     sections: list[Section]
+    simulate: Section | None = None
 
     @property
     def data(self) -> str:
@@ -110,13 +113,13 @@ def _keys(table: Mapping[str, Any], model: type[Settings]) -> dict[str, Any]:
 
 
 def _sections(source: Source, kind: str, tables: Any) -> Iterator[Section]:
-    if kind not in ANALYSES:
-        hint = suggestion(kind.lower(), ANALYSES) or f" The tables are {', '.join(ANALYSES)}."
+    if kind not in (kinds := [*ANALYSES, SIMULATE]):
+        hint = suggestion(kind.lower(), kinds) or f" The tables are {', '.join(kinds)}."
         raise InputError(f"{source}: there is no table called [{kind}].{hint}")
     for number, table in enumerate(tables if isinstance(tables, list) else [tables], 1):
         title = f"{source}, [[{kind}]] number {number}" if isinstance(tables, list) else f"{source}, [{kind}]"
         with within(title):
-            values = _keys(table, ANALYSES[kind].settings)
+            values = _keys(table, SimulateSettings if kind == SIMULATE else ANALYSES[kind].settings)
         yield Section(kind, title, values)
 
 
@@ -131,7 +134,8 @@ def read_job(path: str | os.PathLike[str], overrides: Mapping[str, Any]) -> Job:
     document = _parse(source)
     tables = {kind: value for kind, value in document.items() if _is_table(value)}
     sections = [section for kind, value in tables.items() for section in _sections(source, kind, value)]
-    if not sections:
+    simulations = [section for section in sections if section.kind == SIMULATE]
+    if not (sections := [section for section in sections if section.kind != SIMULATE]):
         raise InputError(f"{source}: the job has no analysis. Add a table such as [modules].")
     given = {name: value for name, value in overrides.items() if value is not None}
     with within(str(source)):
@@ -141,4 +145,8 @@ def read_job(path: str | os.PathLike[str], overrides: Mapping[str, Any]) -> Job:
         if isinstance(file := values.get("scheduler"), str) and ":" not in file:
             values["scheduler"] = str(locate(file, folder))
         own = JobSettings.parse({"out": "."} | {k: v for k, v in values.items() if k not in given}, folder)
-    return Job(source, JobSettings.parse(dict(own) | given), sections)
+        if simulations and (len(simulations) > 1 or "out" in simulations[0].values or "data" in values | given):
+            raise InputError(
+                "a job may have one [simulate]. Its files go into the study: set neither its out nor data."
+            )
+    return Job(source, JobSettings.parse(dict(own) | given), sections, *simulations)

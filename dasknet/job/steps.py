@@ -8,7 +8,7 @@ from dasknet.analyses import ANALYSES
 from dasknet.engine.order import Step
 from dasknet.engine.run import Run
 from dasknet.errors import InputError
-from dasknet.job.feeds import fed_values, feeders, when_fed
+from dasknet.job.feeds import check_early, fed_values, feeders
 from dasknet.job.file import Job, Section, within
 from dasknet.store.results import Result
 
@@ -16,14 +16,15 @@ from dasknet.store.results import Result
 def _step(job: Job, section: Section, data: str) -> Step:
     values: dict[str, Any] = {"seed": job.settings.seed}
     with within(section.title):
-        for feeder in (fed_by := feeders(section, job.sections)):
+        for feeder in feeders(section, job.sections):
             values |= fed_values(feeder)
         settings = ANALYSES[section.kind].settings.parse(values | section.values, data)
     step = driver.step(section.kind, settings)
 
     def stage(run: Run, settings: Any) -> Result:
         with within(section.title):
-            return step.stage(run, when_fed(section.kind, run, settings) if fed_by else settings)
+            check_early(section.kind, settings)
+            return step.stage(run, settings)
 
     return replace(step, stage=stage)
 

@@ -21,7 +21,7 @@ LEDGER = "files.json"
 type Records = Mapping[str, Mapping[str, Any]]
 
 
-def table_path(name: str) -> str:
+def _table_path(name: str) -> str:
     return f"tables/{name}.tsv"
 
 
@@ -31,7 +31,7 @@ def _origins(records: Records) -> dict[str, str]:
     for _, record in sorted(records.items()):
         origins |= dict.fromkeys(record["files"], record["digest"])
         for name in record["tables"]:
-            path = table_path(name)
+            path = _table_path(name)
             origins[path] = origins.get(path, "") + record["versions"].get("code", "") + record["digests"][name]
     return origins
 
@@ -76,7 +76,7 @@ def write_outputs(
         write_tsv(tables[name] if is_at_hand else study.read(name), path)
 
     names = {name for record in records.values() for name in record["tables"]}
-    writers = {table_path(name): partial(write_table, name) for name in sorted(names)} | dict(files)
+    writers = {_table_path(name): partial(write_table, name) for name in sorted(names)} | dict(files)
     origins = _origins(records)
     written = {path: entry for path, entry in _written(study).items() if path in origins}
     for path, write in writers.items():

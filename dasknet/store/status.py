@@ -25,6 +25,7 @@ class Stage(BaseModel):
     total: int
     done: int
     reused: int
+    started: float = Field(default_factory=time.time)
     seconds: float = 0
 
     @property

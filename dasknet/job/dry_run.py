@@ -1,0 +1,53 @@
+"""A dry run: checking a job's inputs and estimating its cost, without writing to its study."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+
+from dasknet.engine.clients import cores
+from dasknet.engine.memory import PROCESS_BYTES, gigabytes, machine_limit
+from dasknet.engine.progress import clock
+from dasknet.engine.rehearsal import rehearse
+from dasknet.job.estimates import NOTHING, Estimate, estimates
+from dasknet.job.file import Job
+from dasknet.job.simulated import simulation
+from dasknet.job.steps import steps_of
+
+
+def _table(costs: Mapping[str, Estimate]) -> Iterator[str]:
+    width = max(map(len, [*costs, "analysis"]))
+    yield f"{'analysis':<{width}}  {'tasks':>7}  {'on one core':>11}  {'largest task':>12}"
+    for name, cost in costs.items():
+        time = clock(cost.seconds + cost.serial_seconds)
+        yield f"{name:<{width}}  {round(cost.tasks):>7,}  {time:>11}  {gigabytes(cost.task_bytes):>12}"
+
+
+def _needs(job: Job, whole: Estimate) -> Iterator[str]:
+    driver, worker = PROCESS_BYTES + whole.driver_bytes, PROCESS_BYTES + whole.task_bytes
+    yield f"On a cluster: about {gigabytes(worker)} for each one-core worker, and {gigabytes(driver)} for the driver."
+    if job.settings.scheduler:
+        return
+    limit, least = min(job.settings.memory_limit or machine_limit(), machine_limit()), driver + whole.task_bytes
+    workers = min(job.settings.workers or cores(), max(int((limit - driver) / max(whole.task_bytes, 1)), 1))
+    yield (
+        f"Here, with {workers} task{'s' * (workers > 1)} at once: about "
+        f"{clock(whole.serial_seconds + whole.seconds / workers)}, and "
+        f"{gigabytes(driver + workers * whole.task_bytes)} of the {gigabytes(limit)} at hand."
+    )
+    if least > limit:
+        yield f"That may not fit: the job needs about {gigabytes(least)} even with one task at a time."
+
+
+def dry_run(job: Job) -> list[str]:
+    """Raise an `InputError` for the first fault in the inputs, or else return lines for the user."""
+    with simulation(job.simulate, job.settings.seed) if job.simulate else nullcontext(job.data) as data:
+        steps = steps_of(job, str(data))
+        notes = rehearse(job.settings, steps)
+        costs = estimates(job, steps)
+    return [
+        *notes,
+        "The inputs passed their checks. Reads and very large files are checked in full only as the job runs.",
+        "",
+        "Estimates, for a new study. They may be out by a factor of three:",
+        *_table(costs),
+        *_needs(job, sum(costs.values(), NOTHING)),
+    ]
