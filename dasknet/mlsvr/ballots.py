@@ -65,6 +65,8 @@ def reweigh(cosines: Floats, background: Floats, start: Floats, share: Floats, r
         weights = start[:, None] * (LEAST_TRUST + np.sqrt(np.maximum(kept, turned)))
         weights[turned > kept] *= -1
     totals = support(*among(weights), share)
+    if len(start) > FOLDS:  # With few components, one fold's weights can settle elsewhere and shift all its totals.
+        totals = totals[:, -1].mean() + (totals - totals.mean(axis=0)) * totals[:, -1].std() / _root(totals.var(axis=0))
     return weights[:, -1], totals[np.arange(len(start)), folds]
 
 

@@ -7,7 +7,7 @@ from dasknet.arrays import Floats
 MOST_COMPONENTS = 128
 
 
-def components(expression: Floats) -> Floats:
+def components(expression: Floats, most: int = MOST_COMPONENTS) -> Floats:
     """U s (genes x components) from the singular value decomposition of genes x samples log changes.
 
     Each sample is centred across genes, and a missing value counts as that mean.
@@ -16,11 +16,11 @@ def components(expression: Floats) -> Floats:
     changes = np.where(observed, expression, 0).astype(np.float32, copy=False)
     changes -= changes.sum(axis=0, dtype=float) / observed.sum(axis=0).clip(1)
     changes *= observed
-    if changes.shape[1] > 4 * MOST_COMPONENTS:  # Project on the leading samples' space, found by power iteration.
-        probes = np.random.default_rng(0).standard_normal((len(changes), 2 * MOST_COMPONENTS), np.float32)
+    if changes.shape[1] > 4 * most:  # Project on the leading samples' space, found by power iteration.
+        probes = np.random.default_rng(0).standard_normal((len(changes), 2 * most), np.float32)
         for _ in range(3):
             probes = changes @ np.linalg.qr(changes.T @ probes)[0]
         changes = probes
     variances, axes = np.linalg.eigh(changes.T.astype(float) @ changes)
-    kept = np.flatnonzero(variances >= 1e-6 * variances[-1])[::-1][:MOST_COMPONENTS]
+    kept = np.flatnonzero(variances >= 1e-3 * variances.mean())[::-1][:most]
     return np.asarray(changes @ axes[:, kept].astype(np.float32))

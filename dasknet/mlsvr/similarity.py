@@ -7,6 +7,8 @@ import numpy as np
 from dasknet.arrays import Floats, Integers, blocks
 from dasknet.compiled import vector_kernel
 
+# Once whitened, the small components still tell genes apart, so the vote keeps more of them than the test does.
+COMPONENTS = 256
 NEIGHBOURS = 24
 _GENES_AT_ONCE = 256
 

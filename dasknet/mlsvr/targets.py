@@ -1,49 +1,25 @@
-"""Targets from votes: the settings that suit a study, what a site's strength and sign add, and the final edges."""
+"""Targets from votes: what a site's strength and sign add to its rank, the final edges, and their summary."""
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array
 from scipy.special import expit
 
-from dasknet.arrays import Floats, Integers
-from dasknet.mlsvr.probabilities import Curves, bin_edges, bound_counts, evidence, ranks
-from dasknet.mlsvr.similarity import gene_space
-from dasknet.mlsvr.vote import binding_sites, neighbour_vote
+from dasknet.arrays import Floats, Integers, blocks
+from dasknet.mlsvr.probabilities import Curves, bin_edges
+from dasknet.mlsvr.vote import Votes
 
-POWERS = (0.0, 0.25, 0.5, 1.0)
-OPPOSING = 0.8
-TRIAL_GENES = 4000
-TRIAL_REGULATORS = 96
 # Expression cannot tell a target from a gene that only keeps its company, so the model's log odds are cut.
 BOUND_LOG_ODDS = -0.15
 UNBOUND_LOG_ODDS = -0.7
 # The model's curves level off at both ends. This slope in log rank keeps the strongest responders first.
 RANK_SLOPE = 0.2
+# Drops in the votes, and the log odds that they add; set on simulated studies.
+CLEARNESS = (0.4, 0.9, 1.6), (-0.2, 0.1, 1.4)
+LOOKALIKE = 0.3
 _MOST_LOG_ODDS = 6.0
 _SITES_PER_REGULATOR = 200
-
-
-def choose_settings(
-    scores: Floats, binding: csc_array, own_genes: Integers, generator: np.random.Generator
-) -> tuple[float, float]:
-    """The `power` and `opposing` under which hidden sites are best predicted, on a sample of regulators and genes."""
-    is_small = np.diff(binding.indptr) < 10
-    regulators = np.sort(np.lexsort((generator.random(len(is_small)), is_small))[:TRIAL_REGULATORS])
-    sites = binding_sites(binding[:, regulators])
-    is_unbound = sites.count_nonzero(axis=1) == 0
-    genes = np.sort(np.lexsort((generator.random(len(is_unbound)), is_unbound))[:TRIAL_GENES])
-    trial = sites[genes]
-    positions = np.full(len(scores) + 1, -1)
-    positions[genes] = np.arange(len(genes))
-    spaces = {power: gene_space(scores[genes], power) for power in POWERS}
-
-    def merit(power: float, opposing: float) -> float:
-        votes = neighbour_vote(spaces[power], trial, positions[own_genes[regulators]], opposing).votes
-        return evidence(bound_counts(ranks(votes), trial), len(genes), scores.shape[1])
-
-    merits = {power: merit(power, 0) for power in POWERS}
-    power = max(POWERS, key=merits.__getitem__)
-    return power, OPPOSING if merit(power, OPPOSING) > merits[power] else 0.0
+_SKETCH_GENES = 512
 
 
 def site_traits(sites: csc_array, correlations: Floats) -> Floats:
@@ -91,25 +67,56 @@ def trait_effects(curves: Curves, sample: Floats, genes: int) -> Floats:
     return np.array(effects)
 
 
+def sketch(correlations: Floats) -> Floats:
+    """Regulators x a few evenly spaced genes: enough of the correlations to compare regulators by."""
+    return correlations[:, :: -(-correlations.shape[1] // _SKETCH_GENES)]
+
+
+def resemblances(sketches: Floats, active: Floats) -> Floats:
+    """Each regulator's largest squared correlation with another, weighted by the chance that the other is active."""
+    rows = sketches / (np.linalg.norm(sketches, axis=1, keepdims=True) + 1e-20)
+    largest = np.empty(len(rows))
+    for block in blocks(len(rows), 256):
+        shared = (rows[block] @ rows.T) ** 2 * active
+        np.fill_diagonal(shared[:, block], 0)
+        largest[block] = shared.max(axis=1)
+    return largest
+
+
 def edge_probabilities(
-    places: Integers, sites: csc_array, correlations: Floats, curves: Curves, effects: Floats
+    found: Votes, places: Integers, sites: csc_array, curves: Curves, effects: Floats, resemblance: Floats
 ) -> Floats:
     """Regulators x genes: the probability that the gene is a target."""
     edges = bin_edges(places.shape[1])
     centres, log_ranks = np.log((edges[1:] + edges[:-1] - 1) / 2 + 3), np.log(np.arange(places.shape[1]) + 3)
-    by_traits = site_traits(sites, correlations) @ effects + BOUND_LOG_ODDS
+    factors = np.exp(site_traits(sites, found.correlations) @ effects)
     log_odds = np.empty(places.shape)
     for regulator, place in enumerate(places):
         span = slice(sites.indptr[regulator], sites.indptr[regulator + 1])
         bound, row = sites.indices[span], log_odds[regulator]
         row[:] = np.interp(log_ranks, centres, curves.unbound[regulator])[place] + UNBOUND_LOG_ODDS
         row[bound] = np.interp(log_ranks[place[bound]], centres, curves.bound[regulator])
-        row[bound] += by_traits[span]
+        row[bound] += np.log(factors[span] / factors[span].mean()) + BOUND_LOG_ODDS
         # The slope turns about the doubtful edges, so that it moves their probabilities least.
-        doubt = expit(row) ** 2 * expit(-row)
+        probability = expit(row)
+        doubt = probability**2 * (1 - probability)
         row -= RANK_SLOPE * (log_ranks[place] - doubt @ log_ranks[place] / doubt.sum())
+        # A steep drop does not help if another regulator could account for the genes above it.
+        clearness = _clearness(found.votes[regulator], place, probability.sum())
+        row += min(clearness, clearness * max(1 - 2 * resemblance[regulator], 0)) - LOOKALIKE * resemblance[regulator]
     log_odds = np.minimum(log_odds, _MOST_LOG_ODDS * np.tanh(log_odds.clip(0) / _MOST_LOG_ODDS))
     return np.asarray(expit(log_odds), np.float32)
+
+
+def _clearness(votes: Floats, places: Integers, targets: float) -> float:
+    """Log odds to add where the votes drop steeply past the regulon's end, which their ranks cannot show.
+
+    The drop is the log ratio of the votes, above their median, at half and at twice the expected number of targets.
+    """
+    last = len(votes) // 3
+    wanted = min(int(targets / 2), last), min(int(2 * targets) + 3, last), len(votes) // 2
+    inside, outside, median = (votes[np.argmax(places == place)] for place in wanted)
+    return float(np.interp(np.log((inside - median + 1e-9) / (outside - median + 1e-9)), *CLEARNESS))
 
 
 def edge_weights(correlations: Floats, sites: csc_array, components: int) -> Floats:

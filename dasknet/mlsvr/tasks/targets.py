@@ -9,17 +9,18 @@ from dasknet.engine.task import Output, task
 from dasknet.mlsvr import targets
 from dasknet.mlsvr.components import components
 from dasknet.mlsvr.probabilities import Curves, bound_counts, fit_curves, ranks
-from dasknet.mlsvr.similarity import Space, directions, surroundings
+from dasknet.mlsvr.similarity import COMPONENTS, Space, directions, surroundings
 from dasknet.mlsvr.tables import MEMBER
 from dasknet.mlsvr.tasks.inputs import stored_binding
 from dasknet.mlsvr.vote import Votes, binding_sites, neighbour_vote
+from dasknet.mlsvr.vote_settings import choose_settings
 from dasknet.store.bundle import Bundle
 from dasknet.streams import stream
 
 _GENE_PAIRS_PER_TASK = 200_000_000
 _EDGES_PER_TASK = 8_000_000
 _MOST_REGULATORS_PER_TASK = 200
-_PAIR = ("regulator", "gene")
+_PAIR, _CURVE = ("regulator", "gene"), ("regulator", "bin")
 
 
 def _joined(parts: list[Bundle], name: str) -> Array:
@@ -28,10 +29,10 @@ def _joined(parts: list[Bundle], name: str) -> Array:
 
 @task("Choosing the vote's settings", scores=("gene", "component"), own_genes=("regulator",))
 def prepare_vote(profiles: Bundle, binding: Bundle, seed: int) -> Output:
-    scores = components(profiles.array("expression"))
+    scores = components(profiles.array("expression"), COMPONENTS)
     position = {gene.casefold(): row for row, gene in enumerate(binding.names("genes"))}
     own_genes = np.array([position.get(name.casefold(), -1) for name in binding.names("regulators")])
-    power, opposing = targets.choose_settings(scores, stored_binding(binding), own_genes, stream(seed, "vote"))
+    power, opposing = choose_settings(scores, stored_binding(binding), own_genes, stream(seed, "vote"))
     return {"scores": scores, "own_genes": own_genes, "shape": scores.shape, "power": power, "opposing": opposing}
 
 
@@ -41,7 +42,7 @@ def survey_genes(prepared: Bundle, genes: slice) -> Output:
     return {"background": background, "neighbours": neighbours}
 
 
-@task("Voting for targets", votes=_PAIR, correlations=_PAIR, counts=("regulator", "bin"), sites=("site", "field"))
+@task("Voting for targets", votes=_PAIR, correlations=_PAIR, counts=_CURVE, sites=("site", "field"))
 def vote_for_targets(prepared: Bundle, surveys: list[Bundle], binding: Bundle, regulators: slice) -> Output:
     scores = prepared.array("scores")
     unit_rows = directions(scores, prepared.value("power"))
@@ -51,14 +52,21 @@ def vote_for_targets(prepared: Bundle, surveys: list[Bundle], binding: Bundle, r
     places = ranks(found.votes)
     sample = targets.sample_sites(sites, found.correlations, places)
     sample[:, 0] += regulators.start
-    return found._asdict() | {"counts": bound_counts(places, sites), "sites": sample}
+    return found._asdict() | {
+        "counts": bound_counts(places, sites),
+        "sites": sample,
+        "sketch": targets.sketch(found.correlations),
+    }
 
 
-@task("Calibrating the votes", active=("regulator",), bound=("regulator", "bin"), unbound=("regulator", "bin"))
+@task("Calibrating the votes", active=("regulator",), resemblance=("regulator",), bound=_CURVE, unbound=_CURVE)
 def calibrate_votes(prepared: Bundle, voted: list[Bundle]) -> Output:
     genes, dimensions = prepared.value("shape")
     curves = fit_curves(_joined(voted, "counts"), genes, dimensions)
-    return curves._asdict() | {"effects": targets.trait_effects(curves, _joined(voted, "sites"), genes).tolist()}
+    return curves._asdict() | {
+        "effects": targets.trait_effects(curves, _joined(voted, "sites"), genes).tolist(),
+        "resemblance": targets.resemblances(_joined(voted, "sketch"), curves.active),
+    }
 
 
 @task("Listing targets", pairs=("edge", "end"), values=("edge", "field"))
@@ -70,7 +78,8 @@ def list_targets(
     found = Votes(*(voted.array(name) for name in Votes._fields))
     curves = Curves(*(calibration.array(name, regulators) for name in Curves._fields))
     places = ranks(found.votes)
-    probability = targets.edge_probabilities(places, sites, found.correlations, curves, calibration.value("effects"))
+    resemblance = calibration.array("resemblance", regulators)
+    probability = targets.edge_probabilities(found, places, sites, curves, calibration.value("effects"), resemblance)
     weight = targets.edge_weights(found.correlations, sites, prepared.value("shape")[1])
 
     listed = [np.flatnonzero(row >= min_probability) for row in probability]
@@ -82,7 +91,7 @@ def list_targets(
     return {
         "pairs": np.column_stack([sources + regulators.start, genes]).astype(np.int32),
         "values": np.column_stack([matrix[sources, genes] for matrix in values]),
-        "recovery": targets.recovery(places, sites, curves, probability, MEMBER),
+        "recovery": targets.recovery(places, sites, curves, probability, MEMBER).assign(resemblance=resemblance),
     }
 
 
