@@ -84,12 +84,12 @@ class Posterior:
         for gene in range(count):
             if gene < len(drivers):
                 own, norms = drivers[gene], _norms(drivers[gene], gram, signs, at)
+            uniform, normal = random.random((sweeps, slots + 2 * CELL_MOVES)), random.normal(size=(sweeps, 2, slots))
             sample_gene(
-                own, signs, at, norms, by_column[gene],
-                slab, gram, projected[gene], squares[gene], log_prior, genes.squares[gene] / genes.df[gene],
-                len(RATIOS), random.random((sweeps, slots + 2 * CELL_MOVES)), random.normal(size=(sweeps, 2, slots)),
-                random.chisquare(genes.df[gene] + kinetics.df, sweeps), burn_in, moments[gene].reshape(3, len(slab), -1),
-                visits[gene],
+                own, signs, at, norms, by_column[gene], slab, gram, projected[gene], squares[gene], log_prior,
+                genes.squares[gene] / genes.df[gene], len(RATIOS), uniform, normal,
+                random.chisquare(genes.df[gene] + kinetics.df, sweeps), burn_in,
+                moments[gene].reshape(3, len(slab), -1), visits[gene],
             )  # fmt: skip
         kept = sweeps - burn_in
         moments *= np.abs(drivers).max(axis=1)[:, None, None, None] ** np.arange(3)[:, None, None, None]

@@ -10,6 +10,7 @@ from dasknet.arrays import Flags, Floats
 
 BOUND_SHARE = 0.25
 """A gene is bound at the times when its peaks weigh more than this share of what they weigh at their most."""
+LEAST_CHANGE = 0.1
 TETHERED = 0.5
 """What a peak of the root counts for without the root's motif."""
 
@@ -35,6 +36,11 @@ class Factor:
     def size(self) -> Floats:
         """Each peak's weight as evidence of regulation, which grows more slowly than its height."""
         return np.asarray(np.sqrt(self.strength.max(axis=1)))
+
+    @property
+    def changes(self) -> bool:
+        """Whether the occupancy changes enough over time to stand for the factor's activity."""
+        return bool(np.ptp(self.strength, axis=1).sum() > LEAST_CHANGE * self.strength.max(axis=1).sum())
 
     def around(self, times: Floats) -> Flags:
         """peaks x times: present at the ChIP time nearest each of `times`, or at one since the time before."""
@@ -98,7 +104,7 @@ def from_peaks(
         over_time = links @ (present[measured] * (factor.size * counted)[:, None])
         binding.append(over_time.max(axis=1))
         bound.append(over_time > BOUND_SHARE * binding[-1][:, None])
-        if name in factors and len(factor.times) > 1 and binding[-1].any():
+        if name in factors and factor.changes and binding[-1].any():
             occupancy[name] = factor.times, links @ (factor.strength * counted[:, None])
     second_layer = links @ (present[root] & own_motif[:, None]) > 0
     return Candidates(regulators, np.column_stack(binding), np.stack(bound, axis=2), occupancy, second_layer)

@@ -38,7 +38,7 @@ class NetworkSettings(AnalysisSettings):
     """The genome as FASTA or 2bit, to find hubs from the motifs under the peaks."""
     motifs: MotifsInput | None = None
     """A file of motifs, or jaspar:GROUP."""
-    max_hubs: int = Field(12, ge=1, le=100)
+    max_hubs: int = Field(15, ge=1, le=100)
     """Most hubs to choose from their motifs, the root included."""
     add_hubs: Names = ()
     """Factors or motifs to make hubs, enriched or not."""

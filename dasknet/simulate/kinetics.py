@@ -72,6 +72,8 @@ def respond(rng: np.random.Generator, sites: Sites, genes: int, minutes: Floats)
     change = (held - held[:, :1])[source == 0] @ between
     drivers[source == 0] = change / np.abs(change).max(axis=1, keepdims=True)
     sizes = rng.lognormal(0.3, 0.35, len(source)) * np.where(rng.random(len(source)) < ACTIVATING, 1, -1)
+    # Strong and opposed, so that the planted feed-forward loops can be seen in a single gene.
+    sizes[target < hubs] = np.where(source[target < hubs] == 0, 2.5, -2.5)
     sizes[(target == 0) & (source == 0)] = -1  # Like ESR1, the root represses its own gene while it is most active.
     flips = (rng.random(len(source)) < FLIPPING) & (target >= hubs)
     strength = sizes[:, None] * np.where(flips[:, None] & (np.arange(times) > times // 2), -1, 1)

@@ -117,8 +117,8 @@ def _factors(called: Result, root: str, settings: NetworkSettings, course: TimeC
                 f"{source}: the times of {factor} ({binding.times[0]:g} to {binding.times[-1]:g}) lie outside those of "
                 f"{settings.samples} ({times[0]:g} to {times[-1]:g}). Count both from the same start."
             )
-        if len(binding.times) == 1:
-            note(f"{factor} has ChIP-seq at one time only, so its course is read from its targets' expression.")
+        if not binding.changes:
+            note(f"The ChIP-seq of {factor} shows no change over time, so its course is read from its targets.")
         factors[factor] = binding
     return factors
 

@@ -119,7 +119,7 @@ def _store(run: Run, points: Points, candidates: Candidates, **items: object) ->
 
 def _batches(rows: Integers, folds: int, size: int) -> list[Integers]:
     by_fold = (rows[rows % folds == fold] for fold in range(folds))
-    return [own[block] for own in by_fold for block in blocks(len(own), size)]
+    return [own[block] for own in by_fold for block in blocks(len(own), min(size, len(rows) // 2 + 1))]
 
 
 def _table(parts: list[Bundle]) -> pd.DataFrame:

@@ -84,6 +84,7 @@ def from_binding(settings: NetworkSettings, source: Source, genes: pd.Index) -> 
     chosen = list(range(len(table.regulators)))
     if settings.regulators:
         chosen = _chosen(table.regulators, settings.regulators, source)
+    limits.NETWORK_REGULATORS.check(len(chosen), source)
     rows = match_genes(table.genes, genes, source, settings.expression)
     if (rows < 0).any():
         note(f"{source}: left out {(rows < 0).sum():,} genes that {settings.expression} lacks.")
@@ -97,6 +98,7 @@ def from_expression(settings: NetworkSettings, course: TimeCourse) -> Candidates
     genes = list(course.genes)
     if settings.regulators:
         chosen = _chosen(genes, settings.regulators, settings.expression)
+        limits.NETWORK_REGULATORS.check(len(chosen), settings.regulators)
     else:
         most = max(PAIRS // len(genes), FEWEST_REGULATORS)
         chosen = sorted(np.argsort(-course.profiles.means.std(axis=1), kind="stable")[:most].tolist())

@@ -1,0 +1,176 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import average_precision_score
+
+import dasknet
+from dasknet import InputError
+from dasknet.simulate.time_course import score_time_course
+
+
+def read(path):
+    return pd.read_csv(path, sep="\t", index_col=0)
+
+
+def infer(options, **changes):
+    return dasknet.infer_network(**options | changes, quiet=True)
+
+
+@pytest.fixture(scope="module")
+def ready(course, study):
+    """The simulated study with its peaks called already."""
+    peaks = study.consensus_peaks[["chrom", "start", "end"]]
+    matrix = peaks.join(study.peak_matrix.reset_index(drop=True))
+    return course[1] | {"chip": None, "peak_matrix": matrix}
+
+
+@pytest.fixture(scope="module")
+def root_only(ready):
+    return ready | {"genome": None, "motifs": None}
+
+
+def test_the_planted_network_is_found_from_reads(course, study):
+    scores = score_time_course(study, course[0])
+    assert (scores["hubs_found"], scores["false_hubs"]) == (1, 0)
+    assert scores["confident_edges"] > 1000
+    assert scores["signs_right"] >= 0.9
+    assert 0.85 <= scores["coverage"] <= 0.95
+    assert scores["aupr"] > 0.85
+
+
+def test_calibrated_has_twice_the_aupr_of_published(course, study, ready):
+    published = infer(ready, method="published", min_probability=0)
+    assert published.network_edges.groupby("time")["weight"].agg(lambda w: w.abs().max()).eq(1).all()
+    assert score_time_course(study, course[0])["aupr"] > 2 * score_time_course(published, course[0])["aupr"]
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_shuffled_expression_gives_next_to_no_confident_edges(ready, axis):
+    expression = read(ready["expression"])
+    shuffled = expression.set_axis(np.random.default_rng(0).permutation(expression.axes[axis]), axis=axis)
+    assert (infer(ready, expression=shuffled).network_edges["probability"] >= 0.9).sum() <= 10
+
+
+def test_tables_agree_with_each_other(study):
+    edges = study.network_edges
+    assert (edges["lower"].between(-1, edges["weight"]) & edges["upper"].between(edges["weight"], 1)).all()
+    assert edges["probability"].between(0, 1.000001).all()
+    assert edges.groupby(["source", "time"]).size().to_dict() == study.hub_targets.set_index(["hub", "time"])["n_targets"].to_dict()
+    assert set(edges["target"][edges["layer"] == 1]) == {"ROOT"}
+    assert (edges.groupby(["time", "target"])["layer"].nunique() == 1).all()
+    assert set(edges["layer"]) == {1, 2, 3}
+    cores = study.core_modules
+    assert cores["hubs"].str.startswith("ROOT,").all()
+    assert cores["patterns"].str.contains("feed-forward").any()
+    assert cores["n_targets"].tolist() == study.modules.groupby(["module", "time"]).size().tolist()
+    assert study.hub_motifs.groupby("hub").size().to_dict() == dict.fromkeys(["HUB1", "HUB2", "HUB3", "ROOT"], 12)
+
+
+def test_changes_are_mostly_true(course, study):
+    truth = pd.read_csv(course[0] / "true_edges.tsv", sep="\t").set_index(["time", "source", "target"])["weight"]
+    changes = study.network_changes
+    before, after = (
+        np.sign(truth.reindex(pd.MultiIndex.from_frame(changes[[time, "source", "target"]])).fillna(0).to_numpy())
+        for time in ("time_before", "time")
+    )
+    assert set(changes["change"]) == {"gained", "lost", "flipped"}
+    assert (before != after).mean() > 0.6
+
+
+def test_order_and_cluster_change_nothing(root_only, scheduler, tmp_path):
+    expression = read(root_only["expression"]).iloc[:400]
+    infer(root_only, expression=expression, out=tmp_path / "a", workers=1)
+    backwards = {"expression": expression.iloc[::-1, ::-1], "peak_matrix": root_only["peak_matrix"][::-1]}
+    found = infer(root_only, **backwards, out=tmp_path / "b", scheduler=scheduler)
+    for table in (tmp_path / "a/tables").iterdir():
+        assert table.read_bytes() == (tmp_path / "b/tables" / table.name).read_bytes(), table.name
+    assert set(found.network_edges["source"]) == set(found.modules["module"]) == {"ROOT"}
+
+
+def test_users_add_and_remove_hubs_and_join_another_factor(course, study, tmp_path):
+    peaks = study.consensus_peaks[["chrom", "start", "end"]]
+    rows = [("other", "30min", "HUB1", tmp_path / "other.bed")]
+    peaks[::7].to_csv(rows[0][3], sep="\t", header=False, index=False)
+    for name in ("chip_0min", "chip_80min"):
+        peaks[study.peak_presence[name].to_numpy()].to_csv(tmp_path / name, sep="\t", header=False, index=False)
+        rows.append((name, name[5:], None, tmp_path / name))
+    chip = pd.DataFrame(rows, columns=["sample", "time", "factor", "peaks"]).astype({"peaks": str})
+    found = infer(course[1], chip=chip, root="root", add_hubs=["decoy1"], remove_hubs=["HUB2"])
+    assert set(found.hubs.query("selected")["hub"]) == set(found.hub_targets["hub"]) == {"ROOT", "HUB1", "HUB3", "DECOY1"}
+    assert found.hub_targets.query("hub == 'HUB1'")["n_targets"].nunique() == 1
+    assert found.network_edges["time"].nunique() == 7
+
+
+def test_a_signed_binding_table_stands_in_for_chip(course):
+    folder, options = course
+    truth = pd.read_csv(folder / "true_edges.tsv", sep="\t").drop_duplicates(["source", "target"])
+    true = truth[["source", "target"]].assign(weight=np.sign(truth["weight"]))
+    false = true.assign(target=np.random.default_rng(0).choice(read(options["expression"]).index, len(true)))
+    found = dasknet.infer_network(options["expression"], options["samples"], binding=pd.concat([true, false]), quiet=True)
+    confident = found.network_edges.query("probability > 0.9").merge(true, "left", on=["source", "target"])
+    assert len(confident) > 500
+    assert (confident["weight_x"] * confident["weight_y"] > 0).mean() > 0.85
+
+
+def test_rates_follow_occupancy_without_delay(root_only):
+    occupancy = root_only["peak_matrix"].iloc[:, 3:].mean().to_numpy()
+    bound = infer(root_only, method="published").network_edges["target"].unique()
+    expression = read(root_only["expression"])
+    expression[:] = np.random.default_rng(0).normal(8, 0.1, expression.shape)
+    expression.loc[bound[::2]] += occupancy.repeat(3) / occupancy.max()
+    edges = infer(root_only, expression=expression, rates=True).network_edges
+    assert edges["target"].isin(bound[::2]).mean() > 0.95
+    assert edges["target"].nunique() > len(bound) / 4
+    assert (edges["weight"] > 0).mean() > 0.95
+
+
+def test_dream4_from_expression_alone(data):
+    series = read(data / "simulated/dream4_net2_timeseries.tsv.gz")
+    samples = series.columns.str.extract(r"(?P<series>r\d+)_t(?P<time>\d+)").assign(sample=series.columns)
+    edges = dasknet.infer_network(series, samples, expression_scale="log", min_probability=0, quiet=True).network_edges
+    scores = edges.groupby(["source", "target"])["probability"].mean()
+    truth = pd.MultiIndex.from_frame(pd.read_csv(data / "simulated/dream4_net2_true_edges.tsv", sep="\t"))
+    assert len(scores) == 100 * 99
+    assert average_precision_score(scores.index.isin(truth), scores) > 0.22
+
+
+def test_a_list_limits_the_regulators(course):
+    expression = read(course[1]["expression"]).iloc[:30]
+    listed = pd.DataFrame({"gene": ["hub1", "HUB2", "absent"]})
+    found = dasknet.infer_network(expression, course[1]["samples"], regulators=listed, min_probability=0, quiet=True)
+    assert set(found.network_edges["source"]) == {"HUB1", "HUB2"}
+    assert any("absent" in note for note in found.notes)
+
+
+def test_bad_input_names_the_cause(ready):
+    samples, matrix = read(ready["samples"]), ready["peak_matrix"]
+    cases = {
+        "only 2 times, and a network needs at least three": {"samples": samples.iloc[:6]},
+        "in any one condition and series": {"samples": samples.assign(condition=samples["time"])},
+        "no column called time": {"samples": samples.rename(columns={"time": "batch"})},
+        "gives its times a unit": {"samples": samples.assign(time=np.arange(7).repeat(3))},
+        "root ROOTS is nowhere in the data.*Did you mean ROOT": {"root": "ROOTS"},
+        "no motif of the hub HUB9": {"add_hubs": ["HUB9"]},
+        "past the end.*genome builds": {"peak_matrix": matrix.assign(start=matrix["start"] * 2, end=matrix["end"] + matrix["start"])},
+        "nor any other is enriched.*genome builds": {
+            "peak_matrix": matrix.assign(start=matrix["start"] - 431, end=matrix["end"] - 431).query("start > 0")
+        },
+        "needs --root": {"root": None},
+        "go together": {"motifs": None},
+    }
+    for message, changes in cases.items():
+        with pytest.raises(InputError, match=message):
+            infer(ready, **changes)
+
+
+def test_hg18_peaks_are_refused_without_a_genome(data):
+    peaks = str(data / "er/peaks/Welboren2009_GSM365926_ER_E2_peaks.hg18.bed.gz")
+    with pytest.raises(InputError, match="different genome builds"):
+        dasknet.infer_network(
+            data / "er/carroll/expression.tsv.gz",
+            read(data / "er/carroll/samples.tsv").rename(columns={"hours": "time (h)"}),
+            root="ESR1",
+            annotation=data / "human/hg19.refseq.tsv.gz",
+            chip=pd.DataFrame({"sample": ["e2"], "time": ["1h"], "peaks": [peaks]}),
+            quiet=True,
+        )
