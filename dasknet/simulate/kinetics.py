@@ -32,9 +32,9 @@ def plan_sites(rng: np.random.Generator, genes: int, peaks: int, hubs: int, time
     """Most peaks appear with the stimulus and stay. Some were there before it, some come late and some leave."""
     gene = np.concatenate([np.arange(hubs), rng.integers(hubs, genes, peaks - hubs)])
     motifs = rng.random((peaks, hubs)) < [ROOT_MOTIF, *[min(0.25, 1 / hubs)] * (hubs - 1)]
-    motifs[:hubs] = rng.random((hubs, hubs)) < 1.5 / hubs
-    motifs[:hubs, 0] = True
-    motifs[np.arange(2, hubs), np.arange(1, hubs - 1)] = True
+    # The root and the next hub bind each hub's gene, which makes a chain of feed-forward loops.
+    motifs[:hubs] = np.eye(hubs, k=1)
+    motifs[0, 1:], motifs[:hubs, 0] = False, True
     kind = rng.choice(4, peaks, p=[0.55, 0.15, 0.15, 0.15])
     kind[:hubs] = 0
     turn, moment = rng.integers(2, times, peaks), np.arange(times)
@@ -72,8 +72,7 @@ def respond(rng: np.random.Generator, sites: Sites, genes: int, minutes: Floats)
     change = (held - held[:, :1])[source == 0] @ between
     drivers[source == 0] = change / np.abs(change).max(axis=1, keepdims=True)
     sizes = rng.lognormal(0.3, 0.35, len(source)) * np.where(rng.random(len(source)) < ACTIVATING, 1, -1)
-    # Strong and opposed, so that the planted feed-forward loops can be seen in a single gene.
-    sizes[target < hubs] = np.where(source[target < hubs] == 0, 2.5, -2.5)
+    sizes[target < hubs] = np.where(source[target < hubs] == 0, 1.8, -1.8)
     sizes[(target == 0) & (source == 0)] = -1  # Like ESR1, the root represses its own gene while it is most active.
     flips = (rng.random(len(source)) < FLIPPING) & (target >= hubs)
     strength = sizes[:, None] * np.where(flips[:, None] & (np.arange(times) > times // 2), -1, 1)

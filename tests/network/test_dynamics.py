@@ -17,7 +17,9 @@ POINTS = Points(np.zeros(5, int), np.array([0.0, 1, 3, 6, 12]), np.array([2.0, 3
 def test_response_solves_the_differential_equation():
     inputs, level, levels = np.array([0.5, 1, -2, 0, 3]), 0.5, [0.5]
     for k in range(1, 5):
-        solved = solve_ivp(lambda _, y, k=k: np.log(2) / 2 * (inputs[k] - y), POINTS.time[k - 1 : k + 1], [level], rtol=1e-9)
+        solved = solve_ivp(
+            lambda _, y, k=k: np.log(2) / 2 * (inputs[k] - y), POINTS.time[k - 1 : k + 1], [level], rtol=1e-9
+        )
         levels.append(level := solved.y[0, -1])
     assert response(POINTS, 2) @ inputs == pytest.approx(levels, abs=1e-5)
 

@@ -20,7 +20,9 @@ def windows():
 
 def test_enrichment_is_the_mantel_haenszel_test(windows):
     hit = windows.hits.toarray()[:, 2]
-    tables = [pd.crosstab(hit[windows._strata == k], windows.is_peak[windows._strata == k]).to_numpy() for k in range(10)]
+    tables = [
+        pd.crosstab(hit[windows._strata == k], windows.is_peak[windows._strata == k]).to_numpy() for k in range(10)
+    ]
     fold, z = windows.enrichment()
     assert z[2] ** 2 == pytest.approx(StratifiedTable(tables).test_null_odds(correction=True).statistic)
     assert fold[2] == pytest.approx(3, rel=0.2)
@@ -35,6 +37,8 @@ def test_a_half_site_is_explained_by_the_full_site(windows):
 
 def test_families_are_named_by_their_expressed_members():
     names = ["FOXC2", "Foxa1", "FOXO3", "FOS::JUN", "JUN(var.2)", "Dux"]
-    ranked = pd.DataFrame({"label": names, "name": names, "id": "", "rank": [1, 1, 1, 2, 3, 4], "score": [9, 8, 2, 7, 6, 5]})
+    ranked = pd.DataFrame(
+        {"label": names, "name": names, "id": "", "rank": [1, 1, 1, 2, 3, 4], "score": [9, 8, 2, 7, 6, 5]}
+    )
     levels = pd.Series({"FOXC2": 4, "FOXA1": 11, "FOXO3": 12, "JUN": 9, "FOS": 7})
     assert hubs.name_families(ranked, levels, {}) == {1: "FOXA1", 2: "JUN", 3: "JUN(var.2)", 4: "Dux"}

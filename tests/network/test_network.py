@@ -55,7 +55,10 @@ def test_tables_agree_with_each_other(study):
     edges = study.network_edges
     assert (edges["lower"].between(-1, edges["weight"]) & edges["upper"].between(edges["weight"], 1)).all()
     assert edges["probability"].between(0, 1.000001).all()
-    assert edges.groupby(["source", "time"]).size().to_dict() == study.hub_targets.set_index(["hub", "time"])["n_targets"].to_dict()
+    assert (
+        edges.groupby(["source", "time"]).size().to_dict()
+        == study.hub_targets.set_index(["hub", "time"])["n_targets"].to_dict()
+    )
     assert set(edges["target"][edges["layer"] == 1]) == {"ROOT"}
     assert (edges.groupby(["time", "target"])["layer"].nunique() == 1).all()
     assert set(edges["layer"]) == {1, 2, 3}
@@ -96,7 +99,9 @@ def test_users_add_and_remove_hubs_and_join_another_factor(course, study, tmp_pa
         rows.append((name, name[5:], None, tmp_path / name))
     chip = pd.DataFrame(rows, columns=["sample", "time", "factor", "peaks"]).astype({"peaks": str})
     found = infer(course[1], chip=chip, root="root", add_hubs=["decoy1"], remove_hubs=["HUB2"])
-    assert set(found.hubs.query("selected")["hub"]) == set(found.hub_targets["hub"]) == {"ROOT", "HUB1", "HUB3", "DECOY1"}
+    assert (
+        set(found.hubs.query("selected")["hub"]) == set(found.hub_targets["hub"]) == {"ROOT", "HUB1", "HUB3", "DECOY1"}
+    )
     assert found.hub_targets.query("hub == 'HUB1'")["n_targets"].nunique() == 1
     assert found.network_edges["time"].nunique() == 7
 
@@ -106,15 +111,17 @@ def test_a_signed_binding_table_stands_in_for_chip(course):
     truth = pd.read_csv(folder / "true_edges.tsv", sep="\t").drop_duplicates(["source", "target"])
     true = truth[["source", "target"]].assign(weight=np.sign(truth["weight"]))
     false = true.assign(target=np.random.default_rng(0).choice(read(options["expression"]).index, len(true)))
-    found = dasknet.infer_network(options["expression"], options["samples"], binding=pd.concat([true, false]), quiet=True)
+    found = dasknet.infer_network(
+        options["expression"], options["samples"], binding=pd.concat([true, false]), quiet=True
+    )
     confident = found.network_edges.query("probability > 0.9").merge(true, "left", on=["source", "target"])
     assert len(confident) > 500
     assert (confident["weight_x"] * confident["weight_y"] > 0).mean() > 0.85
 
 
-def test_rates_follow_occupancy_without_delay(root_only):
+def test_rates_follow_occupancy_without_delay(course, root_only):
     occupancy = root_only["peak_matrix"].iloc[:, 3:].mean().to_numpy()
-    bound = infer(root_only, method="published").network_edges["target"].unique()
+    bound = read(course[0] / "true_edges.tsv")["target"].unique()
     expression = read(root_only["expression"])
     expression[:] = np.random.default_rng(0).normal(8, 0.1, expression.shape)
     expression.loc[bound[::2]] += occupancy.repeat(3) / occupancy.max()
@@ -151,7 +158,9 @@ def test_bad_input_names_the_cause(ready):
         "gives its times a unit": {"samples": samples.assign(time=np.arange(7).repeat(3))},
         "root ROOTS is nowhere in the data.*Did you mean ROOT": {"root": "ROOTS"},
         "no motif of the hub HUB9": {"add_hubs": ["HUB9"]},
-        "past the end.*genome builds": {"peak_matrix": matrix.assign(start=matrix["start"] * 2, end=matrix["end"] + matrix["start"])},
+        "past the end.*genome builds": {
+            "peak_matrix": matrix.assign(start=matrix["start"] * 2, end=matrix["end"] + matrix["start"])
+        },
         "nor any other is enriched.*genome builds": {
             "peak_matrix": matrix.assign(start=matrix["start"] - 431, end=matrix["end"] - 431).query("start > 0")
         },

@@ -58,7 +58,9 @@ def test_rewiring_keeps_degrees_and_each_source_its_signs(signs):
 def test_planted_loops_are_significant_and_chance_ones_are_not():
     random = np.random.default_rng(0)
     loops = network(24, *((k + a, k + b) for k in range(0, 24, 3) for a, b in SHAPES["feed-forward loop"][0]))
-    assert pattern_significance(loops, False, random).query("q_value < 0.05")["pattern"].tolist() == ["feed-forward loop"]
+    assert pattern_significance(loops, False, random).query("q_value < 0.05")["pattern"].tolist() == [
+        "feed-forward loop"
+    ]
     chance = [pattern_significance(random.choice([0, 0, 0, 1, -1], (10, 10)), True, random) for _ in range(20)]
     assert (pd.concat(chance)["p_value"] < 0.05).mean() < 0.08
 
@@ -77,10 +79,20 @@ def test_every_module_holds_the_root_and_a_pattern(signs):
 
 
 def test_changes_ignore_edges_that_hover():
-    rows = [(0, "lost", 1, 0.9), (0, "flip", 1, 0.9), (1, "flip", -1, 0.8), (0, "hover", 1, 0.45), (1, "hover", 1, 0.55)]
+    rows = [
+        (0, "lost", 1, 0.9),
+        (0, "flip", 1, 0.9),
+        (1, "flip", -1, 0.8),
+        (0, "hover", 1, 0.45),
+        (1, "hover", 1, 0.55),
+    ]
     edges = pd.DataFrame([*rows, (1, "new", 1, 0.7)], columns=["time", "target", "weight", "probability"])
     found = structure.changes(edges.assign(source="a"), np.array([0, 1]), 0.5)
-    assert dict(zip(found["target"], found["change"], strict=True)) == {"new": "gained", "lost": "lost", "flip": "flipped"}
+    assert dict(zip(found["target"], found["change"], strict=True)) == {
+        "new": "gained",
+        "lost": "lost",
+        "flip": "flipped",
+    }
 
 
 def test_connectivity_and_snr():
@@ -90,5 +102,7 @@ def test_connectivity_and_snr():
     row = structure.connectivity(edges, snr, np.zeros(1)).set_index("threshold").loc[0.5]
     strong = (edges["weight"].abs() >= 0.5).to_numpy()
     assert row["n_edges"] == strong.sum()
-    assert row[["snr_correlation", "p_value"]].tolist() == pytest.approx(pearsonr(edges["weight"].abs()[strong], snr[strong]))
+    assert row[["snr_correlation", "p_value"]].tolist() == pytest.approx(
+        pearsonr(edges["weight"].abs()[strong], snr[strong])
+    )
     assert structure.signal_to_noise(np.array([[9.0, 10, 11]])) == pytest.approx([20])

@@ -49,7 +49,7 @@ def read_time_course(run: Run, settings: NetworkSettings) -> TimeCourse:
     if (untimed := samples["time"].isna()).any():
         raise InputError(f"{settings.samples}: no time for {listed(samples.index[untimed])}. Fill it in.")
     courses = samples.groupby([name for name in ("condition", "series") if name in samples])["time"]
-    if (longest := courses.nunique().max()) < FEWEST_TIMES:
+    if (longest := int(courses.nunique().max())) < FEWEST_TIMES:
         apart = " in any one condition and series" if samples["time"].nunique() > longest else ""
         raise InputError(
             f"{settings.samples}: only {longest} time{'s' * (longest > 1)}{apart}, and a network needs at least three "

@@ -1,0 +1,153 @@
+"""The network analysis: accuracy on simulated and real time courses, speed against a forest, and memory.
+
+`--long` runs the forest on every gene, where the default scales it up from five, and adds the genome-sized study.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+from sklearn.metrics import average_precision_score
+
+from benchmarks.measure import DATA, Cost, dasknet, measure, show
+from dasknet import infer_network, open_study
+from dasknet.simulate.time_course import score_time_course, simulate_time_course
+
+FOREST = """
+import sys
+import numpy as np, pandas as pd
+from sklearn.ensemble import RandomForestRegressor
+
+levels = pd.read_csv(sys.argv[1], sep="\\t", index_col=0).to_numpy().T.reshape(10, 21, -1)
+before, after = levels[:, :-1].reshape(200, -1), levels[:, 1:].reshape(200, -1)
+decay = np.log(levels.max(axis=1) / levels.min(axis=1).clip(1e-3)) / 50 / np.abs(levels.argmax(1) - levels.argmin(1))
+synthesis = (after - before) / 50 + np.minimum(decay.max(axis=0), 0.05) * before
+forest = RandomForestRegressor(1000, max_features="sqrt", random_state=0)
+np.save(sys.argv[3], [forest.fit(before, y).feature_importances_ for y in synthesis.T[: int(sys.argv[2])]])
+"""
+
+
+def read(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, sep="\t", index_col=0)
+
+
+def simulated(folder: Path) -> None:
+    rows = []
+    for seed, size in enumerate([{}, {}, {"times": 5, "replicates": 2}, {"hubs": 6, "times": 9, "peaks": 2000}]):
+        inputs = folder / f"course{seed}"
+        options = simulate_time_course(inputs, seed=seed, **size) | {"out": folder / f"study{seed}", "quiet": True}
+        ours, paper = (
+            score_time_course(infer_network(**options, method=method, min_probability=0), inputs)
+            for method in ("calibrated", "published")
+        )
+        rows.append(ours | {"ratio": ours["aupr"] / paper["aupr"]})
+    scores = pd.DataFrame(rows)
+    for name, label, low, high in (
+        ("hubs_found", "planted hubs found", 1, 1),
+        ("signs_right", "confident edges that are true and of the right sign", 0.9, 1),
+        ("coverage", "true strengths inside the 90% interval", 0.85, 0.95),
+        ("aupr", "AUPR", 0, 1),
+        ("ratio", "AUPR over that of the published model", 2, np.inf),
+    ):
+        figure = f"{scores[name].mean():.2f} ({scores[name].min():.2f} to {scores[name].max():.2f})"
+        show(f"Four simulations: {label}", figure, f"{low} to {high}", low <= scores[name].mean() <= high)
+    show(
+        "Default simulation, from reads", dasknet("network", **simulate_time_course(folder / "in"), out=folder / "out")
+    )
+
+
+def dream4(folder: Path, number: int, forest_genes: int) -> None:
+    path = DATA / f"simulated/dream4_net{number}_timeseries.tsv.gz"
+    series, edges = read(path), pd.read_csv(DATA / f"simulated/dream4_net{number}_true_edges.tsv", sep="\t")
+    samples = series.columns.str.extract(r"(?P<series>r\d+)_t(?P<time>\d+)").assign(sample=series.columns)
+    samples.to_csv(folder / "samples.tsv", sep="\t", index=False)
+    options = {"samples": folder / "samples.tsv", "expression_scale": "log", "min_probability": 0, "workers": 1}
+    ours = dasknet("network", expression=path, out=folder / f"dream{number}", **options)
+    genes, others = series.index, ~np.eye(len(series), dtype=bool)
+    truth = (
+        pd.crosstab(edges["target"], edges["tf"]).reindex(index=genes, columns=genes, fill_value=0).to_numpy()[others]
+    )
+    found = open_study(folder / f"dream{number}").network_edges.pivot_table("probability", "target", "source")
+    show(
+        f"DREAM4 network {number}: AUPR",
+        f"{average_precision_score(truth, found.loc[genes, genes].to_numpy()[others]):.2f}",
+    )
+
+    def forest(count: int) -> Cost:
+        return measure(sys.executable, "-c", FOREST, path, count, folder / "forest.npy")
+
+    start = forest(0).cpu_seconds
+    peer = start + (forest(forest_genes).cpu_seconds - start) * len(genes) / forest_genes
+    if forest_genes == len(genes):
+        show("The forest's AUPR", f"{average_precision_score(truth, np.load(folder / 'forest.npy')[others]):.2f}")
+    ratio = peer / ours.cpu_seconds
+    show(
+        "Against 1000 trees a gene, on one core",
+        f"{ratio:.0f}x less CPU ({peer:.0f} s; ours {ours})",
+        "20x",
+        ratio >= 20,
+    )
+
+
+def regulatory_potential(peaks: pd.DataFrame, genes: pd.DataFrame) -> pd.Series:
+    """BETA's (Wang et al. 2013): the sum of exp(-0.5 - 4 distance / 100 kb) over the peaks within 100 kb."""
+    parts = []
+    for chrom, own in genes.groupby("chrom"):
+        centres = ((peaks["start"] + peaks["end"]) // 2)[peaks["chrom"] == chrom].to_numpy()
+        distance = np.abs(own["txStart"].where(own["strand"] == "+", own["txEnd"]).to_numpy()[:, None] - centres) / 1e5
+        parts.append(pd.Series((np.exp(-0.5 - 4 * distance) * (distance <= 1)).sum(axis=1), own["name2"]))
+    return pd.concat(parts).groupby(level=0).max()
+
+
+def dzida(folder: Path) -> None:
+    source, annotation = DATA / "er/dzida", DATA / "human/hg19.refseq.tsv.gz"
+    replicates = (read(source / f"PolII_rep{k}_gene_counts.tsv.gz").filter(like="min") for k in (1, 2))
+    counts = pd.concat([own.groupby(level=0).sum().add_suffix(f"_{k}") for k, own in enumerate(replicates)], axis=1)
+    counts.to_csv(folder / "polii.tsv", sep="\t")
+    sheet = pd.DataFrame({"sample": counts.columns, "time": counts.columns.str[:-2]})
+    sheet.to_csv(folder / "polii_samples.tsv", sep="\t", index=False)
+    cost = measure(
+        *(sys.executable, "-m", "dasknet", "network", "--rates", "--root", "ESR1", "--min-probability", 0),
+        *("--expression", folder / "polii.tsv", "--samples", folder / "polii_samples.tsv", "--annotation", annotation),
+        *("--peak-matrix", source / "ER_peak_counts.tsv.gz", "--library-sizes", source / "library_sizes.tsv"),
+        *("--out", folder / "dzida"),
+    )
+    show("Dzida's ER and Pol II course", cost)
+    peaks = pd.read_csv(source / "ER_peak_counts.tsv.gz", sep="\t")
+    potential = regulatory_potential(peaks, pd.read_csv(annotation, sep="\t")).reindex(counts.index).dropna()
+    cube = np.log2(counts / counts.sum() * counts.sum().mean() + 2).loc[potential.index].to_numpy().reshape(-1, 2, 10)
+    variance = cube.var(axis=1, ddof=1).mean(axis=1, keepdims=True)
+    change = np.abs(cube.mean(axis=1)[:, 1:] - cube.mean(axis=1)[:, :1]) / np.sqrt(variance + np.median(variance))
+    responsive = potential.index.isin(pd.read_csv(source / "GROseq_DE_genes_FDR0.001.txt.gz").iloc[:, 0])
+    # BETA compares two samples, so it is given whichever time suits it best.
+    beta = max(average_precision_score(responsive, -rankdata(-potential) * rankdata(-own)) for own in change.T)
+    scores = open_study(folder / "dzida").network_edges.groupby("target")["probability"].max()
+    ours = average_precision_score(responsive, scores.reindex(potential.index).fillna(0))
+    label = f"AUPR for GRO-seq responsive genes ({responsive.mean():.0%} of {len(responsive):,})"
+    show(label, f"{ours:.3f}", f"BETA's rank product, {beta:.3f}", ours >= beta)
+
+
+def genome_sized(folder: Path) -> None:
+    options = simulate_time_course(folder / "large", genes=20_000, peaks=50_000, hubs=20, times=10)
+    cost = dasknet("network", **options, max_hubs=20, out=folder / "large_study")
+    show("20,000 genes, 50,000 peaks, 10 times and 20 hubs, from reads", cost, "3 GB", cost.gigabytes < 3)
+    scores = score_time_course(open_study(folder / "large_study"), folder / "large")
+    show("Its accuracy", ", ".join(f"{name} {value:.3g}" for name, value in scores.items() if name != "aupr"))
+
+
+def main(long: bool) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        simulated(folder)
+        for number in (1, 2):
+            dream4(folder, number, 100 if long else 5)
+        dzida(folder)
+        if long:
+            genome_sized(folder)
+
+
+if __name__ == "__main__":
+    main("--long" in sys.argv)
