@@ -1,9 +1,10 @@
 PYTHON ?= $(firstword $(shell for p in python3.12 python3.13 python3; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null && echo $$p; done))
 VENV ?= .venv
+export TESTBED ?= $(CURDIR)/.testbed
 BIN = $(VENV)/bin
 
-.PHONY: install demo lint test
+.PHONY: install demo lint test test-deploy
 
 install: $(VENV)/installed
 
@@ -27,3 +28,8 @@ lint: install
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+# Needs root on a disposable Debian machine: it installs Slurm, Kubernetes and SeaweedFS, and runs them in namespaces.
+test-deploy: install
+	tests/deploy/beds/install.sh
+	WEED=$$TESTBED/seaweedfs/bin/weed $(BIN)/pytest --verbose --durations 5 tests/deploy/test_*.py

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         open_study,
         run,
         scan_promoters,
+        submit_job,
     )
 
 __version__ = "0.1.0"
@@ -29,6 +30,7 @@ __all__ = [
     "open_study",
     "run",
     "scan_promoters",
+    "submit_job",
 ]
 
 

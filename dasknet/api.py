@@ -70,6 +70,13 @@ def run(job: File, *, quiet: bool = False, **options: Any) -> Results:
     return open_study(read.settings.out)
 
 
+def submit_job(job: File, **options: Any) -> str:
+    """Send a job file to a scheduler, Slurm or Kubernetes, as `dasknet submit` does, and say where it went."""
+    from dasknet.submit.sending import submit
+
+    return submit(job, options)
+
+
 def open_study(path: File) -> Results:
     """The results in the `out` folder of earlier runs."""
     return Results(Study(str(locate(path))).required())

@@ -4,7 +4,7 @@ import argparse
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NoReturn
 
@@ -54,11 +54,11 @@ def _leave(status: int, message: str = "") -> NoReturn:
     os._exit(status)
 
 
-def main() -> None:
+def main(dispatch: Callable[[Sequence[str]], None] = _dispatch) -> None:
     """Exit with 0 when done, 2 for bad input or usage, 1 for a failure while running, and 130 when interrupted."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        _dispatch(sys.argv[1:])
+        dispatch(sys.argv[1:])
     except InputError as error:
         _leave(2, f"dasknet: {error}")
     except (RunError, OSError) as error:

@@ -1,7 +1,7 @@
 """Command-line options made from a settings model."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any, Literal, get_args, get_origin
 
 from dasknet.settings.base import Settings, option
@@ -16,10 +16,18 @@ def _parts(annotation: Any) -> Iterator[Any]:
         yield from _parts(inner)
 
 
-def add_options(parser: argparse.ArgumentParser, model: type[Settings], title: str, optional: bool = False) -> None:
+def add_options(
+    parser: argparse.ArgumentParser,
+    model: type[Settings],
+    title: str,
+    optional: bool = False,
+    skip: Container[str] = (),
+) -> None:
     """Add one option for each field. Values stay text here: the model converts and checks them."""
     group = parser.add_argument_group(title)
     for name, field in sorted(model.model_fields.items(), key=lambda item: item[0] == "seed"):
+        if name in skip:
+            continue
         parts = list(_parts(field.annotation))
         described = (field.description or "").replace("%", "%%")
         if bool in parts:

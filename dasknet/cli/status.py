@@ -5,13 +5,13 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from dasknet.errors import InputError
+from dasknet.cli.options import add_options
+from dasknet.settings.submit import ClusterChoice
 from dasknet.source import locate
 
 if TYPE_CHECKING:
     from dasknet.store.status import Status
 
-CANCEL_SECONDS = 20
 _RESUME = "Finished work is kept: run the same command to go on."
 
 
@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     choice.add_argument("--logs", action="store_true", help="Print the log of every run of the study.")
     choice.add_argument("--cancel", action="store_true", help="Stop the run, wherever it is. Finished work is kept.")
     choice.add_argument("--json", action="store_true", help="Print the status as JSON.")
+    add_options(parser, ClusterChoice, "for a study that only the pods can reach")
 
 
 def _lines(status: "Status") -> Iterator[str]:
@@ -47,22 +48,20 @@ def _lines(status: "Status") -> Iterator[str]:
 
 
 def main(values: dict[str, Any]) -> None:
-    from dasknet.store.status import cancel, read_log, read_status
     from dasknet.store.study import Study
+    from dasknet.submit.following import StudyRun
+    from dasknet.submit.kubernetes import KubernetesRun
 
-    study = Study(str(locate(values["study"]))).required()
+    out = str(locate(values["study"]))
+    cluster = ClusterChoice.parse({name: values[name] for name in ClusterChoice.model_fields})
+    run = KubernetesRun(out, cluster) if cluster.model_fields_set else StudyRun(Study(out).required())
     if values["logs"]:
-        print(read_log(study), end="")
+        print(run.logs(), end="")
         return
-    if (status := read_status(study)) is None:
-        raise InputError(f"{study.location}: the study has no record of a run.")
+    status = run.status()
     if not values["cancel"]:
         print(status.model_dump_json(indent=1) if values["json"] else "\n".join(_lines(status)))
     elif status.state not in ("submitted", "running"):
         print(f"Nothing to cancel: the latest run is {status.state}.")
     else:
-        cancel(study, status.run)
-        deadline = time.monotonic() + CANCEL_SECONDS
-        while (now := read_status(study)) and now.state == "running" and time.monotonic() < deadline:
-            time.sleep(0.2)
-        print("Asked the run to stop." if now and now.state == "running" else "The run has stopped.", _RESUME)
+        print("The run has stopped." if run.cancel(status) else "Asked the run to stop.", _RESUME)

@@ -1,0 +1,20 @@
+"""Calling a cluster's own programs. No shell is involved, so users' text stays text."""
+
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+
+from dasknet.engine.secrets import redacted
+from dasknet.errors import InputError
+
+
+def call(words: Sequence[str], stdin: str = "", environment: Mapping[str, str] | None = None) -> str:
+    """A program's output. Its refusal is an `InputError` in its own words."""
+    variables = {**os.environ, **(environment or {})}
+    try:
+        done = subprocess.run(words, input=stdin, capture_output=True, text=True, errors="replace", env=variables)
+    except FileNotFoundError:
+        raise InputError(f"{words[0]} is not on PATH. Use a machine that can run it, such as a login node.") from None
+    if done.returncode:
+        raise InputError(f"{words[0]} failed: {redacted(done.stderr.strip())}")
+    return done.stdout

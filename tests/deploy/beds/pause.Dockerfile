@@ -1,0 +1,4 @@
+# The process that holds a pod's namespaces.
+ARG BASE
+FROM ${BASE}
+ENTRYPOINT ["sleep", "infinity"]
