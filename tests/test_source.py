@@ -1,9 +1,10 @@
 import gzip
+import sys
 
 import pytest
 
 from dasknet import InputError
-from dasknet.source import Source
+from dasknet.source import Source, locate
 
 
 @pytest.mark.parametrize("name", ["a.tsv", "a.tsv.gz"])
@@ -25,3 +26,13 @@ def test_credentials_in_a_path_are_refused_and_not_repeated():
     with pytest.raises(InputError) as raised:
         Source.file("s3://key:hunter2@bucket/a.tsv")
     assert "hunter2" not in str(raised.value)
+
+
+def test_relative_paths_start_from_a_folder_on_s3():
+    assert str(locate("../data/a.tsv", "s3://bucket/jobs")) == "s3://bucket/data/a.tsv"
+
+
+def test_a_missing_s3_extra_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "s3fs", None)
+    with pytest.raises(InputError, match=r"pip install 'dasknet\[s3\]'"):
+        locate("s3://bucket/study")

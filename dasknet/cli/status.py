@@ -3,6 +3,7 @@
 import argparse
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from dasknet.cli.options import add_options
@@ -56,7 +57,8 @@ def main(values: dict[str, Any]) -> None:
     cluster = ClusterChoice.parse({name: values[name] for name in ClusterChoice.model_fields})
     run = KubernetesRun(out, cluster) if cluster.model_fields_set else StudyRun(Study(out).required())
     if values["logs"]:
-        print(run.logs(), end="")
+        with suppress(BrokenPipeError):  # As under `| head`.
+            print(run.logs(), end="", flush=True)
         return
     status = run.status()
     if not values["cancel"]:

@@ -1,6 +1,7 @@
 """What a stage is given: the means to run tasks, store its inputs and read earlier results."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -14,7 +15,7 @@ from dasknet.errors import InputError, RunError
 from dasknet.notes import note
 from dasknet.settings.base import AnalysisSettings
 from dasknet.source import Source
-from dasknet.store.bundle import Bundle, read_records, write_group
+from dasknet.store.bundle import Bundle, Damaged, read_records, write_group
 from dasknet.store.files import names_in, stamp
 from dasknet.store.results import Result, digests_of
 
@@ -130,8 +131,8 @@ class Run:
     def include(self, analysis: str, stage: Callable[["Run", Any], Result], settings: AnalysisSettings) -> Result:
         """Run another analysis in the same study, publish it, and return its result.
 
-        If the job feeds this analysis from a step of that name, the result is that step's. If the name is taken by
-        other settings, the result is only returned.
+        If the job feeds this analysis from a step of that name, the result is that step's, and this one goes stale
+        with it. If the name is taken by other settings, the result is only returned.
         """
         self.includes.append(analysis)
         included, order = Step(analysis, stage, settings), self._session.order
@@ -139,12 +140,19 @@ class Run:
         if analysis not in self._outer.after and request(owner.settings) != request(settings):
             return stage(self, settings)
         with order.turn(owner, self._outer):
-            return self._session.produce(owner, self._outer)
+            result = self._session.produce(owner, self._outer)
+        if analysis in self._outer.after:
+            records = self._session.study.records()
+            for table in (f"{analysis}/{name}" for name in result.tables | result.matrices):
+                self.reads[table] = digests_of(table, records, self._analysis)
+        return result
 
     def replaced(self, name: str) -> pd.DataFrame | None:
         """A table of the result that this run is about to replace, if there is one."""
         study, analysis = self._session.published, self._analysis
-        return study.read(name, analysis) if analysis in study.holders(name) else None
+        with self._session.publishing, suppress(Damaged):
+            return study.read(name, analysis) if analysis in study.holders(name) else None
+        return None
 
     def earlier(self, name: str) -> pd.DataFrame | None:
         """A table that other analyses published, if any did. When it changes, this analysis is withdrawn as stale.

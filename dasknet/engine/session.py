@@ -17,7 +17,7 @@ from dasknet.settings.base import AnalysisSettings, Execution
 from dasknet.source import tracking
 from dasknet.store.bundle import Bundle, Damaged
 from dasknet.store.files import names_in
-from dasknet.store.outputs import unwritten, write_outputs
+from dasknet.store.outputs import unwritten, write_tables
 from dasknet.store.results import Result, is_stale, publish
 from dasknet.store.study import Study
 
@@ -63,7 +63,7 @@ class Session:
             self._findings[step.name] = []
             self.progress.status.analyses[step.name] = "unfinished"
         gather([in_background(self._take, step) for step in steps], self.check)
-        write_outputs(self.study, self.study.records(), {}, {})
+        write_tables(self.study)
 
     def _take(self, step: Step) -> None:
         self.produce_step(step)

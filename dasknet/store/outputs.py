@@ -60,27 +60,32 @@ def remove_outdated(study: Study, before: Records, after: Records) -> None:
             remove(study.folder / path)
 
 
-def write_outputs(
-    study: Study,
-    records: Records,
-    tables: Mapping[str, pd.DataFrame],
-    files: Mapping[str, Callable[[Path], object]],
-) -> None:
-    """Write every table that needs it, and those of `files` that do. `tables` are at hand, and need not be read."""
-    if not (needed := unwritten(study, records)):
+def _write(study: Study, records: Records, writers: Mapping[str, Callable[[Path], object]]) -> None:
+    if not (needed := unwritten(study, records) & writers.keys()):
         return
-    from dasknet.store.tsv import write_tsv
-
-    def write_table(name: str, path: Path) -> None:
-        is_at_hand = name in tables and sum(name in record["entries"] for record in records.values()) == 1
-        write_tsv(tables[name] if is_at_hand else study.read(name), path)
-
-    names = {name for record in records.values() for name in record["tables"]}
-    writers = {_table_path(name): partial(write_table, name) for name in sorted(names)} | dict(files)
     origins = _origins(records)
     written = {path: entry for path, entry in _written(study).items() if path in origins}
-    for path, write in writers.items():
-        if path in needed:
-            replace(study.folder / path, write)
-            written[path] = [origins[path], stamp(study.folder / path)]
+    for path in sorted(needed):
+        replace(study.folder / path, writers[path])
+        written[path] = [origins[path], stamp(study.folder / path)]
     replace_bytes(study.run / LEDGER, json.dumps(written).encode())
+
+
+def _write_table(read: Callable[[str], pd.DataFrame], name: str, path: Path) -> None:
+    from dasknet.store.tsv import write_tsv  # A finished study need not import Polars.
+
+    write_tsv(read(name), path)
+
+
+def write_own(study: Study, tables: Mapping[str, pd.DataFrame], files: Mapping[str, Callable[[Path], object]]) -> None:
+    """Write the files of a result that is at hand, and those of its tables that no other result shares."""
+    records = study.records()
+    own = [name for name in tables if sum(name in record["entries"] for record in records.values()) == 1]
+    _write(study, records, {_table_path(n): partial(_write_table, tables.__getitem__, n) for n in own} | dict(files))
+
+
+def write_tables(study: Study) -> None:
+    """Write every table that needs it, from the stored results."""
+    records = study.records()
+    names = {name for record in records.values() for name in record["tables"]}
+    _write(study, records, {_table_path(name): partial(_write_table, study.read, name) for name in names})

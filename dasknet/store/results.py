@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,10 +13,10 @@ from typing import Any
 import pandas as pd
 
 from dasknet.source import frame_digest
-from dasknet.store.bundle import Bundle, Matrix
+from dasknet.store.bundle import Bundle, Damaged, Matrix
 from dasknet.store.exports import EXPORTS, Exports
 from dasknet.store.files import is_remote
-from dasknet.store.outputs import Records, remove_outdated, write_outputs
+from dasknet.store.outputs import Records, remove_outdated, write_own, write_tables
 from dasknet.store.study import Study
 
 
@@ -42,10 +43,10 @@ def _stale(records: Records) -> list[str]:
 
 
 def digests_of(table: str, records: Records, reader: str) -> dict[str, str]:
-    """The hash of a table in each analysis that holds it, other than the one that reads it."""
-    return {
-        name: held["digests"][table] for name, held in records.items() if table in held["digests"] and name != reader
-    }
+    """The hash of a table in each analysis that holds it, other than its reader. `analysis/table` picks one."""
+    only, _, table = table.rpartition("/")
+    held = {name: record["digests"] for name, record in records.items() if name != reader and only in ("", name)}
+    return {name: digests[table] for name, digests in held.items() if table in digests}
 
 
 def is_stale(analysis: str, reads: Mapping[str, Mapping[str, str]], records: Records) -> bool:
@@ -87,5 +88,7 @@ def publish(study: Study, analysis: str, result: Result, provenance: Mapping[str
             os.rename(aside.location, bundle.location)
         else:
             bundle.complete(bundle.write(items.items(), {}), **record)
-    write_outputs(study, study.records(), result.tables, result.files)
+    write_own(study, result.tables, result.files)
+    with suppress(Damaged):  # Another analysis of the job may be about to repair its result.
+        write_tables(study)
     return stale

@@ -103,6 +103,7 @@ def test_spoilt_chunks_and_metadata_are_redone(out, whole, spoil, names):
     for path in list(out.rglob(names)):
         if names != "zarr.json" or path != out / "study.zarr/zarr.json" or spoil is not flip_a_digit:
             spoil(path)
+    shutil.rmtree(out / "tables")
     assert run_toy(out) == whole
     assert len(open_study(out).sums) == 40
 
@@ -221,3 +222,5 @@ def test_the_jobs_own_step_keeps_its_name_and_feeds_those_that_follow_it(out):
     run_steps(out, including("own", 2), including("fed", 2, ("toy",)), Step("toy", toy.analyse, ToySettings(power=3)))
     files = outputs(out)
     assert files["sums.tsv"] == files["fed.tsv"] != files["own.tsv"]
+    run_steps(out, Step("toy", toy.analyse, ToySettings(power=4)))
+    assert outputs(out).keys() == {"sums.tsv", "own.tsv", "power4.txt"}
