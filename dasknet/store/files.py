@@ -83,7 +83,8 @@ def read_files(locations: Sequence[str]) -> list[bytes | None]:
     """The contents of files of one store, with `None` for those that are missing. On S3 the requests overlap."""
     if not locations or not is_remote(locations[0]):
         return [_read_local(location) for location in locations]
-    contents = locate(locations[0]).fs.cat_ranges(list(locations), None, None, on_error="return")
+    store = locate(locations[0]).fs  # Without `max_concurrency`, it would first ask for each file's size.
+    contents = store.cat_ranges(list(locations), None, None, on_error="return", max_concurrency=1)
     for content in contents:
         if isinstance(content, Exception) and not isinstance(content, FileNotFoundError):
             raise content

@@ -26,6 +26,7 @@ LOCK = ".lock"
 LEASE = ".lease"
 LEASE_SECONDS = 30.0
 RENEWALS = 10
+_DYING_SECONDS = 5  # A killed process keeps its locks until its last thread has ended.
 
 
 def _processes() -> str:
@@ -119,15 +120,15 @@ def _os_lock(folder: UPath) -> Iterator[None]:
         return
     from filelock import FileLock, Timeout
 
-    lock = FileLock(str(folder / LOCK), blocking=False, thread_local=False, fallback_to_soft=False)
+    lock = FileLock(str(folder / LOCK), thread_local=False, fallback_to_soft=False)
     try:
-        lock.acquire()
+        lock.acquire(timeout=0 if holder(folder) else _DYING_SECONDS)
     except Timeout:
         raise _in_use(folder) from None
     except OSError as error:
         if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
             raise
-        if holder(folder) and cast(Lease, _read(folder)).is_from_here:  # This disk has no locks: the lease must do.
+        if (lease := holder(folder)) and lease.is_from_here:  # This disk has no locks: the lease must do.
             raise _in_use(folder) from None
     try:
         yield

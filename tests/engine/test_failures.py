@@ -1,5 +1,6 @@
 """Real processes are killed, interrupted and starved of disk. The tables must come out the same."""
 
+import argparse
 import json
 import multiprocessing
 import os
@@ -36,7 +37,8 @@ def attempts(orders):
 
 
 def status(capsys, out, **options):
-    status_command.main({"study": out, "logs": False, "cancel": False, "json": False} | options)
+    status_command.configure(parser := argparse.ArgumentParser())
+    status_command.main(vars(parser.parse_args([str(out)])) | options)
     return capsys.readouterr().out
 
 

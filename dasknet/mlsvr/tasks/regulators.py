@@ -22,7 +22,7 @@ _OVERHEAD_GENES = 50
 """What a replicate costs whatever its size, in bound genes."""
 
 
-@task("Finding components", points=("view_gene", "component"))
+@task("Finding components", memory=lambda profiles: 3 * profiles.nbytes, points=("view_gene", "component"))
 def find_views(profiles: Bundle) -> Output:
     scores = components(profiles.array("expression"))
     return {"points": null.stack_views(scores), "components": scores.shape[1], "genes": len(scores)}

@@ -27,7 +27,12 @@ def _joined(parts: list[Bundle], name: str) -> Array:
     return np.concatenate([part.array(name) for part in parts])
 
 
-@task("Choosing the vote's settings", scores=("gene", "component"), own_genes=("regulator",))
+@task(
+    "Choosing the vote's settings",
+    memory=lambda profiles, *_: 3 * profiles.nbytes,
+    scores=("gene", "component"),
+    own_genes=("regulator",),
+)
 def prepare_vote(profiles: Bundle, binding: Bundle, seed: int) -> Output:
     scores = components(profiles.array("expression"), COMPONENTS)
     position = {gene.casefold(): row for row, gene in enumerate(binding.names("genes"))}
