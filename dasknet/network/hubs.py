@@ -18,13 +18,15 @@ from dasknet.fdr import q_values
 
 HALF_WINDOW = 125
 FLANKS = (-2000, -1000, 1000, 2000)
-FLANKED_PEAKS = 5000
+FLANKED_PEAKS = 25_000
 GC_STRATA = 10
+LEAST_KNOWN = 0.5
 MOST_Q = 0.01
 LEAST_FOLD = 1.25
 LEAST_FREQUENCY = 0.02
 LEAST_OWN_Z = 3.0
 """How enriched a hub must still be once the sites of any better hub are allowed for."""
+MOST_SHARED = 0.25
 NEAR_BEST = 0.7
 """A motif with this share of its family's best score may name the hub."""
 
@@ -48,12 +50,14 @@ def factors_of(motif: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Windows:
-    """The windows whose sequence is known."""
+    """The windows whose sequence is mostly known."""
 
     hits: csr_array
     """windows x motifs, 1 where there is a site."""
     is_peak: Flags
     gc: Floats
+    known: Floats
+    """The share of a window that is not N, which is how much of a window it counts for."""
 
     @cached_property
     def _strata(self) -> Integers:
@@ -64,15 +68,23 @@ class Windows:
         held = 0 if given is None else self.hits[:, [given]].toarray().ravel().astype(int)
         group = (self._strata * 2 + held) * 2 + self.is_peak
         members = csr_array((np.ones(len(group)), (group, np.arange(len(group)))), shape=(4 * GC_STRATA, len(group)))
-        sizes, counts = members.sum(axis=1).reshape(-1, 2), (members @ self.hits).toarray()
-        compared = sizes.all(axis=1)
+        sizes, counts = (members @ self.known).reshape(-1, 2), (members @ self.hits).toarray()
+        compared = (sizes >= 1).all(axis=1)
         flanks, peaks = sizes[compared].T
         in_flanks, in_peaks = counts[::2][compared], counts[1::2][compared]
-        share = (in_peaks + in_flanks) / (peaks + flanks)[:, None]
+        share = np.minimum((in_peaks + in_flanks) / (peaks + flanks)[:, None], 0.99)
         variance = peaks * flanks / (peaks + flanks - 1) @ (share * (1 - share))
         excess = in_peaks.sum(axis=0) - peaks @ share
         z = np.sign(excess) * np.maximum(np.abs(excess) - 0.5, 0) / np.sqrt(np.maximum(variance, 1e-12))
         return (in_peaks.sum(axis=0) + 1) / (peaks / flanks @ in_flanks + 1), z
+
+    def shared_sites(self, motif: int) -> Floats:
+        """How far each motif matches the same words as `motif`: the flanks with both, beyond chance, over the most."""
+        flanks = self.hits[~self.is_peak]
+        shares = flanks.sum(axis=0) / max(flanks.shape[0], 1)
+        both = flanks[:, [motif]].toarray().ravel() @ flanks / max(flanks.shape[0], 1)
+        chance = shares * shares[motif]
+        return np.asarray((both - chance) / (np.minimum(shares, shares[motif]) - chance + 5 / max(flanks.shape[0], 1)))
 
 
 def rank_families(motifs: pd.DataFrame, scanned: Windows, by_frequency: bool) -> pd.DataFrame:
@@ -100,21 +112,20 @@ def is_enriched(ranked: pd.DataFrame) -> pd.Series:
 def choose(eligible: list[int], required: Collection[int], most: int, scanned: Windows | None) -> list[int]:
     """The `required` motifs, and then the `eligible` ones in their order, up to `most` in all.
 
-    With `scanned`, a motif is passed over if the sites of an earlier choice explain its enrichment, as a full site's
-    explain those of its half.
+    With `scanned`, a motif is passed over if the sites of an earlier choice explain its enrichment, or if it matches
+    many of the same words as any better motif, as the many motifs built on one half-site do.
     """
     chosen = list(required)
+    copies: set[int] = set()
     explained: set[int] = set()
-    allowed_for = 0
-    for motif in eligible:
-        if len(chosen) >= most:
-            break
-        if scanned:
-            for fold, z in map(scanned.enrichment, chosen[allowed_for:]):
-                explained |= set(np.flatnonzero((z < LEAST_OWN_Z) | (fold < LEAST_FOLD)).tolist())
-            allowed_for = len(chosen)
-        if motif not in explained and motif not in chosen:
+    for motif in dict.fromkeys([*required, *eligible]):
+        if motif not in required and motif not in copies | explained and len(chosen) < most:
             chosen.append(motif)
+        if scanned and motif in chosen:
+            fold, z = scanned.enrichment(motif)
+            explained.update(np.flatnonzero((z < LEAST_OWN_Z) | (fold < LEAST_FOLD)).tolist())
+        if scanned:
+            copies.update(np.flatnonzero(scanned.shared_sites(motif) > MOST_SHARED).tolist())
     return chosen
 
 

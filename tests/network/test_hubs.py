@@ -15,7 +15,7 @@ def windows():
     gc = random.normal(0.42 + 0.04 * is_peak, 0.06)
     full, partner = (random.random(10_000) < np.where(is_peak, share, 0.05) for share in (0.5, 0.15))
     hits = np.column_stack([full, full | (random.random(10_000) < 0.3), partner, random.random(10_000) < 2 * gc - 0.6])
-    return hubs.Windows(csr_array(hits.astype(np.float32)), is_peak, gc)
+    return hubs.Windows(csr_array(hits.astype(np.float32)), is_peak, gc, np.ones(10_000))
 
 
 def test_enrichment_is_the_mantel_haenszel_test(windows):

@@ -40,15 +40,17 @@ def find_hubs(
     sequences = cut_regions(run, hubs.windows(peaks.iloc[own]), genome)
     on_genome(peaks, sequences.sizes, source, genome)
     check_build(genes, sequences.sizes, settings.annotation, genome)
-    is_known = sequences.known >= 0.9 * 2 * hubs.HALF_WINDOW
+    known = sequences.known / (2 * hubs.HALF_WINDOW)
+    is_known, is_peak = known >= hubs.LEAST_KNOWN, np.arange(len(known)) < len(own)
     if not is_known[: len(own)].any():
         raise InputError(f"{genome} has no sequence under the peaks of {source}. Use one genome build for both.")
     found = scan(run, sequences, motifs)
     hits = found.strengths.sign()
-    scanned = hubs.Windows(hits[is_known], (np.arange(len(is_known)) < len(own))[is_known], sequences.gc[is_known])
+    scanned = hubs.Windows(hits[is_known], is_peak[is_known], sequences.gc[is_known], known[is_known])
     is_published = settings.method == "published"
     ranked = hubs.rank_families(found.motifs[["label", "name", "id", "family"]], scanned, is_published)
-    _check_root(ranked, root, int(scanned.is_peak.sum()), source, genome)
+    compared = min(scanned.is_peak.sum(), (~scanned.is_peak).sum())
+    _check_root(ranked, root, int(compared), source, genome)
 
     present = binding.present[own] & is_known[: len(own), None]
     by_time = hits[: len(own)].T @ present.astype(np.float32) / np.maximum(present.sum(axis=0), 1)
@@ -111,7 +113,7 @@ def _check_root(ranked: pd.DataFrame, root: str, peaks: int, source: object, gen
     if own.empty:
         note(f"No motif is named after {root}, so all its peaks count as direct binding.")
     elif not hubs.is_enriched(own).any():
-        if peaks >= ENOUGH_PEAKS and not hubs.is_enriched(ranked).any():
+        if peaks >= ENOUGH_PEAKS and own["z"].max() < hubs.LEAST_OWN_Z and not hubs.is_enriched(ranked).any():
             raise InputError(
                 f"{source}: neither the motif of {root} nor any other is enriched under {peaks:,} peaks in {genome}. "
                 "They seem to be from different genome builds. Use files from one build, or lift the peaks over."
