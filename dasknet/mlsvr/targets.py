@@ -9,14 +9,15 @@ from dasknet.arrays import Floats, Integers, blocks
 from dasknet.mlsvr.probabilities import Curves, bin_edges
 from dasknet.mlsvr.vote import Votes
 
-# Expression cannot tell a target from a gene that only keeps its company, so the model's log odds are cut.
-BOUND_LOG_ODDS = -0.15
-UNBOUND_LOG_ODDS = -0.7
+# Expression cannot tell a target from a gene that only keeps its company. So the model's log odds are lowered for
+# unbound genes, and for a regulator whose targets look like another's. These, and CLEARNESS, were set on simulated
+# studies and on B. subtilis.
+UNBOUND_LOG_ODDS = -0.55
+LOOKALIKE_LOG_ODDS = -0.5
 # The model's curves level off at both ends. This slope in log rank keeps the strongest responders first.
 RANK_SLOPE = 0.2
-# Drops in the votes, and the log odds that they add; set on simulated studies.
+# Drops in the votes, and the log odds that they add.
 CLEARNESS = (0.4, 0.9, 1.6), (-0.2, 0.1, 1.4)
-LOOKALIKE = 0.3
 _MOST_LOG_ODDS = 6.0
 _SITES_PER_REGULATOR = 200
 _SKETCH_GENES = 512
@@ -96,14 +97,17 @@ def edge_probabilities(
         bound, row = sites.indices[span], log_odds[regulator]
         row[:] = np.interp(log_ranks, centres, curves.unbound[regulator])[place] + UNBOUND_LOG_ODDS
         row[bound] = np.interp(log_ranks[place[bound]], centres, curves.bound[regulator])
-        row[bound] += np.log(factors[span] / factors[span].mean()) + BOUND_LOG_ODDS
+        row[bound] += np.log(factors[span] / factors[span].mean())
         # The slope turns about the doubtful edges, so that it moves their probabilities least.
         probability = expit(row)
         doubt = probability**2 * (1 - probability)
         row -= RANK_SLOPE * (log_ranks[place] - doubt @ log_ranks[place] / doubt.sum())
         # A steep drop does not help if another regulator could account for the genes above it.
         clearness = _clearness(found.votes[regulator], place, probability.sum())
-        row += min(clearness, clearness * max(1 - 2 * resemblance[regulator], 0)) - LOOKALIKE * resemblance[regulator]
+        row += (
+            min(clearness, clearness * max(1 - 2 * resemblance[regulator], 0))
+            + LOOKALIKE_LOG_ODDS * resemblance[regulator]
+        )
     log_odds = np.minimum(log_odds, _MOST_LOG_ODDS * np.tanh(log_odds.clip(0) / _MOST_LOG_ODDS))
     return np.asarray(expit(log_odds), np.float32)
 
