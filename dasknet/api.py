@@ -27,7 +27,7 @@ def _analyse(name: str, /, *, out: File | None = None, quiet: bool = False, **va
     results = Results(Study(str(locate(out or tempfile.mkdtemp(prefix="dasknet-")))))
     if not out:
         weakref.finalize(results, shutil.rmtree, results.study.location, ignore_errors=True)
-    driver.analyse(name, {**values, "out": results.study.location}, quiet)
+    driver.analyse(name, {**values, "out": results.study.location}, quiet, report=bool(out))
     return results
 
 

@@ -13,17 +13,22 @@ def step(name: str, settings: AnalysisSettings) -> Step:
     return Step(settings.result_name(name), lambda run, settings: ANALYSES[name].stage(run, settings), settings)
 
 
-def run(execution: Execution, steps: Sequence[Step], quiet: bool = False) -> list[str]:
-    """Run the steps in one study and on one cluster, and return what they found."""
+def run(execution: Execution, steps: Sequence[Step], quiet: bool = False, report: bool = True) -> list[str]:
+    """Run the steps in one study and on one cluster, write its report, and return what they found."""
     from dasknet.engine.lifetime import open_session
+    from dasknet.report.file import write_report
 
     with open_session(execution, quiet) as session:
         session.run(steps)
+        if report:
+            write_report(session.study)
     return session.findings
 
 
-def analyse(name: str, values: Mapping[str, Any], quiet: bool = False) -> tuple[Execution, list[str]]:
+def analyse(
+    name: str, values: Mapping[str, Any], quiet: bool = False, report: bool = True
+) -> tuple[Execution, list[str]]:
     """Check the values, run the analysis, and return where it ran and what it found."""
     execution = Execution.parse({key: value for key, value in values.items() if key in Execution.model_fields})
     settings = ANALYSES[name].settings.parse({k: v for k, v in values.items() if k not in Execution.model_fields})
-    return execution, run(execution, [step(name, settings)], quiet)
+    return execution, run(execution, [step(name, settings)], quiet, report)

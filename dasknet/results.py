@@ -2,12 +2,17 @@
 
 import os
 import warnings
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from dasknet.errors import InputError
+from dasknet.source import locate
+from dasknet.store.files import replace_bytes
 from dasknet.store.study import Study
+
+if TYPE_CHECKING:
+    from dasknet.report.figures import Figure
 
 
 class Results:
@@ -36,6 +41,27 @@ class Results:
     def notes(self) -> list[str]:
         """What was dropped, merged or transformed."""
         return [note for record in self.study.records().values() for note in record["notes"]]
+
+    @property
+    def figures(self) -> list[str]:
+        """The names of the figures that the study has the data for."""
+        from dasknet.report.figures import names
+
+        return names(self.study)
+
+    def figure(self, name: str, /, **choice: object) -> "Figure":
+        """A figure of the report, such as `figure("regulator_targets", regulator="MBP1")`."""
+        from dasknet.report.figures import figure
+
+        return figure(self.study, name, choice)
+
+    def save_report(self, path: str | os.PathLike[str]) -> None:
+        """Write the report to a file of your own. A study with an `out` folder has it there already."""
+        from dasknet.report.page import render
+
+        if (target := locate(path)).suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"{path}: a report's file name ends in .html.")
+        replace_bytes(target, render(self.study).encode())
 
     def export(self, format: str | list[str] | None = None, to: str | os.PathLike[str] | None = None) -> list[str]:
         """Write graphml, gmt, parquet, xlsx or anndata files, as `dasknet export` does, and return their paths."""

@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def summarise(out: str, findings: Iterable[str]) -> None:
     """The closing summary."""
-    print("", *findings, "", f"Tables: {out}/tables", sep="\n")
+    print("", *findings, "", f"Report: {out}/report.html", f"Tables: {out}/tables", sep="\n")
 
 
 def main(values: dict[str, Any]) -> None:

@@ -91,7 +91,9 @@ def figure(study: Study, name: str, asked: Mapping[str, object]) -> Figure:
     found = next((pair for pair in _charts(Reader(study, asked)) if pair[0].name == name), None)
     if not found:
         held = names(study)
-        raise InputError(f"The study has no figure {name}.{suggestion(name, held)} It has: {listed(held, 50) or 'none'}.")
+        raise InputError(
+            f"The study has no figure {name}.{suggestion(name, held)} It has: {listed(held, 50) or 'none'}."
+        )
     choices = _choices(*found)
     for control, value in asked.items():
         if control not in choices:
@@ -101,7 +103,9 @@ def figure(study: Study, name: str, asked: Mapping[str, object]) -> Figure:
         choices = choices[options.isin([text, f"{text} min"] if control == "time" else [text])]
         if choices.empty:
             near = suggestion(text, options.unique())
-            raise InputError(f"There is no figure {name} for the {control} {text}.{near} Try {listed(options.unique())}.")
+            raise InputError(
+                f"There is no figure {name} for the {control} {text}.{near} Try {listed(options.unique())}."
+            )
     return _drawn(found[0], choices.iloc[0])
 
 

@@ -32,7 +32,7 @@ def _vega() -> str:
         return kept.read_text("utf-8")
     import vl_convert
 
-    script = vl_convert.javascript_bundle()
+    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
     with suppress(OSError):
         replace_bytes(UPath(kept), script.encode())
     return script

@@ -37,18 +37,27 @@ THEME = {
 
 
 def figure(*layers: Spec, width: int = HALF, height: int | Spec = 240, **more: Any) -> Spec:
-    """Layers on the data set `rows`. The width includes labels, and the page narrows it to fit."""
+    """Layers on the data set `rows`. The width includes labels, and the page narrows it to fit.
+
+    Expressions know that whole width as `room`.
+    """
     size = {"width": width, "height": height, "autosize": {"type": "fit-x", "contains": "padding"}}
-    return {"data": {"name": "rows"}, **size, "layer": list(layers), **more}
+    return {
+        "data": {"name": "rows"},
+        **size,
+        "params": [{"name": "room", "value": width}],
+        "layer": list(layers),
+        **more,
+    }
 
 
-def layer(mark: str | Spec, data: str = "", transform: Sequence[Spec] = (), **encoding: Any) -> Spec:
+def layer(mark: str | Spec, data: str = "", transform: Sequence[Spec] = (), /, **encoding: Any) -> Spec:
     """A mark on the figure's rows, or on its data set `data`."""
     own = ({"data": {"name": data}} if data else {}) | ({"transform": list(transform)} if transform else {})
     return {**own, "mark": mark, "encoding": encoding}
 
 
-def number(field: str, title: str | None = None, **more: Any) -> Spec:
+def number(field: str, title: str | None = None, /, **more: Any) -> Spec:
     return {"field": field, "type": "quantitative", "title": title, **more}
 
 
@@ -96,6 +105,6 @@ def counts_grid(x: Spec, y: Spec, field: str, title: str) -> Spec:
     x = x | {"axis": {"labelAngle": 0, "labelOverlap": True}}
     return figure(
         layer({"type": "rect", "stroke": "white"}, x=x, y=y, color=shaded(field, title) | {"legend": None}),
-        layer({"type": "text", "fontSize": size}, transform=top, x=x, y=y, text=number(field, format=",d"), color=ink),
+        layer({"type": "text", "fontSize": size}, "", top, x=x, y=y, text=number(field, format=",d"), color=ink),
         height={"step": 26},
     )

@@ -192,11 +192,11 @@ class Bundle:
         """A small value, as JSON gives it back."""
         return self.record["entries"][name]["value"]
 
-    def table(self, name: str) -> pd.DataFrame:
-        """A table, with a plain index."""
+    def table(self, name: str, rows: slice | Array = slice(None)) -> pd.DataFrame:
+        """A table or some of its rows, with a plain index."""
         columns = {}
         for column in self.record["entries"][name]["columns"]:
-            values: Any = self.array(f"{name}/{column['node']}")
+            values: Any = self.array(f"{name}/{column['node']}")[rows]
             if column["text"]:
                 labels = pd.array(self.names(f"{name}/{column['node']}_labels"), dtype="str")
                 values = labels.take(values, allow_fill=True)

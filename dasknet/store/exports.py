@@ -29,6 +29,8 @@ def _digest(path: UPath | Path) -> str:
 @dataclass(frozen=True)
 class Exports:
     folder: UPath
+    option: str = "--to"
+    """The option that names the folder, for messages."""
 
     def _record(self) -> dict[str, Any]:
         try:
@@ -54,10 +56,12 @@ class Exports:
     def write(self, study: Study, writers: Mapping[str, Writer]) -> list[UPath]:
         """Write a file for each of `writers`, replacing only what an earlier export of this study left untouched."""
         if self.folder.is_file():
-            raise InputError(f"{self.folder} is a file. Give a folder with --to.")
+            raise InputError(f"{self.folder} is a file. Give a folder with {self.option}.")
         record = self._record()
         if self.folder != study.folder / EXPORTS and record["study"] not in (None, study.location):
-            raise InputError(f"{self.folder} holds an export of another study, {record['study']}. Choose another --to.")
+            raise InputError(
+                f"{self.folder} holds an export of another study, {record['study']}. Choose another {self.option}."
+            )
         made_from = {name: {key: one[key] for key in ("finished", "digest")} for name, one in study.records().items()}
         if record["made_from"] != made_from:
             self.withdraw()
@@ -67,7 +71,7 @@ class Exports:
         if taken:
             raise InputError(
                 f"{self.folder} already holds {listed(taken)}, not as dasknet left it. "
-                "Move or rename it, or choose another folder with --to."
+                f"Move or rename it, or choose another folder with {self.option}."
             )
         record |= {"study": study.location, "made_from": made_from}
 

@@ -1,6 +1,7 @@
 // Drawing a figure for a choice, at the width that the page has for it.
 
 const NARROWEST = 300;
+const ERRORS_ONLY = 1;
 
 class Figure {
   constructor(item, node) {
@@ -24,7 +25,8 @@ class Figure {
     }
     // The new figure is drawn aside, so that the page does not jump while the old one is replaced.
     const holder = element("div", { className: spec.autosize ? "fitted" : "scaled" });
-    const { view, finalize } = await vegaEmbed(holder, spec, { actions: false, renderer: "svg", mode: "vega-lite" });
+    const options = { actions: false, renderer: "svg", mode: "vega-lite", logLevel: ERRORS_ONLY };
+    const { view, finalize } = await vegaEmbed(holder, spec, options);
     this.finalize?.();
     Object.assign(this, { view, finalize, choice });
     this.body.replaceChildren(holder);

@@ -9,7 +9,7 @@ function cellText(value) {
   if (typeof value !== "number") return value;
   const size = Math.abs(value);
   if (Number.isInteger(value) && size < 1e15) return size < 1e4 ? String(value) : value.toLocaleString("en");
-  if (size < 1e-3 || size >= 1e15) return value.toExponential(1);
+  if (size < 1e-4 || size >= 1e15) return value.toExponential(1);
   return size >= 100 ? value.toFixed(1) : String(Number(value.toPrecision(3)));
 }
 

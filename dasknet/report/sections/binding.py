@@ -22,7 +22,9 @@ def views(study: Reader) -> Iterator[View]:
         y={"aggregate": "count", "title": "Motifs", "axis": {"tickMinStep": 1}},
     )
     caption = "Short and vague motifs have sites near the most genes."
-    reach = Chart("motif_targets", "Genes bound by each motif", caption, figure(bars, height=150), motifs[["n_targets"]])
+    reach = Chart(
+        "motif_targets", "Genes bound by each motif", caption, figure(bars, height=150), motifs[["n_targets"]]
+    )
     logos = logo("motif_logo", study["motif_matrices"].merge(motifs[["motif"]]))
     yield View("motif", "One motif", [logos, reach], motifs[["motif"]].assign(summary=summaries))
     caption = f"Click a name for its logo. {source_of('motifs', len(motifs), len(study['motifs']))}"

@@ -15,7 +15,7 @@ LISTED_TERMS = 20
 DRAWN_TERMS = 12
 MOST_COURSES = 50
 GENES_TEXT = 240
-_TERM = category("description", axis={"labelLimit": {"expr": "min(330, (containerWidth || 980) * 0.45)"}})
+_TERM = category("description", axis={"labelLimit": {"expr": "min(330, room * 0.45)"}})
 _ROW = {"step": 20}
 
 
@@ -90,13 +90,17 @@ def views(study: Reader) -> Iterator[View]:
     terms = study["enrichment"].groupby(MODULE, dropna=False).head(LISTED_TERMS)
     terms = scores[[*MODULE, "signature"]].merge(terms).drop(columns=MODULE)
     is_long = terms["genes"].str.len() > GENES_TEXT
-    terms["genes"] = terms["genes"].mask(is_long, terms["genes"].str[:GENES_TEXT].str.replace(";[^;]*$", ";…", regex=True))
+    terms["genes"] = terms["genes"].mask(
+        is_long, terms["genes"].str[:GENES_TEXT].str.replace(";[^;]*$", ";…", regex=True)
+    )
     summaries = [
         f"{name} has {counted(genes, 'gene')}, and is enriched in {counted(sets, 'gene set')}."
         for name, genes, sets in scores[["signature", "n_genes", "n_enriched"]].itertuples(index=False)
     ]
     caption = f"The best {LISTED_TERMS} sets of each module. All, with all their genes, are in tables/enrichment.tsv."
-    yield View("enriched", "All modules", [_overview(scores), Table("enrichment", "Gene sets", caption, terms, "terms")])
+    yield View(
+        "enriched", "All modules", [_overview(scores), Table("enrichment", "Gene sets", caption, terms, "terms")]
+    )
     yield View("terms", "One module", [_terms(terms, fdr)], scores[["signature"]].assign(summary=summaries))
     if scores["time"].notna().any():
         yield _over_time(study, fdr)

@@ -77,7 +77,7 @@ def _rings(names: dict[int, str]) -> list[Spec]:
 
 def spec(size: int, signs: tuple[str, str] = ("activates", "represses"), rings: dict[int, str] | None = None) -> Spec:
     """For the data sets `rows`, from `drawn`, and `nodes`. A node whose `idle` is true is faded."""
-    scale = {"scale": {"domain": [-size / 2, size / 2], "range": [0, size]}, "axis": None}
+    scale: Spec = {"scale": {"domain": [-size / 2, size / 2], "range": [0, size]}, "axis": None}
     x, y = number("x", **scale), number("y", **scale)
     shades = dict(zip(signs, (RED, BLUE), strict=True))
     is_near = "!isValid(focus.name) || indexof(focus.name, datum.source) + indexof(focus.name, datum.target) > -2"
@@ -92,7 +92,8 @@ def spec(size: int, signs: tuple[str, str] = ("activates", "represses"), rings: 
     head = {"expr": "datum.weight > 0 ? 'triangle' : 'M-1.2,-0.5h2.4v0.55h-2.4z'"}
     heads = layer(
         {"type": "point", "filled": True, "size": 55, "shape": head},
-        transform=between,
+        "",
+        between,
         x=number("x2", **scale),
         y=number("y2", **scale),
         angle=number("heading", scale=None),
@@ -117,7 +118,10 @@ def spec(size: int, signs: tuple[str, str] = ("activates", "represses"), rings: 
         "align": {"expr": f"{is_gene} ? ({is_left} ? 'right' : 'left') : 'center'"},
         "dx": {"expr": f"{is_gene} ? ({is_left} ? -8 : 8) : 0"},
     }
-    focus = {"name": "focus", "select": {"type": "point", "fields": ["name"], "on": "pointerover", "clear": "pointerout"}}
+    focus = {
+        "name": "focus",
+        "select": {"type": "point", "fields": ["name"], "on": "pointerover", "clear": "pointerout"},
+    }
     return {
         "data": {"name": "rows"},
         "width": size,

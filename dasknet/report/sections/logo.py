@@ -25,8 +25,7 @@ _OUTLINES: dict[str, Outline] = {
     "T": [(0, 1), (1, 1), (1, 0.83), (0.61, 0.83), (0.61, 0), (0.39, 0), (0.39, 0.83), (0, 0.83)],
 }
 _LETTERS = [
-    {"base": base, "corner": list(range(len(outline)))}
-    | dict(zip("uv", np.round(outline, 3).T.tolist(), strict=True))
+    {"base": base, "corner": list(range(len(outline)))} | dict(zip("uv", np.round(outline, 3).T.tolist(), strict=True))
     for base, outline in _OUTLINES.items()
 ]
 _ENTROPY = " + ".join(f"datum.{base} * log(max(datum.{base}, 1e-9))" for base in _OUTLINES)

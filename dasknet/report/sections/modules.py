@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from dasknet.errors import listed
-from dasknet.report.contents import Chart, Table, View, choices_of
+from dasknet.report.contents import Chart, Spec, Table, View, choices_of
 from dasknet.report.reading import SIGNIFICANT, Reader, source_of
 from dasknet.report.sections import graph, regulator
 from dasknet.report.sections.samples import SampleAxis
@@ -67,7 +68,8 @@ def _levels(top: pd.DataFrame, levels: pd.DataFrame) -> Chart:
 
 def _activities(z: pd.DataFrame, names: pd.Series, axis: SampleAxis) -> Chart:
     shown = z.loc[axis.names, names].T
-    order = shown.to_numpy().argmax(axis=1).argsort(kind="stable")
+    directions = np.linalg.svd(shown.fillna(0).to_numpy(), full_matrices=False)[0]
+    order = np.arctan2(directions[:, :2][:, -1], directions[:, 0]).argsort(kind="stable")
     cells = layer(
         "rect", x=axis.x, y=category("regulator"), color=diverging("z", "Activity (z)", 5),
         tooltip=tips("regulator sample", "z"),
@@ -75,7 +77,7 @@ def _activities(z: pd.DataFrame, names: pd.Series, axis: SampleAxis) -> Chart:
     return Chart(
         "activities",
         "Activity in each sample",
-        "The strongest regulators, in the order of their peak activity. Red: the regulator's targets are up. "
+        "The strongest regulators, with like ones together. Red: the regulator's targets are up. "
         f"Blue: they are down.{axis.remark}",
         figure(cells, *axis.groups, width=FULL, height={"step": 14}),
         shown.iloc[order].stack().round(2).reset_index(name="z"),
@@ -143,7 +145,7 @@ def _differences(study: Reader) -> View:
     points = layer(
         {"type": "circle", "size": 36}, **place, color=shades, tooltip=tips("regulator", "difference q_value")
     )
-    surest = [
+    surest: list[Spec] = [
         {"filter": f"datum.q_value < {SIGNIFICANT}"},
         {"window": [{"op": "row_number", "as": "place"}], "groupby": ["change"]},
         {"filter": "datum.place <= 3"},
@@ -178,8 +180,8 @@ def views(study: Reader) -> Iterator[View]:
     yield details
     caption = "Search for a gene to see its regulators. These are each one's surest targets in tables/edges.tsv."
     by_gene = Table("edges", "Regulators of each gene", caption, details.items[-1].rows, "regulator")
-    caption = "Sets of regulators whose common targets respond beyond the sum of their effects."
-    cooperation = study.listing("cooperation", "Cooperation", caption)
+    caption = "Whether the genes that several regulators bind respond beyond the sum of their effects."
+    cooperation = study.listing("cooperation", "Sets of regulators", caption)
     yield View("targets", "Modules", [_modules(top, edges), by_gene], conditions)
     yield View("cooperation", "Cooperation", [*cooperation])
     if study.has("differences"):

@@ -20,7 +20,10 @@ def _by_threshold(y: Spec, time: str) -> Spec:
 def _connectivity(rows: pd.DataFrame, time: str) -> list[Chart]:
     edges = _by_threshold(number("n_edges", "Edges", scale={"type": "log"}, axis={"format": "~s"}), time)
     lines = _by_threshold(number("snr_correlation", "Correlation with the targets' SNR"), time)
-    marks = lines | {"mark": {"type": "circle", "size": 30}, "transform": [{"filter": f"datum.p_value < {SIGNIFICANT}"}]}
+    marks = lines | {
+        "mark": {"type": "circle", "size": 30},
+        "transform": [{"filter": f"datum.p_value < {SIGNIFICANT}"}],
+    }
     return [
         Chart(
             "connectivity",

@@ -5,7 +5,7 @@ from string import ascii_letters
 import numpy as np
 import pandas as pd
 
-from dasknet.report.contents import Chart, Table, View
+from dasknet.report.contents import Chart, Spec, Table, View
 from dasknet.report.reading import SIGNIFICANT, Reader, counted
 from dasknet.report.sections.logo import logo
 from dasknet.report.sections.samples import SampleAxis
@@ -53,7 +53,8 @@ def _summary(row: dict[str, object]) -> str:
 def _levels(levels: pd.DataFrame) -> Chart:
     line = layer(
         {"type": "line", "point": {"size": 50}},
-        transform=[minus_log("p_value")],
+        "",
+        [minus_log("p_value")],
         x=category("level", "Level, from all genes to the finest clusters", axis={"labelAngle": 0}),
         y=number("evidence", "-log10 p"),
         tooltip=tips("level n_genes", "f_statistic p_value"),
@@ -94,7 +95,7 @@ def _heat_map(edges: pd.DataFrame, changes: pd.DataFrame, axis: SampleAxis) -> C
     letters = np.frombuffer(f"{SHADES}-".encode(), np.uint8)[steps].tobytes().decode()
     width = len(axis.names)
     profiles = pd.Index([letters[start : start + width] for start in range(0, len(letters), width)], dtype="str")
-    unpacked = [
+    unpacked: list[Spec] = [
         {"calculate": "sequence(length(datum.profile))", "as": "position"},
         {"flatten": ["position"]},
         {"calculate": f"indexof('{SHADES}', slice(datum.profile, datum.position, datum.position + 1))", "as": "step"},

@@ -31,7 +31,7 @@ def _forest(survival: pd.DataFrame) -> Chart:
     better, other = f"beats random signatures (p < {SIGNIFICANT})", "does not"
     status = [{"calculate": f"datum.p_value < {SIGNIFICANT} ? '{better}' : '{other}'", "as": "status"}]
     shared = {
-        "y": category("signature", axis={"labelLimit": {"expr": "min(330, (containerWidth || 980) * 0.4)"}}),
+        "y": category("signature", axis={"labelLimit": {"expr": "min(330, room * 0.4)"}}),
         "color": colours("status", {better: BLUE, other: GREY}, legend={"labelLimit": 220}),
         "tooltip": tips("signature n_genes", "hazard_ratio lower upper logrank_p p_value"),
     }
