@@ -1,6 +1,6 @@
 """A study's results as the report reads them: each once, and no more rows than a page can hold."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -50,12 +50,22 @@ class Reader:
         asked = [choices[name] == str(value) for name, value in self._wanted.items() if name in choices]
         return choices[(np.arange(len(choices)) < most) | (np.all(asked, axis=0) if asked else False)]
 
-    def listing(self, name: str, title: str, caption: str, by: str = "", opens: str = "") -> list[Table]:
+    def listing(
+        self, name: str, title: str, caption: str, by: str = "", opens: str = "", without: Sequence[str] = ()
+    ) -> list[Table]:
         """A table of the study as it is, in rising order of `by`; nothing if the study has no row of it."""
         if not self.has(name) or self[name].empty:
             return []
         rows = self[name].sort_values(by, kind="stable") if by else self[name]
-        return [Table(name, title, f"{caption} {source_of(name, MOST_ROWS, len(rows))}", rows[:MOST_ROWS], opens)]
+        return [
+            Table(
+                name,
+                title,
+                f"{caption} {source_of(name, MOST_ROWS, len(rows))}",
+                rows[:MOST_ROWS].drop(columns=list(without)),
+                opens,
+            )
+        ]
 
 
 def source_of(name: str, shown: int, total: int) -> str:

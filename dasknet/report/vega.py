@@ -77,7 +77,9 @@ def diverging(field: str, title: str, limit: float) -> Spec:
 
 
 def shaded(field: str, title: str, **legend: Any) -> Spec:
-    return number(field, title, scale={"scheme": "blues", "zero": True}, legend=GRADIENT | legend)
+    return number(
+        field, title, scale={"range": ["#f2f8fc", "#6baed6", "#08458a"], "zero": True}, legend=GRADIENT | legend
+    )
 
 
 def tips(names: str, numbers: str = "") -> list[Spec]:
@@ -97,14 +99,23 @@ def guide(channel: str, value: float) -> Spec:
     return {"data": {"values": [{}]}, "mark": mark, "encoding": {channel: {"datum": value, "type": "quantitative"}}}
 
 
-def counts_grid(x: Spec, y: Spec, field: str, title: str) -> Spec:
+def named_bars(x: Spec, y: Spec, text: str, tooltip: list[Spec]) -> list[Spec]:
+    """Pale bars with the field `text` written over them."""
+    words = {"type": "text", "align": "left", "x": 5, "limit": {"expr": "width - 5"}}
+    return [
+        layer({"type": "bar", "height": {"band": 0.75}, "color": "#b3d7ee"}, x=x, y=y, tooltip=tooltip),
+        layer(words, y=y, text={"field": text}, tooltip=tooltip),
+    ]
+
+
+def counts_grid(x: Spec, y: Spec, field: str) -> Spec:
     """A heat map with each count written in its cell."""
     top = [{"joinaggregate": [{"op": "max", "field": field, "as": "top"}]}]
     ink = {"condition": {"test": f"datum.{field} > 0.55 * datum.top", "value": "white"}, "value": INK}
-    size = {"expr": "min(11, bandwidth('x') / 3)"}
-    x = x | {"axis": {"labelAngle": 0, "labelOverlap": True}}
+    size = {"expr": "min(11, bandwidth('x') / 3, bandwidth('y'))"}
+    x, y = (place | {"axis": {"labelAngle": 0, "labelOverlap": True}} for place in (x, y))
     return figure(
-        layer({"type": "rect", "stroke": "white"}, x=x, y=y, color=shaded(field, title) | {"legend": None}),
+        layer({"type": "rect", "stroke": "white"}, x=x, y=y, color=shaded(field, "") | {"legend": None}),
         layer({"type": "text", "fontSize": size}, "", top, x=x, y=y, text=number(field, format=",d"), color=ink),
-        height={"step": 26},
+        height=260,
     )

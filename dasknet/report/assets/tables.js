@@ -26,6 +26,8 @@ class Table {
 
   async show(choice) {
     this.columns = await columnsOf(this.item.data.rows);
+    this.target = views.get(this.item.opens);
+    if (this.target) this.linked ??= new Set((await columnsOf(this.target.choices))[this.target.subject]);
     this.chosen = matching(this.columns, choice);
     this.node.hidden = !this.chosen.length;
     const isShown = ([name, values]) =>
@@ -72,9 +74,9 @@ class Table {
   cell(name, row) {
     const text = cellText(this.columns[name][row]);
     if (this.numeric.has(name)) return element("td", { className: "number" }, text);
-    const target = views.get(this.item.opens);
-    if (target?.subject !== name) return element("td", { title: text.length > 40 ? text : "" }, text);
-    return element("td", {}, button(text, `Show ${text}`, () => target.open(rowAt(this.columns, row))));
+    const isLink = this.target?.subject === name && this.linked.has(text);
+    if (!isLink) return element("td", { title: text.length > 40 ? text : "" }, text);
+    return element("td", {}, button(text, `Show ${text}`, () => this.target.open(rowAt(this.columns, row))));
   }
 
   turn(page) {

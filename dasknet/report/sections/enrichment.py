@@ -6,7 +6,20 @@ import pandas as pd
 
 from dasknet.report.contents import Chart, Table, View, choices_of
 from dasknet.report.reading import Reader, counted
-from dasknet.report.vega import BLUE, FULL, GREY, category, colours, figure, layer, minus_log, number, shaded, tips
+from dasknet.report.vega import (
+    BLUE,
+    FULL,
+    GREY,
+    category,
+    colours,
+    figure,
+    layer,
+    minus_log,
+    named_bars,
+    number,
+    shaded,
+    tips,
+)
 from dasknet.signatures import MODULE, signature_name
 
 MOST_MODULES = 1000
@@ -16,6 +29,7 @@ DRAWN_TERMS = 12
 MOST_COURSES = 50
 GENES_TEXT = 240
 _TERM = category("description", axis={"labelLimit": {"expr": "min(330, room * 0.45)"}})
+_SIZES = {"tickCount": 3, "tickMinStep": 1, "symbolFillColor": GREY}
 _ROW = {"step": 20}
 
 
@@ -26,12 +40,9 @@ def _status(fdr: float) -> dict[str, object]:
 def _overview(scores: pd.DataFrame) -> Chart:
     place = {"x": number("score", "Enrichment score, -log10 q"), "y": category("signature")}
     values = tips("signature description n_genes n_enriched", "score")
-    bars = layer({"type": "bar", "height": {"band": 0.75}, "color": "#b3d7ee"}, **place, tooltip=values)
-    name = {"type": "text", "align": "left", "x": 5, "limit": {"expr": "width - 5"}}
-    terms = layer(name, y=place["y"], text={"field": "description"}, tooltip=values)
     caption = f"Up to {BEST_MODULES} modules that are enriched, each with its best gene set."
     rows = scores[scores["n_enriched"] > 0][:BEST_MODULES]
-    spec = figure(bars, terms, width=FULL, height=_ROW)
+    spec = figure(*named_bars(**place, text="description", tooltip=values), width=FULL, height=_ROW)
     return Chart("enrichment_scores", "The most enriched modules", caption, spec, rows, opens="terms")
 
 
@@ -47,9 +58,9 @@ def _terms(terms: pd.DataFrame, fdr: float) -> Chart:
     points = layer(
         {"type": "circle", "opacity": 1},
         **place,
-        size=number("overlap", "Genes", scale={"range": [15, 260]}, legend={"tickCount": 3, "tickMinStep": 1}),
+        size=number("overlap", "Genes", scale={"range": [0, 260]}, legend=_SIZES),
         color=_status(fdr),
-        tooltip=tips("description term overlap term_size", "expected odds_ratio q_value"),
+        tooltip=tips("description overlap term_size", "expected odds_ratio q_value"),
     )
     caption = "Its best gene sets. A point's area shows the genes that module and set share."
     spec = figure(stems, points, width=FULL, height=_ROW, transform=steps)
@@ -89,6 +100,8 @@ def views(study: Reader) -> Iterator[View]:
     scores = study.first(scores.assign(signature=names), MOST_MODULES)
     terms = study["enrichment"].groupby(MODULE, dropna=False).head(LISTED_TERMS)
     terms = scores[[*MODULE, "signature"]].merge(terms).drop(columns=MODULE)
+    if terms["term"].equals(terms["description"]):
+        terms = terms.drop(columns="term")
     is_long = terms["genes"].str.len() > GENES_TEXT
     terms["genes"] = terms["genes"].mask(
         is_long, terms["genes"].str[:GENES_TEXT].str.replace(";[^;]*$", ";…", regex=True)

@@ -8,12 +8,14 @@ import pandas as pd
 from dasknet.report.contents import Spec
 from dasknet.report.vega import BLUE, FAINT, INK, RED, colours, layer, number, tips
 
-LARGE, SMALL = 740, 400
+LARGE, SMALL = 720, 400
 HUB_RING, INNER_RING, OUTER_RING = 135, 240, 295
 MOST_GENES = 84
 _HUB, _GENE = 21, 4
 _LEAST_SLOTS = 7
 """Of a regulator's sector, so that hubs with few targets do not touch."""
+_MOST_SLOTS, _FEWEST_IN_ALL = 22, 72
+"""A hub cannot reach far round the ring, so its sector is at most this share of it."""
 _GAP = 4
 """Empty slots at the top, where the rings are named."""
 
@@ -27,11 +29,15 @@ def around(edges: pd.DataFrame, regulators: list[str], root: str | None = None) 
     support = (outward["probability"] * outward["weight"].abs()).groupby([outward["source"], outward["target"]]).sum()
     genes = support.sort_values(ascending=False, kind="stable").reset_index().drop_duplicates("target")
     own = genes.groupby("source")["target"]
-    genes = genes.iloc[np.argsort(own.cumcount() / np.sqrt(own.transform("size")), kind="stable")[:MOST_GENES]]
+    turns = (own.cumcount() / np.sqrt(own.transform("size")))[
+        (own.cumcount() < _MOST_SLOTS) | (genes["source"] == root)
+    ]
+    genes = genes.loc[turns.sort_values(kind="stable").index[:MOST_GENES]]
+    sectors = {name: sorted(genes["target"][genes["source"] == name]) for name in regulators}
+    spare = max(0, _FEWEST_IN_ALL - sum(max(len(targets), _LEAST_SLOTS) for targets in sectors.values()))
     rows, start = [], _GAP / 2
-    for name in regulators:
-        targets = sorted(genes["target"][genes["source"] == name])
-        slots = max(len(targets), _LEAST_SLOTS)
+    for name, targets in sectors.items():
+        slots = max(len(targets), _LEAST_SLOTS) + spare / len(sectors)
         rows.append((name, "root" if name == root else "hub", start + slots / 2, HUB_RING * (name != root)))
         first = start + (slots - len(targets) + 1) / 2
         rows += [(gene, "gene", first + place, OUTER_RING) for place, gene in enumerate(targets)]
@@ -81,10 +87,11 @@ def spec(size: int, signs: tuple[str, str] = ("activates", "represses"), rings: 
     x, y = number("x", **scale), number("y", **scale)
     shades = dict(zip(signs, (RED, BLUE), strict=True))
     is_near = "!isValid(focus.name) || indexof(focus.name, datum.source) + indexof(focus.name, datum.target) > -2"
+    corner = {"orient": "bottom-left", "offset": 0}
     lines = {
-        "stroke": colours("sign", shades, legend={"symbolType": "stroke", "symbolSize": 500}),
+        "stroke": colours("sign", shades, legend={"symbolType": "stroke", "symbolSize": 500, **corner}),
         "strokeDash": {"field": "sign", "title": None, "scale": {"domain": list(signs), "range": [[1, 0], [4, 3]]}},
-        "strokeWidth": number("strength", scale={"zero": True, "range": [0.5, 2.2]}, legend=None),
+        "strokeWidth": {"value": {"expr": "0.5 + 1.7 * datum.strength / (datum.strongest || 1)"}},
         "opacity": {"condition": {"test": is_near, "value": 0.75}, "value": 0.06},
         "tooltip": tips("source target", "weight probability"),
     }
@@ -97,7 +104,7 @@ def spec(size: int, signs: tuple[str, str] = ("activates", "represses"), rings: 
         x=number("x2", **scale),
         y=number("y2", **scale),
         angle=number("heading", scale=None),
-        fill=colours("sign", shades, legend=None),
+        fill={"condition": {"test": "datum.weight > 0", "value": RED}, "value": BLUE},
         opacity=lines["opacity"],
     )
     fade = {"condition": {"test": "datum.idle", "value": 0.3}, "value": 1}
@@ -129,6 +136,7 @@ def spec(size: int, signs: tuple[str, str] = ("activates", "represses"), rings: 
         "transform": [
             {"calculate": f"datum.weight > 0 ? '{signs[0]}' : '{signs[1]}'", "as": "sign"},
             {"calculate": "abs(datum.weight)", "as": "strength"},
+            {"joinaggregate": [{"op": "max", "field": "strength", "as": "strongest"}]},
         ],
         "layer": [
             *(_rings(rings) if rings else []),

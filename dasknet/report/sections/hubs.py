@@ -62,14 +62,14 @@ def views(study: Reader) -> Iterator[View]:
         "overlaps",
         "Overlap between times",
         "The diagonal counts what each time has, and the other cells what two times share.",
-        counts_grid(category("time", time), category("other_time", time), "n_shared", "Shared"),
+        counts_grid(category("time", time), category("other_time", time), "n_shared"),
         overlaps,
     )
     bound = Chart(
         "hub_targets",
         "Genes that each hub binds",
         "Genes near a peak that holds the hub's motif, whether or not they respond.",
-        counts_grid(category("time", time), category("hub"), "n_targets", "Genes"),
+        counts_grid(category("time", time), category("hub"), "n_targets"),
         study["hub_targets"],
         opens="hub",
     )

@@ -23,6 +23,7 @@ from dasknet.report.vega import (
     guide,
     layer,
     minus_log,
+    named_bars,
     number,
     shaded,
     tips,
@@ -91,8 +92,9 @@ def _modules(top: pd.DataFrame, edges: pd.DataFrame) -> Chart:
     members = strongest[["condition", "regulator"]].merge(edges[edges["in_module"]])
     members = members.rename(columns={"regulator": "source"})
     nodes = [
-        graph.around(own, list(own["source"].unique())).assign(condition=condition)
+        graph.around(own, sources, sources[0] if len(sources) == 1 else None).assign(condition=condition)
         for condition, own in members.groupby("condition")
+        if (sources := list(own["source"].unique()))
     ]
     placed = pd.concat(nodes or [graph.around(members, []).assign(condition="")])
     placed = graph.at_radius(placed, placed["radius"])
@@ -121,13 +123,12 @@ def _overlap(regulators: pd.DataFrame) -> Chart:
         shared.setdefault("all conditions" if len(own) == conditions else label, []).append(name)
     rows = [(label, len(names), listed(names, 12)) for label, names in shared.items()]
     place = {"x": number("n_regulators", "Active regulators", axis={"tickMinStep": 1}), "y": category("active_in")}
-    bars = layer({"type": "bar", "height": {"band": 0.7}}, **place, tooltip=tips("active_in n_regulators regulators"))
-    counts = layer({"type": "text", "align": "left", "dx": 4}, **place, text={"field": "n_regulators"})
+    bars = named_bars(**place, text="regulators", tooltip=tips("active_in n_regulators regulators"))
     return Chart(
         "condition_overlap",
         "Regulators that conditions share",
         "Each active regulator is counted once, under the set of conditions in which it is active.",
-        figure(bars, counts, height={"step": 24}),
+        figure(*bars, height={"step": 30}),
         pd.DataFrame(sorted(rows, key=lambda row: -row[1])[:15], columns=["active_in", "n_regulators", "regulators"]),
     )
 

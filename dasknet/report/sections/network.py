@@ -161,7 +161,7 @@ def _core(study: Reader, network: Network) -> View:
         "core_targets",
         "Its targets between times",
         "The diagonal counts the module's targets at each time, and the other cells those that two times share.",
-        counts_grid(category("one_time", title), category("other_time", title), "n_shared", "Shared"),
+        counts_grid(category("one_time", title), category("other_time", title), "n_shared"),
         pd.DataFrame(shared, columns=["module", "one_time", "other_time", "n_shared"]),
     )
     return View("core", "Core modules", [structure, overlap], modules[["module", "time"]].assign(summary=summaries))

@@ -16,7 +16,7 @@ def _counts(samples: pd.DataFrame) -> Chart:
     bars = layer({"type": "bar", "width": {"band": 0.7}}, x=x, y=number("n_peaks", "Peaks"))
     bars["encoding"]["tooltip"] = tips("sample n_peaks")
     rows = samples.sort_values("time", kind="stable")[["sample", "n_peaks"]]
-    caption = "Samples are in order of time."
+    caption = "Samples that have a time are in its order."
     return Chart("peak_counts", "Peaks in each sample", caption, figure(bars, height=160), rows, opens="sweep")
 
 
@@ -26,7 +26,14 @@ def _surface(sweep: pd.DataFrame, name: str, title: str, colour: Spec) -> Chart:
         "y": category("bin_size", "Bin size (bp)", sort="descending"),
     }
     values = tips("bin_size percentile n_peaks", "fdr")
-    cells = layer("rect", "", [{"filter": f"isValid(datum.{colour['field']})"}], **place, color=colour, tooltip=values)
+    cells = layer(
+        {"type": "rect", "stroke": "white", "strokeWidth": 0.5},
+        "",
+        [{"filter": f"isValid(datum.{colour['field']})"}],
+        **place,
+        color=colour,
+        tooltip=values,
+    )
     star = {"type": "point", "shape": "diamond", "size": 130, "fill": RED, "stroke": "white", "opacity": 1}
     chosen = layer(star, "", [{"filter": "datum.chosen"}], **place, tooltip=values)
     caption = "The diamond marks the chosen cell: the one with the most peaks among those within the FDR bound."
@@ -81,7 +88,7 @@ def _sweep(study: Reader) -> View:
             profile,
         ),
     ]
-    return View("sweep", "Parameter sweep", items, choices)
+    return View("sweep", "Parameter sweep", items, choices, start=int(samples["n_peaks"].to_numpy().argmax()))
 
 
 def views(study: Reader) -> Iterator[View]:
@@ -91,5 +98,5 @@ def views(study: Reader) -> Iterator[View]:
     yield View("chip", "Samples", [_counts(study["chip_samples"]), *samples])
     if study.has("sweep"):
         yield _sweep(study)
-    consensus = study.listing("consensus_peaks", "Consensus peaks", "The samples' peaks, joined.")
+    consensus = study.listing("consensus_peaks", "Regions", "The samples' peaks, joined.")
     yield View("consensus", "Consensus peaks", [*consensus])

@@ -8,6 +8,7 @@ import pandas as pd
 from dasknet.report.contents import Chart, Table, View
 from dasknet.report.reading import SIGNIFICANT, Reader, counted
 from dasknet.report.vega import BLUE, FULL, GREY, INK, RED, ROW, category, colours, figure, guide, layer, number, tips
+from dasknet.signatures import MODULE
 
 MOST_SIGNATURES = 500
 MOST_POINTS = 120_000
@@ -150,8 +151,8 @@ def views(study: Reader) -> Iterator[View]:
         return
     survival = study["survival"].sort_values(["p_value", "logrank_p"], kind="stable")
     yield View("cohort", "Signatures", [_forest(survival)], survival[["cohort"]].drop_duplicates())
-    caption = "p_value is against random signatures of the same size."
-    listing = study.listing("survival", "Every signature", caption, "p_value", "signature")
+    caption = "The p value is against random signatures of the same size."
+    listing = study.listing("survival", "Every signature", caption, "p_value", "signature", MODULE)
     yield View("signatures", "", [*listing])
 
     shown = study.first(survival, min(MOST_SIGNATURES, max(MOST_POINTS // survival["n_patients"].max(), 20)))
