@@ -61,16 +61,14 @@ class Pile:
 
     def finish(self, chromosomes: Sequence[int], max_duplicates: int | None) -> tuple[Integers, Integers]:
         """The sorted keys of `chromosomes` without duplicates, and the offset of each one's first, then their end."""
-        whole = {}
-        for number in list(self._parts):
-            whole[number] = np.concatenate(self._parts.pop(number))
-            whole[number].sort()
-        span = sum(int(keys[-1] - keys[0]) >> self._shift for keys in whole.values())
+        extremes = ([(part.min(), part.max()) for part in parts] for parts in self._parts.values())
+        span = sum(int(np.ptp(own)) >> self._shift for own in extremes)
         most = max_duplicates or duplicates_by_chance(self.count / (self._choices * max(span, 100_000)))
         kept: Array = np.empty(self.count, self._dtype)
         offsets = [0]
         for number in chromosomes:
-            keys = whole.pop(number, kept[:0])
+            keys = np.concatenate(self._parts.pop(number, [kept[:0]]))
+            keys.sort()
             keys = np.concatenate([keys[:most], keys[most:][keys[most:] != keys[:-most]]])
             kept[offsets[-1] : offsets[-1] + len(keys)] = keys
             offsets.append(offsets[-1] + len(keys))
