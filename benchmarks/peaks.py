@@ -47,7 +47,7 @@ def bgzf(content: bytes) -> bytes:
 
 
 def write_bam(reads: pl.DataFrame, path: Path) -> Path:
-    """Sorted, with names, bases and qualities as varied as real ones, since unpacking them is most of the cost."""
+    """With names, bases and qualities as varied as real ones, since unpacking them is most of the cost."""
     random = stream(0, "bam")
     records = np.zeros(MILLION // 4, RECORD)
     fixed = {"size": RECORD.itemsize - 4, "name_length": 32, "mapq": 37, "operations": 1, "length": READ_LENGTH}
@@ -62,7 +62,7 @@ def write_bam(reads: pl.DataFrame, path: Path) -> Path:
     header += [struct.pack(f"<i{len(c) + 1}si", len(c) + 1, c.encode(), size) for c, size in GENOME.items()]
     with path.open("wb") as file:
         file.write(bgzf(b"".join(header)))
-        for rows in reads.sort("chrom", "start").iter_slices(len(records)):
+        for rows in reads.iter_slices(len(records)):
             part = records[: len(rows)]
             part["chrom"], part["start"] = rows["chrom"].to_physical(), rows["start"]
             part["flag"] = 16 * (rows["strand"] == "-").to_numpy()
@@ -71,15 +71,17 @@ def write_bam(reads: pl.DataFrame, path: Path) -> Path:
     return path
 
 
-def write_library(folder: Path, name: str, millions: int, bam: bool) -> None:
-    """`name`.bed in no order, as an aligner writes reads, and the same reads in `name`.bam."""
+def write_library(folder: Path, name: str, millions: int, also_sorted: bool) -> None:
+    """`name`.bed in no order, as an aligner writes reads, and the same reads in `name`.bam and `name`.sorted.bed."""
     chromatin, share = Chromatin.planted(GENOME, 20_000), 0.08 * (name == "chip")
     with (folder / f"{name}.bed").open("wb") as file:
         for part in range(millions // 10):
             reads = single_reads(chromatin.fragments(10 * MILLION, share, stream(0, name, part)))
             reads.write_csv(file, separator="\t", include_header=False)
-    if bam:
+    if also_sorted:
+        reads = reads.sort("chrom", "start")
         write_bam(reads, folder / f"{name}.bam")
+        write_bed(reads, folder / f"{name}.sorted.bed")
 
 
 def both(folder: Path, reads: Path, control: Path | None, *macs_options: object) -> dict[str, tuple[Cost, Path]]:
@@ -140,11 +142,11 @@ def simulated_accuracy(folder: Path) -> None:
 def speed(folder: Path) -> Cost:
     """Returns dasknet's cost from BED."""
     for name in ("chip", "control"):
-        write_library(folder, name, 10, bam=True)
-    for kind in ("bam", "bed"):
+        write_library(folder, name, 10, also_sorted=True)
+    for kind in ("bam", "sorted.bed", "bed"):
         (ours, _), (theirs, _) = both(folder, folder / f"chip.{kind}", folder / f"control.{kind}").values()
         ratio = theirs.seconds / ours.seconds
-        show(f"10 M + 10 M reads from {kind.upper()}, one MACS3 call", theirs)
+        show(f"10 M + 10 M reads from .{kind}, one MACS3 call", theirs)
         show("The whole sweep", ours, "under 1.5 GB", ours.gigabytes < 1.5)
         show("Times faster", f"{ratio:.1f}", "2", ratio >= 2)
     return ours
@@ -152,7 +154,7 @@ def speed(folder: Path) -> Cost:
 
 def scaling(folder: Path, small: Cost) -> None:
     for name in ("chip", "control"):
-        write_library(folder, name, 100, bam=False)
+        write_library(folder, name, 100, also_sorted=False)
     cost = dasknet("peaks", out=folder / "deep", reads=folder / "chip.bed", control=folder / "control.bed")
     show("100 M + 100 M reads from BED", cost, "under 3 GB", cost.gigabytes < 3)
     show("Time over that of 10 M", f"{cost.seconds / small.seconds:.1f}", "10", cost.seconds <= 10 * small.seconds)
