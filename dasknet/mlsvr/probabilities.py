@@ -54,20 +54,25 @@ def bin_edges(genes: int) -> Integers:
     return np.unique(np.rint(np.geomspace(3, genes + 3, 48)).astype(np.intp) - 3)
 
 
-def bound_counts(places: Integers, sites: csc_array) -> Integers:
-    """Regulators x bins: how many bound genes each bin of ranks holds."""
-    edges, bound = bin_edges(places.shape[1]), np.split(sites.indices, sites.indptr[1:-1])
-    return np.array([np.histogram(place[genes], edges)[0] for place, genes in zip(places, bound, strict=True)])
+def bound_counts(places: Integers, sites: csc_array, popularity: Floats) -> Floats:
+    """Regulators x bins: how many bound genes each bin of ranks holds. Genes that many regulators bind count less."""
+    edges = bin_edges(places.shape[1])
+    counts = np.zeros((len(places), len(edges) - 1))
+    for regulator, genes in enumerate(np.split(sites.indices, sites.indptr[1:-1])):
+        if len(genes):
+            weights = 1 / popularity[genes]
+            counts[regulator] = np.histogram(places[regulator, genes], edges, weights=weights / weights.mean())[0]
+    return np.minimum(counts, np.diff(edges))
 
 
-def evidence(counts: Integers, genes: int, components: int) -> float:
+def evidence(counts: Floats, genes: int, components: int) -> float:
     """The log Bayes factor for the ranks saying anything about which genes are bound, summed over regulators."""
     likelihoods, scale = _likelihoods(counts, genes, components)
     mean = np.tensordot(likelihoods, np.einsum("i,j,k->ijk", *_START), 3)
     return float(np.logaddexp(np.log(mean) + scale, 0).sum() - len(counts) * np.log(2))
 
 
-def fit_curves(counts: Integers, genes: int, components: int) -> Curves:
+def fit_curves(counts: Floats, genes: int, components: int) -> Curves:
     """Learn the grid's weights by expectation-maximisation, and average each regulator's curves over its posterior."""
     likelihoods, scale = _likelihoods(counts, genes, components)
     weights, active_share = list(_START), 0.5
@@ -98,7 +103,7 @@ def fit_curves(counts: Integers, genes: int, components: int) -> Curves:
     return Curves(active, logit(bound), logit(unbound))
 
 
-def _likelihoods(counts: Integers, genes: int, components: int) -> tuple[Floats, Floats]:
+def _likelihoods(counts: Floats, genes: int, components: int) -> tuple[Floats, Floats]:
     """Each grid point's likelihood over that of an inactive regulator, divided by exp(scale); and that scale."""
     sizes = np.diff(bin_edges(genes))
     logs = np.empty((len(counts), len(PRECISIONS), len(SENSITIVITIES), len(SEPARATIONS)))
@@ -107,18 +112,18 @@ def _likelihoods(counts: Integers, genes: int, components: int) -> tuple[Floats,
         _, rates, is_possible = _grid(bound, genes, components)
         overall = _bound_share(bound, genes)[:, None]
         inactive = (bound * np.log(overall) + (sizes - bound) * np.log1p(-overall)).sum(axis=1)
-        fitted = np.einsum("rijkb,rb->rijk", np.log(rates), bound.astype(float))
-        fitted += np.einsum("rijkb,rb->rijk", np.log1p(-rates), (sizes - bound).astype(float))
+        fitted = np.einsum("rijkb,rb->rijk", np.log(rates), bound)
+        fitted += np.einsum("rijkb,rb->rijk", np.log1p(-rates), sizes - bound)
         logs[block] = np.where(is_possible, _TEMPERING * (fitted - inactive[:, None, None, None]), -1e3)
     scale = logs.max(axis=(1, 2, 3))
     return np.exp(logs - scale[:, None, None, None]), scale
 
 
-def _bound_share(counts: Integers, genes: int) -> Floats:
+def _bound_share(counts: Floats, genes: int) -> Floats:
     return np.asarray(counts.sum(axis=1).clip(0.5, genes - 0.5) / genes)
 
 
-def _grid(counts: Integers, genes: int, components: int) -> tuple[Floats, Floats, Flags]:
+def _grid(counts: Floats, genes: int, components: int) -> tuple[Floats, Floats, Flags]:
     """The shares of targets and of bound genes, as regulators x precisions x sensitivities x separations x bins.
 
     The flags mark the points at which targets are bound more often than other genes, and those at times too.

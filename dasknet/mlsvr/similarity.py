@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csc_array
 
 from dasknet.arrays import Floats, Integers, blocks
 from dasknet.compiled import vector_kernel
@@ -17,13 +18,14 @@ class Space(NamedTuple):
     """What a vote needs to know of each gene.
 
     `scores` (genes x components) is U s, and `directions` is U s^power with rows of unit length. `background`
-    (genes x 4) holds the means over all other genes of c+^2, c-^2, c+^4 and c-^4, where c+ and c- are the positive
-    and negative parts of the cosine. `neighbours` (genes x NEIGHBOURS) lists the most similar genes, nearest first,
-    and -1 where there are too few.
+    (genes x 4) holds the means over all other genes, weighted by `popularity`, of c+^2, c-^2, c+^4 and c-^4, where c+
+    and c- are the positive and negative parts of the cosine. `neighbours` (genes x NEIGHBOURS) lists the most similar
+    genes, nearest first, and -1 where there are too few.
     """
 
     scores: Floats
     directions: Floats
+    popularity: Floats
     background: Floats
     neighbours: Integers
 
@@ -41,39 +43,53 @@ def response(scores: Floats) -> Floats:
     return np.asarray(sizes / np.sqrt(sizes**2 + large**2 + 1e-20), np.float32)
 
 
-def surroundings(unit_rows: Floats, genes: slice) -> tuple[Floats, Integers]:
-    """The `background` and `neighbours` of a block of genes."""
+def popularity(binding: csc_array) -> Floats:
+    """How likely each gene is to be bound by any regulator, with a mean of 1.
+
+    Curated priors list the same well-studied genes under every regulator, and those genes are co-expressed. A gene's
+    count of regulators is believed as far as counts vary beyond chance, and as there are regulators enough for the
+    count to be more than any one of them.
+    """
+    genes, regulators = binding.shape
+    counts, shares = np.bincount(binding.indices, minlength=genes), np.diff(binding.indptr) / genes
+    belief = max(1 - (shares @ (1 - shares)) / (counts.var() + 1e-9), 0) * regulators / (regulators + 20)
+    return np.asarray(1 + belief * (counts / counts.mean() - 1), np.float32)
+
+
+def surroundings(unit_rows: Floats, weights: Floats, genes: slice) -> tuple[Floats, Integers]:
+    """The `background` and `neighbours` of a block of genes, given all genes' popularity as `weights`."""
     count = genes.stop - genes.start
     background = np.empty((count, 4), np.float32)
     neighbours = np.full((count, NEIGHBOURS), -1, np.int32)
     for part in blocks(count, _GENES_AT_ONCE):
-        _survey(unit_rows[genes][part] @ unit_rows.T, genes.start + part.start, background[part], neighbours[part])
+        cosines = unit_rows[genes][part] @ unit_rows.T
+        _survey(cosines, weights, genes.start + part.start, background[part], neighbours[part])
     return background, neighbours
 
 
-def gene_space(scores: Floats, power: float) -> Space:
+def gene_space(scores: Floats, weights: Floats, power: float) -> Space:
     """The whole space in one step."""
     unit_rows = directions(scores, power)
-    return Space(scores, unit_rows, *surroundings(unit_rows, slice(0, len(scores))))
+    return Space(scores, unit_rows, weights, *surroundings(unit_rows, weights, slice(0, len(scores))))
 
 
 @vector_kernel
-def _survey(cosines: Floats, first: int, background: Floats, neighbours: Integers) -> None:
+def _survey(cosines: Floats, weights: Floats, first: int, background: Floats, neighbours: Integers) -> None:
     zero = np.float32(0)
-    others = max(cosines.shape[1] - 1, 1)
     nearest = np.empty(NEIGHBOURS, np.float32)
     for gene in range(len(cosines)):
         row = cosines[gene]
         row[first + gene] = 0
+        others = len(weights) - weights[first + gene]
         positive_2 = negative_2 = positive_4 = negative_4 = zero
         for other in range(len(row)):
             square = row[other] * row[other]
             positive = square if row[other] > 0 else zero
             negative = square - positive
-            positive_2 += positive
-            negative_2 += negative
-            positive_4 += positive * positive
-            negative_4 += negative * negative
+            positive_2 += weights[other] * positive
+            negative_2 += weights[other] * negative
+            positive_4 += weights[other] * positive * positive
+            negative_4 += weights[other] * negative * negative
         background[gene, 0], background[gene, 1] = positive_2 / others, negative_2 / others
         background[gene, 2], background[gene, 3] = positive_4 / others, negative_4 / others
 

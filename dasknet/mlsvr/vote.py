@@ -70,7 +70,7 @@ def neighbour_vote(space: Space, sites: csc_array, own_genes: Integers, opposing
     # The 1 ranks genes by their response where the votes say nothing, and not by the votes' rounding.
     votes = (votes + 1) * responses
     if has_shapes:
-        near = _near_votes(space.neighbours, abs(ballots))
+        near = _near_votes(space, abs(ballots))
         votes += near * (NEAR_WEIGHT * votes.std(axis=1) / (near.std(axis=1) + 1e-20))[:, None]
     return Votes(votes, _correlations(space.scores, voters) * orientation[:, None])
 
@@ -101,13 +101,14 @@ def _count(space: Space, voters: csc_array, shares: Floats) -> Floats:
     return votes
 
 
-def _near_votes(neighbours: Integers, strengths: csc_array) -> Floats:
+def _near_votes(space: Space, strengths: csc_array) -> Floats:
     """The excess of binding among each gene's neighbours, of which the k-th counts 1 / (k + 1), either way round."""
+    neighbours = space.neighbours
     genes, places = np.nonzero(neighbours >= 0)
     closeness = 1 / np.arange(2, NEIGHBOURS + 2, dtype=np.float32)
     graph = csr_array((closeness[places], (genes, neighbours[genes, places])), shape=(len(neighbours),) * 2)
     bound = strengths.astype(np.float32).toarray(order="C")
-    return np.asarray(((graph + graph.T) @ (bound - bound.mean(axis=0))).T)
+    return np.asarray(((graph + graph.T) @ (bound - np.outer(space.popularity, bound.mean(axis=0)))).T)
 
 
 def _correlations(scores: Floats, voters: csc_array) -> Floats:

@@ -5,7 +5,7 @@ from scipy.sparse import csc_array
 
 from dasknet.arrays import Floats, Integers
 from dasknet.mlsvr.probabilities import bound_counts, evidence, ranks
-from dasknet.mlsvr.similarity import gene_space
+from dasknet.mlsvr.similarity import gene_space, popularity
 from dasknet.mlsvr.vote import binding_sites, neighbour_vote
 
 POWERS = (0.0, 0.25, 0.5, 1.0)
@@ -26,11 +26,13 @@ def choose_settings(
     trial = sites[genes]
     positions = np.full(len(scores) + 1, -1)
     positions[genes] = np.arange(len(genes))
-    spaces = {power: gene_space(scores[genes], power) for power in POWERS}
+    weights = popularity(binding)[genes]
+    weights /= weights.mean()
+    spaces = {power: gene_space(scores[genes], weights, power) for power in POWERS}
 
     def merit(power: float, opposing: float) -> float:
         votes = neighbour_vote(spaces[power], trial, positions[own_genes[regulators]], opposing).votes
-        return evidence(bound_counts(ranks(votes), trial), len(genes), scores.shape[1])
+        return evidence(bound_counts(ranks(votes), trial, weights), len(genes), scores.shape[1])
 
     merits = {power: merit(power, 0) for power in POWERS}
     power = max(POWERS, key=merits.__getitem__)

@@ -9,7 +9,7 @@ from dasknet.engine.task import Output, task
 from dasknet.mlsvr import targets
 from dasknet.mlsvr.components import components
 from dasknet.mlsvr.probabilities import Curves, bound_counts, fit_curves, ranks
-from dasknet.mlsvr.similarity import COMPONENTS, Space, directions, surroundings
+from dasknet.mlsvr.similarity import COMPONENTS, Space, directions, popularity, surroundings
 from dasknet.mlsvr.tables import MEMBER
 from dasknet.mlsvr.tasks.inputs import stored_binding
 from dasknet.mlsvr.vote import Votes, binding_sites, neighbour_vote
@@ -31,34 +31,38 @@ def _joined(parts: list[Bundle], name: str) -> Array:
     "Choosing the vote's settings",
     memory=lambda profiles, *_: 3 * profiles.nbytes,
     scores=("gene", "component"),
+    popularity=("gene",),
     own_genes=("regulator",),
 )
 def prepare_vote(profiles: Bundle, binding: Bundle, seed: int) -> Output:
     scores = components(profiles.array("expression"), COMPONENTS)
     position = {gene.casefold(): row for row, gene in enumerate(binding.names("genes"))}
     own_genes = np.array([position.get(name.casefold(), -1) for name in binding.names("regulators")])
-    power, opposing = choose_settings(scores, stored_binding(binding), own_genes, stream(seed, "vote"))
-    return {"scores": scores, "own_genes": own_genes, "shape": scores.shape, "power": power, "opposing": opposing}
+    prior = stored_binding(binding)
+    power, opposing = choose_settings(scores, prior, own_genes, stream(seed, "vote"))
+    arrays = {"scores": scores, "popularity": popularity(prior), "own_genes": own_genes}
+    return arrays | {"shape": scores.shape, "power": power, "opposing": opposing}
 
 
 @task("Finding neighbours", background=("gene", "moment"), neighbours=("gene", "place"))
 def survey_genes(prepared: Bundle, genes: slice) -> Output:
-    background, neighbours = surroundings(directions(prepared.array("scores"), prepared.value("power")), genes)
+    unit_rows = directions(prepared.array("scores"), prepared.value("power"))
+    background, neighbours = surroundings(unit_rows, prepared.array("popularity"), genes)
     return {"background": background, "neighbours": neighbours}
 
 
 @task("Voting for targets", votes=_PAIR, correlations=_PAIR, counts=_CURVE, sites=("site", "field"))
 def vote_for_targets(prepared: Bundle, surveys: list[Bundle], binding: Bundle, regulators: slice) -> Output:
-    scores = prepared.array("scores")
+    scores, weights = prepared.array("scores"), prepared.array("popularity")
     unit_rows = directions(scores, prepared.value("power"))
-    space = Space(scores, unit_rows, _joined(surveys, "background"), _joined(surveys, "neighbours"))
+    space = Space(scores, unit_rows, weights, _joined(surveys, "background"), _joined(surveys, "neighbours"))
     sites = binding_sites(stored_binding(binding, regulators))
     found = neighbour_vote(space, sites, prepared.array("own_genes", regulators), prepared.value("opposing"))
     places = ranks(found.votes)
     sample = targets.sample_sites(sites, found.correlations, places)
     sample[:, 0] += regulators.start
     return found._asdict() | {
-        "counts": bound_counts(places, sites),
+        "counts": bound_counts(places, sites, weights),
         "sites": sample,
         "sketch": targets.sketch(found.correlations),
     }

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import csc_array
+
+from dasknet.mlsvr import ballots
+from dasknet.mlsvr.components import components
+from dasknet.mlsvr.probabilities import ranks
+from dasknet.mlsvr.similarity import NEIGHBOURS, gene_space, popularity
+from dasknet.mlsvr.vote import _count, binding_sites, neighbour_vote
+
+
+def clustered(genes, samples, seed=0):
+    """Genes that share a few strong factors, as real ones do."""
+    rng = np.random.default_rng(seed)
+    loadings = rng.normal(size=(genes, 6)) * (rng.random((genes, 6)) < 0.2)
+    return components(loadings @ rng.normal(size=(6, samples)) + 0.5 * rng.normal(size=(genes, samples)))
+
+
+def space_of(scores, weights=None):
+    return gene_space(scores, np.ones(len(scores), np.float32) if weights is None else weights, 0.5)
+
+
+def cosines_of(space):
+    cosines = space.directions.astype(float) @ space.directions.T
+    np.fill_diagonal(cosines, 0)
+    return cosines
+
+
+@given(st.integers(2, 300), st.integers(1, 12), st.integers(0, 99))
+def test_surroundings_are_those_of_the_whole_matrix_of_cosines(genes, samples, seed):
+    weights = np.random.default_rng(seed).uniform(0.5, 2, genes).astype(np.float32)
+    space = space_of(clustered(genes, samples, seed), weights / weights.mean())
+    cosines = cosines_of(space)
+    parts = [np.maximum(sign * cosines, 0) ** power for power in (2, 4) for sign in (1, -1)]
+    expected = np.column_stack([part @ weights / (weights.sum() - weights) for part in parts])
+    np.testing.assert_allclose(space.background, expected, atol=1e-4)
+    found = np.where(space.neighbours < 0, 0, np.take_along_axis(cosines, space.neighbours, 1))
+    np.testing.assert_allclose(found[:, :genes], -np.sort(-cosines.clip(0))[:, :NEIGHBOURS], atol=1e-5)
+
+
+def test_votes_are_the_standardised_sums_of_the_definition():
+    rng = np.random.default_rng(0)
+    space = space_of(clustered(150, 10))
+    weights = (rng.normal(size=(150, 2)) * (rng.random((150, 2)) < 0.2)).astype(np.float32)
+    votes = _count(space, csc_array(weights), np.array([0, 0.8], np.float32))
+    cosines = cosines_of(space)
+
+    def side(gene, voters):
+        drawn = np.maximum(np.outer(np.sign(voters), np.delete(cosines[gene], gene)), 0) ** 2
+        cast = np.maximum(np.sign(voters) * cosines[gene], 0) ** 2
+        return np.abs(voters) @ (cast - drawn.mean(axis=1)) / np.sqrt(voters**2 @ drawn.var(axis=1))
+
+    for gene in np.flatnonzero(~weights.any(axis=1))[::10]:
+        expected = side(gene, weights[:, 0]), max(side(gene, weights[:, 1]), 0.8 * side(gene, -weights[:, 1]))
+        assert votes[:, gene] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_voters_support_does_not_depend_on_its_own_weight():
+    space = space_of(clustered(200, 10))
+    profiles, background = space.directions[: ballots.FOLDS], space.background[: ballots.FOLDS]
+
+    def support(first_weight):
+        start = np.append(first_weight, np.ones(ballots.FOLDS - 1)).astype(np.float32)
+        return ballots.reweigh(profiles @ profiles.T, background, start, np.float32(0.8), 2)[1]
+
+    assert support(1)[0] == pytest.approx(support(-5)[0], abs=1e-3)
+    assert support(1)[1:] != pytest.approx(support(-5)[1:], abs=1e-3)
+
+
+@pytest.mark.parametrize(("samples", "opposing"), [(1, 0.8), (3, 0.8), (6, 0), (30, 0.8)])
+def test_randomly_bound_genes_rank_like_any_others(samples, opposing):
+    is_bound = np.random.default_rng(1).random((800, 60)) < 0.25
+    space = space_of(clustered(800, samples))
+    votes = neighbour_vote(space, csc_array(is_bound, dtype=np.float32), np.full(60, -1), opposing).votes
+    assert np.mean(ranks(votes)[is_bound.T] / 800) == pytest.approx(0.5, abs=0.012)
+
+
+def test_popularity_is_believed_only_where_regulators_share_genes_beyond_chance():
+    rng = np.random.default_rng(0)
+    appeal = rng.gamma(1, size=(2000, 1))
+    assert popularity(csc_array(rng.random((2000, 200)) < 0.05)).std() < 0.05
+    assert popularity(csc_array(rng.random((2000, 1)) < 0.05)).std() < 0.01
+    assert np.corrcoef(popularity(csc_array(rng.random((2000, 200)) < 0.05 * appeal)), appeal[:, 0])[0, 1] > 0.9
+
+
+def test_a_strength_for_every_gene_keeps_its_stronger_half():
+    binding = np.column_stack([np.arange(1, 11), np.arange(10) < 8, np.arange(10) % 5 == 0])
+    assert binding_sites(csc_array(binding)).count_nonzero(axis=0).tolist() == [5, 8, 2]
