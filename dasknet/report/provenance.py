@@ -22,6 +22,7 @@ _FOLDERS = re.compile(r"(?<![^\s(])(?:s3:/|~|\.\.)?/(?:[^\s/]+/)+")
 class Provenance:
     kind: str
     title: str
+    cohort: str
     findings: list[str]
     notes: list[str]
     settings: dict[str, Any]
@@ -50,11 +51,13 @@ def _typed(value: Any) -> str:
 
 
 def _described(name: str, record: Mapping[str, Any], paths: list[str]) -> Provenance:
-    kind, settings = name.partition(".")[0], record["settings"]
+    (kind, _, slug), settings = name.partition("."), record["settings"]
+    cohort = slug and (settings.get("name") or slug.partition("_")[0])
     given = {option(key): _typed(value) for key, value in settings.items() if value not in (None, [])}
     return Provenance(
         kind,
-        _TITLES.get(kind, kind),
+        _TITLES.get(kind, kind) + (f" ({cohort})" if cohort else ""),
+        cohort,
         [without_folders(text, paths) for text in record["findings"]],
         [without_folders(text, paths) for text in record["notes"]],
         settings,

@@ -13,7 +13,7 @@ HALF, FULL = 470, 980
 BLUE, ORANGE, GREEN, PINK, SKY, RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
 INK, GREY, FAINT = "#1f2933", "#9aa5b1", "#e4e7eb"
 PALETTE = [BLUE, ORANGE, GREEN, PINK, SKY, RED, INK, GREY, "#f0e442", "#882255"]
-IN_TIME = {"scheme": {"name": "viridis", "extent": [0, 0.85]}}
+IN_TIME = {"scheme": {"name": "plasma", "extent": [0, 0.95]}}
 ROW = {"step": 16}
 GRADIENT = {"gradientLength": 130, "gradientThickness": 9}
 

@@ -25,7 +25,7 @@ class Figure {
     }
     // The new figure is drawn aside, so that the page does not jump while the old one is replaced.
     const holder = element("div", { className: spec.autosize ? "fitted" : "scaled" });
-    const options = { actions: false, renderer: "svg", mode: "vega-lite", logLevel: ERRORS_ONLY };
+    const options = { actions: false, defaultStyle: false, renderer: "svg", mode: "vega-lite", logLevel: ERRORS_ONLY };
     const { view, finalize } = await vegaEmbed(holder, spec, options);
     this.finalize?.();
     Object.assign(this, { view, finalize, choice });

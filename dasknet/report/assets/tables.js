@@ -21,6 +21,7 @@ class Table {
     this.count = element("span", { className: "count" });
     this.back = button("‹", "Previous rows", () => this.turn(this.page - 1));
     this.on = button("›", "Next rows", () => this.turn(this.page + 1));
+    this.tools = element("div", { className: "tools" }, this.search, this.count, this.back, this.on);
     this.table = element("table");
   }
 
@@ -35,9 +36,9 @@ class Table {
     this.names = Object.entries(this.columns).filter(isShown).map(([name]) => name);
     this.numeric = new Set(this.names.filter((name) => this.columns[name].some((value) => typeof value === "number")));
     if (!this.table.isConnected) {
-      const tools = element("div", { className: "tools" }, this.search, this.count, this.back, this.on);
-      this.node.querySelector(".body").append(tools, element("div", { className: "scroll" }, this.table));
+      this.node.querySelector(".body").append(this.tools, element("div", { className: "scroll" }, this.table));
     }
+    this.tools.hidden = this.chosen.length <= PAGE && !this.search.value;
     this.select();
   }
 

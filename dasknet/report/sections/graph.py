@@ -23,17 +23,17 @@ _GAP = 4
 def around(edges: pd.DataFrame, regulators: list[str], root: str | None = None) -> pd.DataFrame:
     """Nodes: each regulator has a sector, with itself on the inner ring or at the centre, and its best genes outside.
 
-    A regulator's share of the genes grows with the square root of its targets.
+    A regulator's share of the genes, in each layer, grows with the square root of its targets there.
     """
     outward = edges[~edges["target"].isin(regulators)]
     support = (outward["probability"] * outward["weight"].abs()).groupby([outward["source"], outward["target"]]).sum()
     genes = support.sort_values(ascending=False, kind="stable").reset_index().drop_duplicates("target")
-    own = genes.groupby("source")["target"]
-    turns = (own.cumcount() / np.sqrt(own.transform("size")))[
-        (own.cumcount() < _MOST_SLOTS) | (genes["source"] == root)
-    ]
-    genes = genes.loc[turns.sort_values(kind="stable").index[:MOST_GENES]]
-    sectors = {name: sorted(genes["target"][genes["source"] == name]) for name in regulators}
+    genes["layer"] = genes["target"].map(outward.groupby("target")["layer"].min()) if "layer" in edges else 0
+    alike = genes.groupby(["source", "layer"])["target"]
+    genes = genes.iloc[np.argsort(alike.cumcount() / np.sqrt(alike.transform("size")), kind="stable")]
+    genes = genes[(genes.groupby("source").cumcount() < _MOST_SLOTS) | (genes["source"] == root)][:MOST_GENES]
+    genes = genes.sort_values(["layer", "target"])
+    sectors = {name: list(genes["target"][genes["source"] == name]) for name in regulators}
     spare = max(0, _FEWEST_IN_ALL - sum(max(len(targets), _LEAST_SLOTS) for targets in sectors.values()))
     rows, start = [], _GAP / 2
     for name, targets in sectors.items():

@@ -184,6 +184,8 @@ def views(study: Reader) -> Iterator[View]:
     caption = "Whether the genes that several regulators bind respond beyond the sum of their effects."
     cooperation = study.listing("cooperation", "Sets of regulators", caption)
     yield View("targets", "Modules", [_modules(top, edges), by_gene], conditions)
+    caption = "How well expression alone finds each regulator's bound genes. Near an AUC of 0.5, it does not."
+    yield View("recovery", "", [*study.listing("recovery", "Support for the binding", caption, opens="regulator")])
     yield View("cooperation", "Cooperation", [*cooperation])
     if study.has("differences"):
         yield _differences(study)

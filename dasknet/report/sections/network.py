@@ -118,7 +118,7 @@ def _one_hub(study: Reader, network: Network, edges: pd.DataFrame) -> View:
     return View("hub", "One hub", items, choices)
 
 
-def _among_hubs(network: Network) -> View:
+def _among_hubs(study: Reader, network: Network) -> View:
     hubs = network.hubs[:DRAWN_HUBS]
     nodes = graph.ring(hubs, hubs[0])
     among = network.edges[network.edges["target"].isin(hubs)]
@@ -127,7 +127,8 @@ def _among_hubs(network: Network) -> View:
     chart = Chart("hub_network", "The network among hubs", caption, graph.spec(graph.SMALL), edges, {"nodes": nodes})
     sizes = edges["time"].value_counts().reindex(network.times["time"], fill_value=0)
     choices = network.times.assign(summary=[f"At {time}: {counted(n, 'edge')}." for time, n in sizes.items()])
-    return View("among", "Among hubs", [chart], choices, start=int(sizes.to_numpy().argmax()))
+    patterns = properties.patterns(study["patterns"], time_title(study))
+    return View("among", "Among hubs", [chart, patterns], choices, start=int(sizes.to_numpy().argmax()))
 
 
 def _core(study: Reader, network: Network) -> View:
@@ -175,7 +176,7 @@ def views(study: Reader) -> Iterator[View]:
     caption = f"Surest first. {source_of('network_edges', len(surest), len(network.edges))}"
     yield _at_each_time(network, Table("network_edges", "Probable edges", caption, surest, "hub"))
     yield _one_hub(study, network, surest)
-    yield _among_hubs(network)
+    yield _among_hubs(study, network)
     if len(study["core_modules"]):
         yield _core(study, network)
         yield View("cores", "", [*study.listing("core_modules", "Core modules", "Each one at each time.")])

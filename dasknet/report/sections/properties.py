@@ -12,7 +12,13 @@ def _by_threshold(y: Spec, time: str) -> Spec:
         {"type": "line", "strokeWidth": 1.6},
         x=number("threshold", "Least strength of an edge, |weight|"),
         y=y,
-        color=category("time", time, scale=IN_TIME, sort="ascending", legend={"columns": 5, "symbolType": "stroke"}),
+        color=category(
+            "time",
+            time,
+            scale=IN_TIME,
+            sort="ascending",
+            legend={"columns": 5, "symbolType": "stroke", "symbolStrokeWidth": 3, "symbolOpacity": 1},
+        ),
         tooltip=tips("time threshold n_edges n_targets", "snr_correlation p_value"),
     )
 
@@ -57,19 +63,19 @@ def _changes(changes: pd.DataFrame, time: str) -> Chart:
     return Chart("network_changes", "Changes between times", caption, figure(bars, height=200), rows)
 
 
-def _patterns(patterns: pd.DataFrame, time: str) -> Chart:
-    rows = patterns.assign(kind=patterns["signs"] + " " + patterns["pattern"])
-    place = {"x": category("time", time, axis={"labelAngle": 0, "labelOverlap": True}, sort="ascending")}
+def patterns(counts: pd.DataFrame, time: str) -> Chart:
+    rows = counts.assign(kind=counts["signs"] + " " + counts["pattern"]).rename(columns={"time": "at"})
+    place = {"x": category("at", time, axis={"labelAngle": 0, "labelOverlap": True}, sort="ascending")}
     place["y"] = category("kind", axis={"labelLimit": 170})
     fill = {"condition": {"test": f"datum.q_value < {SIGNIFICANT}", "value": ORANGE}, "value": "#f0f4f8"}
-    values = tips("kind time count", "expected q_value")
+    values = tips("kind at count", "expected q_value")
     cells = layer({"type": "rect", "stroke": "white"}, **place, color=fill, tooltip=values)
-    counts = layer("text", **place, text={"field": "count"}, tooltip=values)
+    numbers = layer("text", **place, text={"field": "count"}, tooltip=values)
     return Chart(
         "patterns",
         "Patterns among hubs",
         f"Counts in orange are above those of rewired networks, at q < {SIGNIFICANT}.",
-        figure(cells, counts, height={"step": 24}),
+        figure(cells, numbers, height={"step": 24}),
         rows[rows.groupby("kind")["count"].transform("max") > 0],
     )
 
@@ -78,7 +84,6 @@ def view(study: Reader, time: str) -> View:
     items: list[Chart | Table] = [
         *_connectivity(study["connectivity"], time),
         _changes(study["network_changes"], time),
-        _patterns(study["patterns"], time),
         *study.listing("network_changes", "Edges gained, lost and flipped", "Between successive times."),
     ]
     return View("properties", "Connectivity and changes", items)

@@ -66,8 +66,8 @@ def _at_risk(curves: pd.DataFrame) -> pd.DataFrame:
 
 
 def _curves(curves: pd.DataFrame, tests: pd.DataFrame) -> Chart:
-    x = number("time", "Follow-up time", axis={"values": {"expr": "pluck(data('risk'), 'time')"}, "labelFlush": False})
-    x["scale"] = {"nice": False}
+    ticks = {"values": {"expr": "pluck(data('risk'), 'time')"}, "tickCount": 100, "labelFlush": False, "format": "~f"}
+    x = number("time", "Follow-up time", axis=ticks, scale={"nice": False})
     y = number("survival", "Share without the event", scale={"domain": [0, 1]})
     values = tips("group time at_risk", "survival")
     steps = layer({"type": "line", "interpolate": "step-after"}, x=x, y=y, color=_GROUP, tooltip=values)
@@ -131,11 +131,11 @@ def _features(counts: pd.DataFrame) -> Chart:
     ]
     title, y = "Patients", category("row")
     bars = layer(
-        {"type": "bar", "stroke": "white", "opacity": 0.45},
+        {"type": "bar", "stroke": "white"},
         x=number("start", title, axis={"format": "%"}),
         x2={"field": "end"},
         y=y,
-        color={"field": "place", "type": "ordinal", "scale": {"scheme": "cividis", "reverse": True}, "legend": None},
+        color=number("place", scale={"range": ["#e8f2f9", "#6baed6"]}, legend=None),
         tooltip=tips("feature level group n_patients"),
     )
     name = {"type": "text", "fontSize": 10, "limit": {"expr": "(datum.end - datum.start) * width"}}
@@ -159,8 +159,9 @@ def views(study: Reader) -> Iterator[View]:
     tests = shown.dropna(subset="p_value")[[*_KEYS, "statistic", "logrank_p", "p_value", "null_size"]]
     if tests.empty:
         return
-    curves, features, groups, pairs, cox = (
-        tests[_KEYS].merge(study[f"survival_{name}"]) for name in ("curves", "feature_counts", "groups", "pairs", "cox")
+    curves, features, associations, groups, pairs, cox = (
+        tests[_KEYS].merge(study[f"survival_{name}"])
+        for name in ("curves", "feature_counts", "features", "groups", "pairs", "cox")
     )
     items: list[Chart | Table] = [
         _curves(curves, tests),
@@ -168,6 +169,7 @@ def views(study: Reader) -> Iterator[View]:
         _features(features),
         Table("survival_groups", "Groups", "From tables/survival_groups.tsv.", groups),
         Table("survival_pairs", "Pairs of groups", "Log-rank tests, with Holm's adjustment.", pairs),
+        Table("survival_features", "Features", "Chi-square tests of whether the groups differ in each.", associations),
         Table("survival_cox", "Cox models", "One of the signature score, and one of the groups.", cox),
     ]
     choices = shown[_KEYS].assign(summary=[_summary(row) for row in shown.to_dict("records")])
