@@ -41,7 +41,7 @@ def study(tmp_path_factory, awkward):
     gene = made.true_edges.merge(made.binding, on=["source", "target"]).target.iloc[0]
     names = dict(zip((first, second, gene, "treated"), awkward.values(), strict=True))
     expression = made.expression.rename(index=names)
-    binding, samples = made.binding.replace(names), made.samples.replace(names)
+    binding, samples = made.binding.replace(names), made.samples.replace(names | {"control": "plain"})
     dasknet.find_modules(expression, binding, samples=samples, permutations=200, **running)
 
     targets = made.true_edges.replace(names).groupby("source").target.agg(list)

@@ -40,7 +40,7 @@ def test_tables_are_searched_and_sorted_and_lead_to_a_regulator(page, study, awk
     page.wait(lambda: page.find("#view-regulator .summary").text.startswith(awkward["other"]))
     page.show("regulator")
     condition = regulators[regulators.regulator == awkward["other"]].nsmallest(1, "score").condition.item()
-    own = study.edges.query("source == @awkward['other'] and condition == @condition")
+    own = study.edges.set_index(["source", "condition"]).sort_index().loc[awkward["other"], condition]
     shown = page.texts("#view-regulator .table tbody td:first-child")
     assert len(shown) == 10
     assert own.set_index("target").probability[shown].min() == own.probability.nlargest(10).min()

@@ -42,7 +42,7 @@ def test_the_heat_map_shows_the_analysed_changes(study, awkward):
     true = np.clip([changes.loc[gene, sample] for sample, gene, _ in cells], -limit, limit)
     assert len(cells) > 300
     assert np.abs(drawn - true).max() <= limit / 39
-    assert f"Expression of its targets: {awkward['regulator']}" in words(figure)[-1]
+    assert any(text.startswith(f"Expression of its targets: {awkward['regulator']}") for text in words(figure))
 
 
 def test_numbers_at_risk_count_the_patients(study):

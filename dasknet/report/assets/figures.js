@@ -19,13 +19,15 @@ class Figure {
     this.node.hidden = !datasets.rows.length && !datasets.nodes?.length;
     if (this.node.hidden) return;
 
-    const spec = { ...structuredClone(this.item.spec), datasets, config: contents.theme };
-    if (spec.autosize) {
+    const { autosize, ...spec } = { ...structuredClone(this.item.spec), datasets, config: contents.theme };
+    if (autosize) {
       spec.width = spec.params[0].value = Math.max(NARROWEST, Math.min(this.body.clientWidth, 1.2 * spec.width));
     }
     // The new figure is drawn aside, so that the page does not jump while the old one is replaced.
-    const holder = element("div", { className: spec.autosize ? "fitted" : "scaled" });
-    const options = { actions: false, defaultStyle: false, renderer: "svg", mode: "vega-lite", logLevel: ERRORS_ONLY };
+    const holder = element("div", { className: autosize ? "fitted" : "scaled" });
+    // Vega-Lite warns of fit-x beside a height in steps, which Vega handles well.
+    const patch = (compiled) => ({ ...compiled, autosize });
+    const options = { actions: false, defaultStyle: false, renderer: "svg", mode: "vega-lite", logLevel: ERRORS_ONLY, patch };
     const { view, finalize } = await vegaEmbed(holder, spec, options);
     this.finalize?.();
     Object.assign(this, { view, finalize, choice });
