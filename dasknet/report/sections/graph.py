@@ -20,6 +20,17 @@ _GAP = 4
 """Empty slots at the top, where the rings are named."""
 
 
+def _chained(edges: pd.DataFrame, regulators: list[str]) -> list[str]:
+    """From the first regulator, each next one is that which shares most of its targets with the last."""
+    targets = {name: set(own) for name, own in edges.groupby("source")["target"].unique().items()}
+    chain, left = regulators[:1], regulators[1:]
+    while left:
+        last = targets.get(chain[-1], set())
+        chain.append(max(left, key=lambda name: len(last & targets[name]) / len(targets[name])))
+        left.remove(chain[-1])
+    return chain
+
+
 def around(edges: pd.DataFrame, regulators: list[str], root: str | None = None) -> pd.DataFrame:
     """Nodes: each regulator has a sector, with itself on the inner ring or at the centre, and its best genes outside.
 
@@ -33,7 +44,7 @@ def around(edges: pd.DataFrame, regulators: list[str], root: str | None = None) 
     genes = genes.iloc[np.argsort(alike.cumcount() / np.sqrt(alike.transform("size")), kind="stable")]
     genes = genes[(genes.groupby("source").cumcount() < _MOST_SLOTS) | (genes["source"] == root)][:MOST_GENES]
     genes = genes.sort_values(["layer", "target"])
-    sectors = {name: list(genes["target"][genes["source"] == name]) for name in regulators}
+    sectors = {name: list(genes["target"][genes["source"] == name]) for name in _chained(edges, regulators)}
     spare = max(0, _FEWEST_IN_ALL - sum(max(len(targets), _LEAST_SLOTS) for targets in sectors.values()))
     rows, start = [], _GAP / 2
     for name, targets in sectors.items():
@@ -87,7 +98,7 @@ def spec(size: int, signs: tuple[str, str] = ("activates", "represses"), rings: 
     x, y = number("x", **scale), number("y", **scale)
     shades = dict(zip(signs, (RED, BLUE), strict=True))
     is_near = "!isValid(focus.name) || indexof(focus.name, datum.source) + indexof(focus.name, datum.target) > -2"
-    corner = {"orient": "bottom-left", "offset": 0}
+    corner = {"orient": "bottom-left", "offset": 0, "direction": "vertical"}
     lines = {
         "stroke": colours("sign", shades, legend={"symbolType": "stroke", "symbolSize": 500, **corner}),
         "strokeDash": {"field": "sign", "title": None, "scale": {"domain": list(signs), "range": [[1, 0], [4, 3]]}},

@@ -89,7 +89,7 @@ def _heat_map(edges: pd.DataFrame, changes: pd.DataFrame, axis: SampleAxis) -> C
     codes, genes = pd.factorize(rows["target"])
     values = changes.loc[genes, axis.names].to_numpy(np.float32)
     known = np.abs(values[np.isfinite(values)])
-    limit = float(f"{np.quantile(known, 0.98):.1g}") if known.any() else 1.0
+    limit = float(f"{np.quantile(known, 0.995):.1g}") if known.any() else 1.0
     limit, middle = limit or 1.0, len(SHADES) // 2
     steps = np.nan_to_num(np.rint(np.clip(values / limit, -1, 1) * middle + middle), nan=len(SHADES)).astype(int)
     letters = np.frombuffer(f"{SHADES}-".encode(), np.uint8)[steps].tobytes().decode()
@@ -108,7 +108,7 @@ def _heat_map(edges: pd.DataFrame, changes: pd.DataFrame, axis: SampleAxis) -> C
     return Chart(
         "regulator_targets",
         "Expression of its targets",
-        f"Up to {HEAT_MAP_GENES} of its surest targets, with those that move against it last.{axis.remark}",
+        f"Up to {HEAT_MAP_GENES} of its likeliest targets, with those that move against it last.{axis.remark}",
         figure(cells, *axis.groups, width=FULL, height={"step": 13}),
         rows.assign(profile=pd.Categorical.from_codes(codes, genes).map(dict(zip(genes, profiles, strict=True)))),
         {"samples": axis.rows},
