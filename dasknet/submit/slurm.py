@@ -16,11 +16,15 @@ WHERE = "Slurm"
 _WORKER = "-worker"
 
 
+def _literal(folder: str) -> str:
+    """A folder in Slurm's pattern of file names, where a backslash anywhere switches the % signs off."""
+    return folder.replace("\\", "\\\\") if "\\" in folder else folder.replace("%", "%%")
+
+
 def _sbatch(target: SubmitSettings, folder: str, name: str, cores: int) -> list[str]:
     options = {
         "job-name": name,
-        "chdir": folder,
-        "output": f"{name}-%j.out",
+        "output": f"{_literal(folder)}/{name}-%j.out",
         "open-mode": "append",
         "export": "ALL",
         "nodes": 1,

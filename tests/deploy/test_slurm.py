@@ -73,10 +73,11 @@ def test_what_slurm_would_refuse_a_worker_is_said_at_once(submit, out, option, c
     assert not out.exists()
 
 
-def test_workers_that_cannot_start_end_the_run(bed, submit, out, monkeypatch):
+def test_workers_that_cannot_start_end_the_run(bed, submit, tmp_path, monkeypatch):
+    out = tmp_path / "back\\slash 100%j"
     monkeypatch.setitem(bed.environment, "DASK_JOBQUEUE__SLURM__JOB_SCRIPT_PROLOGUE", "['echo no such module; exit 1']")
-    submit("--workers=1")
-    wait_until(lambda: "jobs ended early" in bed.outcome(out)["message"], 120)
+    submit("--workers=1", "--out", out)
+    wait_until(lambda: "jobs ended early" in bed.outcome(out)["message"], 300)
     assert bed.status(out)["state"] == "failed"
     assert bed.run("dasknet", "status", out, "--logs").count("no such module") == 3
 

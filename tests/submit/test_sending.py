@@ -53,7 +53,7 @@ def test_the_driver_gets_the_job_as_it_was_read(job, monkeypatch):
 def test_any_text_is_one_argument_of_sbatch_and_no_part_of_its_script(text):
     driver, worker = slurm.commands(SubmitSettings(slurm=True, account=text, sbatch=(f"comment={text}",)), text, "1")
     for command in (driver, worker):
-        assert {f"--account={text}", f"--comment={text}", f"--chdir={text}"} <= set(command)
+        assert {f"--account={text}", f"--comment={text}"} <= set(command)
     assert driver[-1] == slurm.commands(SubmitSettings(), "", "1")[0][-1]
 
 
