@@ -82,7 +82,7 @@ def started(name):
         "TESTBED": str(TESTBED),
     }
     private = ["unshare", "--net", "--mount", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    with subprocess.Popen([*private, BEDS / f"{name}.sh"], env=environment) as process:
+    with subprocess.Popen(["setpriv", "--pdeathsig=KILL", *private, BEDS / f"{name}.sh"], env=environment) as process:
         try:
             wait_until(lambda: (state / "ready").exists() or process.poll() is not None)
             assert process.poll() is None, f"see {state}/log"
@@ -102,5 +102,4 @@ def assert_refused_without_key(bed, address):
     for protocol, security in (("tcp", "None"), ("tls", "Security.temporary()")):
         client = f"Client('{protocol}://{address}', security={security}, timeout=3)"
         said = bed.run("python", "-c", f"from distributed import Client, Security; {client}", status=1)
-        assert "Timed out" in said or "CERTIFICATE_VERIFY_FAILED" in said
-        assert "ConnectionRefusedError" not in said
+        assert "CommClosedError" in said.splitlines()[-1]

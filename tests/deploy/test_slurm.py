@@ -26,6 +26,11 @@ def submit(bed, job, out):
         return bed.run(ROOT / "deploy/slurm/many-nodes.sh", job, "--out", out, *sizes, *options, status=status)
 
     yield submit
+    bed.run("scancel", "--partition=open")
+    await_empty_queue(bed)
+
+
+def await_empty_queue(bed):
     wait_until(lambda: not bed.run("squeue", "--noheader"), 120)
 
 
@@ -43,7 +48,7 @@ def test_a_study_survives_a_cancellation_and_the_loss_of_its_workers(bed, submit
     assert "another run" in submit(status=2)
     bed.run("dasknet", "status", out, "--cancel")
     assert bed.outcome(out)["state"] == "cancelled"
-    wait_until(lambda: not bed.run("squeue", "--noheader"), 120)
+    await_empty_queue(bed)
 
     submit()
     bed.run("scancel", *wait_until(lambda: len(workers := running_workers(bed)) == 2 and workers))
@@ -52,6 +57,15 @@ def test_a_study_survives_a_cancellation_and_the_loss_of_its_workers(bed, submit
     logs = bed.run("dasknet", "status", out, "--logs")
     assert "CANCELLED AT" in logs
     assert_no_keys(out, script, logs)
+    await_empty_queue(bed)
+
+
+def test_a_driver_that_slurm_ends_takes_its_workers_with_it(bed, submit, out):
+    driver = re.search(r"Slurm job (\d+)", submit())[1]
+    wait_until(lambda: running_workers(bed) and bed.status(out)["state"] == "running")
+    bed.run("scancel", driver)
+    assert bed.outcome(out)["state"] == "interrupted"
+    await_empty_queue(bed)
 
 
 def test_a_queued_job_is_shown_and_cancelled(bed, submit, out):
@@ -60,6 +74,7 @@ def test_a_queued_job_is_shown_and_cancelled(bed, submit, out):
     assert "in Slurm's queue" in submit(status=2)
     bed.run("dasknet", "status", out, "--cancel")
     assert bed.status(out)["state"] == "cancelled"
+    await_empty_queue(bed)
 
 
 def test_a_job_that_left_the_queue_without_starting_is_dead(bed, submit, out):
