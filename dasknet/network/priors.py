@@ -78,7 +78,8 @@ class Prior:
     @classmethod
     def initial(cls, changes: Floats, binding: Floats, segment_count: int, decays: int) -> "Prior":
         """Start from about one edge to a gene, of the sizes by which genes change (genes x points)."""
-        typical, large = np.quantile(np.ptp(changes, axis=1), [0.5, 0.99])
+        ranges = np.ptp(changes, axis=1)
+        typical, large = np.quantile(ranges[ranges > 1e-9] if ranges.max() > 1e-9 else 1, [0.5, 0.99])
         sizes = np.geomspace(SMALLEST * typical, max(large, 3 * SMALLEST * typical), SIZES)
         even = np.full((2, binding.shape[1]), 0.5)
         changing = 3 * (segment_count - 1)

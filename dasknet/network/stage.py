@@ -76,7 +76,7 @@ def _usable(
     for fault, has_it in faults.items():
         kept &= ~has_it
         if root in names[has_it] or not kept.any():
-            raise InputError(f"{root or 'Every regulator'} has {fault} in {settings.expression}.")
+            raise InputError(f"There is {fault} in {settings.expression} for {root or 'any regulator'}.")
         if has_it.any():
             note(
                 f"Left out {has_it.sum():,} regulators with {fault} in {settings.expression}: {listed(names[has_it])}."
