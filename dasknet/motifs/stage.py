@@ -1,5 +1,6 @@
 """Binding from sequence: motifs and genes, their sequence, the scan, and each gene's binding strengths."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed
 from dasknet.motifs.tasks.reading import load_motifs
 from dasknet.motifs.tasks.scan import Scan, scan
-from dasknet.motifs.tasks.targets import Targets, find_targets
+from dasknet.motifs.tasks.targets import Targets, find_targets, promoter_groups
 from dasknet.notes import note
 from dasknet.settings.binding import BindingSettings
 from dasknet.store.bundle import Bundle
@@ -27,6 +28,7 @@ def _binding(targets: Targets, found: Scan) -> pd.DataFrame:
         "target": pd.Categorical.from_codes(weights.indices, targets.genes["gene"]),
         "weight": weights.data,
         "gc": targets.genes["gc"].to_numpy(np.float32)[weights.indices],
+        "promoter_group": targets.genes["promoter_group"].to_numpy()[weights.indices],
     }
     return pd.DataFrame(columns, copy=False)
 
@@ -70,7 +72,11 @@ def _findings(binding: pd.DataFrame, targets: Targets, found: Scan, settings: Bi
 def analyse(run: Run, settings: BindingSettings) -> Result:
     motifs = run.load(load_motifs, settings.motifs)
     targets = find_targets(run, settings)
-    found = scan(run, targets.sequences, motifs, settings, keep_sites=settings.sites)
+    found, groups = run.together(
+        partial(scan, run, targets.sequences, motifs, settings, keep_sites=settings.sites),
+        partial(promoter_groups, run, targets, from_peaks=settings.peaks is not None),
+    )
+    targets = replace(targets, genes=targets.genes.assign(promoter_group=groups))
     binding = _binding(targets, found)
     if binding.empty:
         raise InputError(

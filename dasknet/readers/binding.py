@@ -38,6 +38,8 @@ class Binding:
     """True for a matrix, whose absent genes were not measured. Genes absent from a list of pairs are unbound."""
     gc: Floats | None = None
     """Each gene's promoter GC content, NaN where it is not given."""
+    groups: Floats | None = None
+    """A positive number that the genes with the same promoter sequence have in common."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class _Pairs:
     values: Floats
     is_complete: bool = False
     gc: Floats | None = None
+    groups: Floats | None = None
 
 
 def read_binding(source: Source, scale: str | None = None, known_genes: Collection[str] | None = None) -> Binding:
@@ -69,7 +72,7 @@ def read_binding(source: Source, scale: str | None = None, known_genes: Collecti
     weights = _merged(pairs, source)
     if not weights.nnz:
         raise InputError(f"{source}: no regulator binds any gene. Check the values and --binding-scale.")
-    return Binding(weights, pairs.genes, pairs.regulators, pairs.is_complete, pairs.gc)
+    return Binding(weights, pairs.genes, pairs.regulators, pairs.is_complete, pairs.gc, pairs.groups)
 
 
 def _coded(names: pl.Series) -> tuple[list[str], Integers]:
@@ -77,13 +80,12 @@ def _coded(names: pl.Series) -> tuple[list[str], Integers]:
     return distinct.to_list(), names.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
 
 
-def _listed_pairs(genes: pl.Series, regulators: pl.Series, values: Floats, gc: Floats | None = None) -> _Pairs:
+def _listed_pairs(genes: pl.Series, regulators: pl.Series, values: Floats, **of_targets: Floats) -> _Pairs:
     (gene_names, rows), (regulator_names, columns) = _coded(genes), _coded(regulators)
-    if gc is not None:
-        by_gene = np.full(len(gene_names), np.nan)
-        np.fmax.at(by_gene, rows, gc)
-        gc = by_gene
-    return _Pairs(gene_names, regulator_names, rows, columns, values, gc=gc)
+    by_gene = {name: np.full(len(gene_names), np.nan) for name in of_targets}
+    for name, by_pair in of_targets.items():
+        np.fmax.at(by_gene[name], rows, by_pair)
+    return _Pairs(gene_names, regulator_names, rows, columns, values, False, **by_gene)
 
 
 def _from_sets(source: Source, scale: str | None) -> _Pairs:
@@ -128,8 +130,9 @@ def _from_long_table(grid: Grid, scale: str | None) -> _Pairs | None:
     if not named.all():
         note(f"{source}: left out {(~named).sum():,} rows without a source or a target.")
         genes, regulators = genes.filter(named), regulators.filter(named)
-    content = None if gc is None else grid.numbers([gc])[named, 0]
-    pairs = _listed_pairs(genes, regulators, values[named], content)
+    described = {"gc": gc, "groups": column("promoter_group")}
+    of_targets = {name: grid.numbers([at])[named, 0] for name, at in described.items() if at is not None}
+    pairs = _listed_pairs(genes, regulators, values[named], **of_targets)
     is_melted_matrix = len(values) > 0.9 * len(pairs.genes) * len(pairs.regulators) > 1000
     if scale is None and gc is None and is_melted_matrix and _looks_like_p_values(values):
         raise _p_value_error(source)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array
 
-from dasknet.arrays import Floats, Integers
+from dasknet.arrays import Flags, Floats, Integers
 from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
 from dasknet.errors import InputError, listed
@@ -53,7 +53,7 @@ def _on_shared_genes(
     expression_source: Source,
     binding_source: object,
     aliases: Aliases | None,
-) -> tuple[pd.DataFrame, csc_array, Floats | None]:
+) -> tuple[pd.DataFrame, csc_array, Floats | None, Flags]:
     found = match_genes(expression.index, binding.genes, expression_source, binding_source, aliases)
     if unmeasured := len(binding.genes) - int((found >= 0).sum()):
         note(f"Left out {unmeasured:,} genes of {binding_source} that have no expression.")
@@ -72,7 +72,19 @@ def _on_shared_genes(
     gc = None
     if binding.gc is not None and np.isfinite(known := np.where(found >= 0, binding.gc[found], np.nan)).any():
         gc = np.nan_to_num(known, nan=float(np.nanmedian(known)))
-    return expression, csc_array(picker @ binding.weights).sorted_indices(), gc
+    return expression, csc_array(picker @ binding.weights).sorted_indices(), gc, _repeats(binding, found)
+
+
+def _repeats(binding: Binding, found: Integers) -> Flags:
+    """The genes whose promoter sequence an earlier gene has too."""
+    groups = pd.Series(np.where(found >= 0, 0 if binding.groups is None else binding.groups[found], 0))
+    repeats: Flags = (groups.duplicated() & (groups > 0)).to_numpy()
+    if not repeats.any() or (~repeats).sum() < FEWEST_GENES:
+        return np.zeros(len(found), bool)
+    note(
+        f"{repeats.sum():,} genes share promoter sequence with another, which stands for them in the regulators' test."
+    )
+    return repeats
 
 
 def _twins(weights: csc_array) -> Integers:
@@ -82,7 +94,7 @@ def _twins(weights: csc_array) -> Integers:
     return np.array([first.setdefault(key, position) for position, key in enumerate(keys)])
 
 
-@task("Reading the inputs", weights=("pair",), rows=("pair",), gc=("gene",))
+@task("Reading the inputs", weights=("pair",), rows=("pair",), gc=("gene",), repeats=("gene",))
 def read_inputs(
     expression_source: Source,
     given: Source | Bundle,
@@ -103,7 +115,9 @@ def read_inputs(
     matches = [(positions(names, read.values.index) >= 0).sum() for names in (binding.genes, binding.regulators)]
     if isinstance(given, Source) and binding.is_complete and matches[1] > matches[0]:
         binding = read_binding(given, binding_scale, read.values.index)
-    expression, weights, gc = _on_shared_genes(read.values, binding, expression_source, binding_source, aliases)
+    expression, weights, gc, repeats = _on_shared_genes(
+        read.values, binding, expression_source, binding_source, aliases
+    )
 
     names, counts = np.array(binding.regulators, dtype=object), np.diff(weights.indptr)
     is_uniform = weights.max(axis=0).toarray() == weights.min(axis=0).toarray()
@@ -122,6 +136,7 @@ def read_inputs(
         "expression": Matrix(expression),
         "is_ratio": read.scale == "log-ratio",
         "regulators": names[kept],
+        "repeats": repeats,
         "weights": weights.data.astype(np.float32),
         "rows": weights.indices.astype(np.int32),
         "starts": weights.indptr.astype(np.int64),
@@ -154,7 +169,8 @@ def load_inputs(run: Run, settings: ModulesSettings) -> Inputs:
     items = {"genes": expression.index.to_numpy(), "regulators": names, "shape": weights.shape}
     items |= {"weights": weights.data, "rows": weights.indices.astype(np.int32), "starts": read.array("starts")}
     items |= {"totals": totals, "tie_order": tie_order, "strata": strata(totals, gc, tie_order)}
-    by_gene = dict.fromkeys(("genes", "totals", "tie_order", "strata", "gc"), ("gene",))
+    items["repeats"] = read.array("repeats")
+    by_gene = dict.fromkeys(("genes", "totals", "tie_order", "strata", "gc", "repeats"), ("gene",))
     by_pair = dict.fromkeys(("weights", "rows"), ("pair",))
     binding = run.put("binding", items | ({} if gc is None else {"gc": gc}), **by_gene, **by_pair)
 

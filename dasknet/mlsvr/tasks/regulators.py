@@ -49,7 +49,7 @@ def _tests(
     points, clusters = views.array("points"), ladder_.array("clusters")
     levels = null.levels_of(points, ladder_.value("views"), clusters, views.value("components"))
     weights, names = stored_binding(binding), binding.names("regulators")
-    totals, tie_order = binding.array("totals"), binding.array("tie_order")
+    totals, tie_order, repeats = binding.array("totals"), binding.array("tie_order"), binding.array("repeats")
     gc, tie_ranks = binding.array("gc") if "gc" in binding else None, np.argsort(tie_order)
 
     def test(position: int) -> null.PermutationTest:
@@ -57,8 +57,11 @@ def _tests(
         bound, strengths = weights.indices[column], weights.data[column].astype(float)
         others = totals.copy()
         others[bound] -= np.abs(strengths) / np.sqrt(np.mean(strengths**2))
-        genes, scaled = null.strongest(bound, strengths, tie_ranks)
+        # Genes that repeat another's promoter are neither tested nor drawn. If all bound genes do, one stands for them.
+        distinct = np.flatnonzero(~repeats[bound]) if not repeats[bound].all() else np.arange(1)
+        genes, scaled = null.strongest(bound[distinct], strengths[distinct], tie_ranks)
         stratum = null.strata(others.round(4), gc, tie_order, len(genes))
+        stratum[repeats] = stratum.max() + 1
         return null.PermutationTest(
             levels, null.regulator_of(genes, scaled, stratum, stream_key(seed, names[position]))
         )

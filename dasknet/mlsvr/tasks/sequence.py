@@ -18,7 +18,7 @@ def scan_for_binding(run: Run, settings: SequenceSettings) -> Bundle:
     tables = run.include("binding", analyse, BindingSettings.parse(given)).tables
     pairs, genes = tables["binding"], tables["promoters"]
     items = {
-        "genes": genes[["gene", "id", "name", "gc"]],
+        "genes": genes[["gene", "id", "name", "gc", "promoter_group"]],
         "regulators": tables["motifs"]["label"].to_numpy(),
         "weights": pairs["weight"].to_numpy(),
         "rows": pairs["target"].cat.codes.to_numpy(np.int32),
@@ -32,5 +32,6 @@ def scanned_binding(scanned: Bundle) -> tuple[Binding, Aliases]:
     """A gene that was not scanned is unknown, not unbound, so the binding counts as complete."""
     genes, regulators = scanned.table("genes"), scanned.names("regulators")
     weights = csc_array(tuple(map(scanned.array, ("weights", "rows", "starts"))), (len(genes), len(regulators)))
-    binding = Binding(weights, genes["gene"].tolist(), regulators, is_complete=True, gc=genes["gc"].to_numpy())
+    gc, groups = genes["gc"].to_numpy(), genes["promoter_group"].to_numpy(float)
+    binding = Binding(weights, genes["gene"].tolist(), regulators, is_complete=True, gc=gc, groups=groups)
     return binding, list(zip(genes["id"], genes["name"], strict=True))

@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from dasknet.arrays import Integers
 from dasknet.engine.run import Run
+from dasknet.engine.task import Output, task
 from dasknet.errors import InputError, listed
 from dasknet.motifs.regions import link_regions, main_starts, merged, promoters, regulatory_reach
+from dasknet.motifs.sharing import group_numbers, sharing_words
 from dasknet.motifs.tasks.reading import load_annotation, load_promoters
 from dasknet.motifs.tasks.scan import Sequences, cut_regions
 from dasknet.notes import note
@@ -18,6 +21,7 @@ from dasknet.readers.chromosomes import in_natural_order, match_chromosomes, on_
 from dasknet.readers.intervals import read_intervals
 from dasknet.settings.binding import SequenceSettings
 from dasknet.source import Source
+from dasknet.store.bundle import Bundle
 
 _POSITION = ["chrom", "start", "end"]
 
@@ -133,3 +137,18 @@ def find_targets(run: Run, settings: SequenceSettings) -> Targets:
     if settings.peaks:
         return _from_peaks(run, annotated, settings.genome, settings.peaks, settings)
     return _from_promoters(run, annotated, settings.genome, settings)
+
+
+@task("Comparing promoters", partner=("gene",))
+def compare_promoters(sequences: Bundle, genes: Bundle) -> Output:
+    return {"partner": sharing_words(sequences.array("bases"), sequences.array("offsets"), genes.array("gene"))}
+
+
+def promoter_groups(run: Run, targets: Targets, from_peaks: bool) -> Integers:
+    """Numbers the genes that share sequence: much of their promoters, or the region that counts most for them."""
+    if from_peaks:
+        return group_numbers(targets.weights.argmax(axis=1))
+    links, gene = targets.weights.tocoo(), np.full(len(targets.regions), -1)
+    gene[links.col] = links.row
+    genes = run.put("genes", {"gene": gene}, gene=("region",))
+    return group_numbers(run.one(compare_promoters, targets.sequences.bundle, genes).array("partner"))
