@@ -123,3 +123,21 @@ def test_estrogen_switches_on_er_first_and_e2f_later(data):
     z = pd.DataFrame(activities(by_time[:, 1:] - by_time[:, :1], prior.to_numpy()).z, [3, 6, 12], prior.columns)
     assert (z.ESR1 > 3).all()
     assert z.E2F1[3] < 3 < 6 < z.E2F1[12]
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("genes", "samples", "regulators", "bound", "flat"),
+    [(20, 1, 1, 0.3, 0), (20, 3, 40, 0.9, 0), (60, 5, 3, 0.2, 0.6), (40, 1100, 4, 0.2, 0)],
+)
+def test_awkward_shapes_give_finite_edges(genes, samples, regulators, bound, flat):
+    rng = np.random.default_rng(0)
+    names = [f"g{number}" for number in range(genes)]
+    changes = rng.normal(size=(genes, samples)) * (np.arange(genes)[:, None] >= flat * genes)
+    binding = pd.DataFrame(rng.uniform(1, 3, (genes, regulators)) * (rng.random((genes, regulators)) < bound), names)
+    results = analyse(
+        pd.DataFrame(changes, names).add_prefix("s"), binding.add_prefix("r"), expression_scale="log-ratio"
+    )
+    assert results.edges.probability.between(0, 1, inclusive="neither").all()
+    for table in (results.edges, results.recovery, results.activities):
+        assert np.isfinite(table.select_dtypes("number")).all(axis=None)
