@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dasknet.engine.secrets import redacted
+from dasknet.store.bundle import Bundle
 from dasknet.store.status import RUN_VARIABLE, Stage, State, Status, append_log, write_status
 from dasknet.store.study import Study
 
@@ -89,8 +90,8 @@ class Progress:
             self.status.failures = [*self.status.failures, redacted(summary)][-FAILURES_KEPT:]
 
     @contextmanager
-    def stage(self, analysis: str, label: str, total: int, done: int) -> Iterator[Callable[[], None]]:
-        """Show a stage of `total` tasks, `done` of them in an earlier run. Call what this yields as each one ends."""
+    def stage(self, analysis: str, label: str, total: int, done: int) -> Iterator[Callable[[Bundle], None]]:
+        """Show a stage of `total` tasks, `done` of them in an earlier run. Give what this yields each one that ends."""
         stage, start = Stage(analysis=analysis, label=label, total=total, done=done, reused=done), time.monotonic()
         with self._lock:
             self.status.stages.append(stage)
@@ -98,7 +99,10 @@ class Progress:
             has_bar = self._has_bars and not self._is_closed
             bar = self._bars.add_task(label, total=total, completed=done) if has_bar else None
 
-        def advance() -> None:
+        def advance(finished: Bundle) -> None:
+            if stage.done == done:
+                stage.seconds = time.monotonic() - start
+                stage.queued_seconds = stage.seconds - finished.record["seconds"]
             stage.done += 1
             if bar is not None:
                 self._bars.advance(bar)

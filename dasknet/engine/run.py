@@ -68,8 +68,8 @@ class Run:
             self._session.before_tasks(self._outer)
         finished = self._here(task, calls) if here else self._session.cluster.execute(task, calls, self._check)
         with self._session.progress.stage(self._analysis, task.label, total, total - len(calls)) as advance:
-            for _ in finished:
-                advance()
+            for bundle in finished:
+                advance(bundle)
 
     def _refuse_changed(self, sources: Iterable[Source], calls: Sequence[Call]) -> None:
         """What was read from a file that changed meanwhile is stored under the key of its old content."""

@@ -27,11 +27,13 @@ class Stage(BaseModel):
     reused: int
     started: float = Field(default_factory=time.time)
     seconds: float = 0
+    queued_seconds: float = 0
+    """How much of `seconds` passed before its first task started, as behind other stages."""
 
     @property
     def seconds_left(self) -> float | None:
         new = self.done - self.reused
-        return self.seconds * (self.total - self.done) / new if new else None
+        return max(self.seconds - self.queued_seconds, 0) * (self.total - self.done) / new if new else None
 
 
 class Status(BaseModel):
