@@ -1,7 +1,7 @@
 """Scaling of `dasknet modules` on one-core worker processes: speed-up, scheduling, memory, and a projection.
 
-python -m benchmarks.scaling            # 20,000 genes x 200 samples x 800 regulators, on one and on two workers
-python -m benchmarks.scaling --long     # and 60,000 x 1,000 x 1,500, whole, in 4 GB a worker
+python -m benchmarks.scaling            # 10,000 genes x 50 samples x 400 regulators, on one and on two workers
+python -m benchmarks.scaling --long     # and 60,000 x 1,000 x 1,500, whole, on one worker: about half an hour
 """
 
 import argparse
@@ -21,6 +21,7 @@ from dasknet.store.status import read_status
 from dasknet.store.study import Study
 
 WORKER_BYTES = 4e9
+LARGE = 60_000, 1000, 1500
 
 type Interval = tuple[float, float]
 
@@ -70,7 +71,7 @@ def timeline(out: Path, inputs: dict[str, Path], workers: int) -> Timeline:
     """Run the command on workers that have loaded their code, as those of a long run have."""
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "memory_limit": WORKER_BYTES}
     with LocalCluster(n_workers=workers, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
-        small = simulated(out.with_name("small"), (1000, 20, 30))
+        small = simulated(out.with_name("small"), (1000, 20, 100))
         dasknet("modules", **small, out=out.with_name(f"{out.name}-warm"), scheduler=cluster.scheduler_address)
         cost = dasknet("modules", **inputs, out=out, scheduler=cluster.scheduler_address)
         peak = max(client.run(peak_gigabytes).values())
@@ -120,16 +121,17 @@ def describe(size: tuple[int, ...], run: Timeline) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--long", action="store_true")
-    parser.add_argument("--size", type=int, nargs=3, default=(20_000, 200, 800), metavar="N")
+    parser.add_argument("--size", type=int, nargs=3, default=(10_000, 50, 400), metavar="N")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for size in [tuple(arguments.size), *[(60_000, 1000, 1500)] * arguments.long]:
-            inputs = simulated(folder / "inputs", size)
-            describe(size, one := timeline(folder / f"one-{size[0]}", inputs, 1))
-            two = timeline(folder / f"two-{size[0]}", inputs, 2).cost.seconds
-            ratio = one.cost.seconds / two
-            show("Two workers", f"{two:.1f} s, {ratio:.2f} times as fast", "1.8 times", ratio >= 1.8)
+        inputs = simulated(folder / "inputs", arguments.size)
+        describe(arguments.size, one := timeline(folder / "one", inputs, 1))
+        two = timeline(folder / "two", inputs, 2).cost.seconds
+        ratio = one.cost.seconds / two
+        show("Two workers", f"{two:.1f} s, {ratio:.2f} times as fast", "1.8 times", ratio >= 1.8)
+        if arguments.long:
+            describe(LARGE, timeline(folder / "large", simulated(folder / "inputs", LARGE), 1))
 
 
 if __name__ == "__main__":

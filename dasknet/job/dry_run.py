@@ -47,7 +47,7 @@ def dry_run(job: Job) -> list[str]:
         *notes,
         "The inputs passed their checks. Reads and very large files are checked in full only as the job runs.",
         "",
-        "Estimates, for a new study. They may be out by a factor of three:",
+        "Estimates, for a new study. They are rough:",
         *_table(costs),
         *_needs(job, sum(costs.values(), NOTHING)),
     ]

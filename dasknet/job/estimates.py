@@ -80,12 +80,12 @@ def _modules(settings: Any) -> Estimate:
         annotated, bases = _scanned(settings)
         share = 1 - np.exp(-2 * settings.motif_p_value * bases / annotated)
         bound = np.full(len(read_motifs(settings.motifs)), share * genes)
-    permuted = float((np.minimum(bound, 1500) + 50).sum()) * settings.permutations
+    permuted = float((np.minimum(bound, 1500) + 50).sum()) * (settings.permutations + 500)
     cells, pairs = genes * samples, genes * len(bound)
-    tasks = 20 + permuted / 2.5e6 + genes**2 / 2e8 + 2 * max(len(bound) / 200, pairs / 8e6)
-    seconds = 3e-7 * permuted + 4e-9 * genes**2 + 4e-7 * pairs + 1e-4 * genes
-    serial = 1 + 1e-6 * cells + 1e-4 * genes * conditions
-    return Estimate(conditions * tasks, conditions * seconds, serial, 2e8 + 25 * cells, 40 * cells + 5 * pairs)
+    tasks = 20 + permuted / 4e6 + genes**2 / 2e8 + 2 * max(len(bound) / 200, pairs / 8e6)
+    seconds = 2.5e-7 * permuted + 2e-8 * genes**2 + 7e-11 * genes * pairs
+    serial = 1 + 5e-7 * cells + 1e-4 * genes * conditions
+    return Estimate(conditions * tasks, conditions * seconds, serial, 2e8 + 12 * cells, 15 * cells + 5 * pairs)
 
 
 def _peaks(settings: Any) -> Estimate:
@@ -117,7 +117,7 @@ def _network(settings: Any) -> Estimate:
         regulators = min(genes, max(2_000_000 // genes, 200))
     sweeps = 100 * genes + 60 * min(genes, 2400)
     work = sweeps * (80 + regulators * (3 + samples // 70) + samples**2 // 100)
-    return hubs + Estimate(18 + work / 6e6, 1e-7 * work, 1 + 1e-4 * genes, 2e8, 60 * genes * regulators * samples)
+    return hubs + Estimate(18 + work / 6e6, 5e-8 * work, 1 + 1e-4 * genes, 2e8, 60 * genes * regulators * samples)
 
 
 def _signatures(settings: Any) -> int:
@@ -134,7 +134,7 @@ def _survival(settings: Any) -> Estimate:
         patients = max(sum(1 for _ in file), 10)
     tried = min(_signatures(settings), 10) * settings.random_signatures
     size = settings.cohort.size
-    return Estimate(5 + tried / 500, 2e-6 * tried * patients, 0.5 + 5e-8 * size, 1e8 + 3 * size, 1e8)
+    return Estimate(5 + tried / 500, 1e-6 * tried * patients, 0.5 + 5e-8 * size, 1e8 + 3 * size, 1e8)
 
 
 _MODELS: dict[str, Callable[[Any], Estimate]] = {
