@@ -64,6 +64,8 @@ def main(values: dict[str, Any]) -> None:
     if not values["cancel"]:
         print(status.model_dump_json(indent=1) if values["json"] else "\n".join(_lines(status)))
     elif status.state not in ("submitted", "running"):
+        if status.state in ("dead", "interrupted"):  # Its workers may remain, or Slurm may have queued it again.
+            run.cancel(status)
         print(f"Nothing to cancel: the latest run is {status.state}.")
     else:
         print("The run has stopped." if run.cancel(status) else "Asked the run to stop.", _RESUME)

@@ -13,6 +13,7 @@ from dasknet.submit.ticket import driver_command
 
 PORT = 8786
 OUT_ANNOTATION = "dasknet/out"
+_POD_IP = {"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}}
 _TEMPORARY = {"emptyDir", "ephemeral", "configMap", "secret", "projected", "downwardAPI"}
 
 type Manifest = dict[str, Any]
@@ -62,7 +63,9 @@ def daskjob(template: Manifest, out: str, target: SubmitSettings) -> Manifest:
     driver["spec"]["restartPolicy"] = "Never"
     driver["spec"]["containers"][0]["terminationMessagePolicy"] = "FallbackToLogsOnError"
     # The operator's own default commands, dask-scheduler and dask-worker, no longer exist.
-    scheduler = _pod(template, name, ["dask", "scheduler", "--protocol=tls", f"--port={PORT}", *NO_DASHBOARD])
+    listening = ["--protocol=tls", "--host=$(POD_IP)", f"--port={PORT}"]
+    scheduler = _pod(template, name, ["dask", "scheduler", *listening, *NO_DASHBOARD])
+    scheduler["spec"]["containers"][0]["env"].append(_POD_IP)
     working = ["dask", "worker", f"--nthreads={target.cores}", f"--memory-limit={memory}B", *NO_DASHBOARD]
     worker = _pod(template, name, working, cpu=str(target.cores), memory=memory)
     service = {

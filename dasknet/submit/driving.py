@@ -23,9 +23,8 @@ def _await_scheduler(address: str) -> None:
         time.sleep(1)
 
 
-def drive() -> None:
-    """Run the ticket in the environment."""
-    ticket = Ticket.take()
+def drive(ticket: Ticket) -> list[str]:
+    """Run the job, and return what it found."""
     study, target = Study(ticket.job.settings.out), ticket.target
     if target.kubernetes:
         os.environ[RUN_VARIABLE] = announce(study, f"pod {socket.gethostname()}")
@@ -38,4 +37,4 @@ def drive() -> None:
             _await_scheduler(address := os.environ["DASK_SCHEDULER_ADDRESS"])
             cluster = nullcontext(address)
         with cluster as scheduler:
-            run_job(ticket.job_on(scheduler) if scheduler else ticket.job, quiet=not target.kubernetes)
+            return run_job(ticket.job_on(scheduler) if scheduler else ticket.job, quiet=not target.kubernetes)

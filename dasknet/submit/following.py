@@ -41,8 +41,8 @@ class StudyRun:
     def cancel(self, status: Status) -> bool:
         """Ask the run to stop, and return whether it soon did."""
         cancel(self.study, status.run)
-        if is_queued(status):
-            slurm.withdraw(status.run)
+        if status.state != "running":  # A running driver cancels its own workers.
+            slurm.withdraw(self.study, status)
         deadline = time.monotonic() + CANCEL_SECONDS
         while self.status().state == "running" and time.monotonic() < deadline:
             time.sleep(0.2)

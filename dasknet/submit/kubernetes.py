@@ -2,7 +2,6 @@
 
 import json
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -60,9 +59,12 @@ class KubernetesRun:
 
     def _in_runner(self, option: str) -> str | None:
         """What `dasknet status` says in the driver's pod, if that is running and has opened the study."""
-        with suppress(InputError):
+        try:
             return self._kubectl("exec", self._runner, "--", "dasknet", "status", option, self.out)
-        return None
+        except InputError as error:
+            if "(Forbidden)" in str(error):
+                raise
+            return None
 
     def _job(self) -> Manifest:
         if (job := self._get("daskjob", self.name)) is None:
@@ -125,7 +127,7 @@ class KubernetesRun:
         """A driver that stops by itself leaves its pod, and so its log. The operator then removes the cluster."""
         if status.state == "running":
             self._in_runner("--cancel")
-        if self.status().state in ("submitted", "running"):
+        if status.state != "running" or self.status().state == "running":
             self._delete()
         return True
 
@@ -134,6 +136,8 @@ def _ending(runner: Manifest) -> dict[str, Any]:
     """The fields of a status that a finished driver's pod gives."""
     ended: Manifest = next((item["state"].get("terminated", {}) for item in runner.get("containerStatuses", [])), {})
     state = _EXITS.get(ended.get("exitCode", -1), "dead")
+    if state == "cancelled" and any(item["type"] == "DisruptionTarget" for item in runner.get("conditions", [])):
+        state = "interrupted"
     message = ended.get("message", "").rpartition("dasknet: ")[2].partition("\nFinished work")[0].strip()
     updated = _seconds(ended["finishedAt"]) if ended.get("finishedAt") else time.time()
     return {"state": state, "message": message if state == "failed" else "", "updated": updated}

@@ -2,7 +2,6 @@
 
 import shlex
 from contextlib import AbstractContextManager, suppress
-from shutil import which
 
 from dasknet.errors import InputError
 from dasknet.settings.submit import SubmitSettings
@@ -85,7 +84,10 @@ def in_queue(status: Status) -> Status:
     return status.model_copy(update={"message": f"Slurm job {job} is {state.lower().removesuffix(' (none)')}."})
 
 
-def withdraw(run: str) -> None:
-    """Take a run's driver out of the queue. From a machine without Slurm, it ends by itself as soon as it starts."""
-    if which("scancel"):
-        call(["scancel", f"--name={job_name(run)}"])
+def withdraw(study: Study, status: Status) -> None:
+    """Cancel a run's Slurm jobs, if it has any. Where Slurm cannot be asked, they end soon after they start."""
+    name = job_name(status.run)
+    if status.where == WHERE or any(console_folder(study).glob(f"{name}-*.out")):
+        with suppress(InputError):
+            call(["scancel", f"--name={name}"])
+            call(["scancel", f"--name={name}{_WORKER}"])

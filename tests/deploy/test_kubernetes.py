@@ -46,11 +46,11 @@ def install(bed, overlay, **more):
 
 
 @pytest.fixture(scope="module")
-def bed():
+def bed(job):
     environment = os.environ | {"TESTBED": str(TESTBED), "PYTHON": sys.executable}
     subprocess.run(["unshare", "--mount", BEDS / "images.sh"], cwd=ROOT, env=environment, check=True)
     with started("kubernetes") as bed:
-        (bed.state / "volume").mkdir()
+        shutil.copytree(job.parent, bed.state / "volume/inputs")
         os.chown(bed.state / "volume", 1000, 1000)
         spec = {"capacity": {"storage": "100Gi"}, "accessModes": ["ReadWriteMany"]}
         spec["hostPath"] = {"path": str(bed.state / "volume")}
@@ -71,8 +71,7 @@ def has_only_the_runner(bed, out):
     return pods.split() == [f"pod/{name_of(out)}-runner"]
 
 
-def test_a_study_on_a_volume_is_cancelled_and_resumed(bed, submit, job, local):
-    shutil.copytree(job.parent, bed.state / "volume/inputs")
+def test_a_study_on_a_volume_is_cancelled_and_resumed(bed, submit, local):
     out = f"/data/{AWKWARD}"
     submit("--data=/data/inputs", "--out", out)
     wait_until(lambda: (now := bed.status(out, *CLUSTER))["state"] != "submitted" and now)
@@ -88,6 +87,16 @@ def test_a_study_on_a_volume_is_cancelled_and_resumed(bed, submit, job, local):
     assert bed.outcome(out, *CLUSTER)["state"] == "finished"
     assert results(bed.state / "volume" / AWKWARD) == local
     wait_until(lambda: has_only_the_runner(bed, out))
+
+
+def test_cancelling_clears_away_the_cluster_of_a_lost_driver(bed, submit):
+    submit("--data=/data/inputs", "--out=/data/lost", "--workers=1", "--cores=999")
+    wait_until(lambda: bed.status("/data/lost", *CLUSTER)["state"] != "submitted")
+    assert "Insufficient cpu" in bed.status("/data/lost", *CLUSTER)["message"]
+    kubectl(bed, "delete", "pod", f"{name_of('/data/lost')}-runner")
+    assert bed.status("/data/lost", *CLUSTER)["state"] == "dead"
+    bed.run("dasknet", "status", "/data/lost", *CLUSTER, "--cancel")
+    assert name_of("/data/lost") not in kubectl(bed, "get", "daskjobs,pods,secrets,services", "--output=name")
 
 
 def test_a_study_that_would_go_with_its_pod_is_refused(submit):
