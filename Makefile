@@ -32,4 +32,4 @@ test: lint
 # Needs root on a disposable Debian machine: it installs Slurm, Kubernetes and SeaweedFS, and runs them in namespaces.
 test-deploy: install
 	tests/deploy/beds/install.sh
-	WEED=$$TESTBED/seaweedfs/bin/weed $(BIN)/pytest --verbose --durations 5 tests/deploy/test_*.py
+	WEED=$(abspath $(TESTBED))/seaweedfs/bin/weed $(BIN)/pytest --verbose --durations 5 tests/deploy/test_*.py
