@@ -24,7 +24,11 @@ def test_links_lead_to_files(page):
 
 @pytest.mark.parametrize(
     "page",
-    [pytest.param(page, id=page.stem, marks=[pytest.mark.docs] * (page != PAGES[0])) for page in PAGES if examples(page)],
+    [
+        pytest.param(page, id=page.stem, marks=[pytest.mark.docs] * (page != PAGES[0]))
+        for page in PAGES
+        if examples(page)
+    ],
 )
 def test_examples_run(page, tmp_path, monkeypatch, request):
     if any("DASKNET_DATA" in code for _, code in examples(page)):

@@ -24,3 +24,9 @@ def components(expression: Floats, most: int = MOST_COMPONENTS) -> Floats:
     variances, axes = np.linalg.eigh(changes.T.astype(float) @ changes)
     kept = np.flatnonzero(variances >= 1e-3 * variances.mean())[::-1][:most]
     return np.asarray(changes @ axes[:, kept].astype(np.float32))
+
+
+def unexplained(scores: Floats, covariates: Floats) -> Floats:
+    """What least squares on the centred `covariates` (genes x traits) leaves of `scores`."""
+    traits = covariates / np.linalg.norm(covariates.astype(float), axis=0).clip(1e-30)
+    return np.asarray(scores - traits @ np.linalg.lstsq(traits, scores, rcond=1e-6)[0], np.float32)

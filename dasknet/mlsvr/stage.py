@@ -31,7 +31,7 @@ def _calibrated(
     found["q_value"] = q_values(found.p_value)
     found["active"] = found.q_value < SIGNIFICANT
     search = settings.max_set_size, settings.permutations, settings.seed
-    return found, levels, find_cooperation(run, profiles, inputs.binding, found, *search)
+    return found, levels, find_cooperation(run, inputs, profiles, found, *search)
 
 
 def _condition(
@@ -55,10 +55,8 @@ def _condition(
     )
     if not selection.genes.all():
         edges = edges[edges.target.isin(inputs.expression.index[selection.genes])]
-    return tables.condition_tables(inputs.regulators, found, levels, edges) | {
-        "cooperation": sets,
-        "recovery": recovery,
-    }
+    further = {"cooperation": sets, "recovery": recovery}
+    return tables.condition_tables(inputs.regulators, found, levels, edges) | further
 
 
 def analyse(run: Run, settings: ModulesSettings) -> Result:

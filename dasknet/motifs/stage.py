@@ -11,7 +11,7 @@ from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed
 from dasknet.motifs.tasks.reading import load_motifs
 from dasknet.motifs.tasks.scan import Scan, scan
-from dasknet.motifs.tasks.targets import Targets, find_targets, promoter_groups
+from dasknet.motifs.tasks.targets import Targets, find_targets, promoter_composition, promoter_groups
 from dasknet.notes import note
 from dasknet.settings.binding import BindingSettings
 from dasknet.store.bundle import Bundle
@@ -72,9 +72,10 @@ def _findings(binding: pd.DataFrame, targets: Targets, found: Scan, settings: Bi
 def analyse(run: Run, settings: BindingSettings) -> Result:
     motifs = run.load(load_motifs, settings.motifs)
     targets = find_targets(run, settings)
-    found, groups = run.together(
+    found, groups, composition = run.together(
         partial(scan, run, targets.sequences, motifs, settings, keep_sites=settings.sites),
         partial(promoter_groups, run, targets, from_peaks=settings.peaks is not None),
+        partial(promoter_composition, run, targets),
     )
     targets = replace(targets, genes=targets.genes.assign(promoter_group=groups))
     binding = _binding(targets, found)
@@ -87,7 +88,7 @@ def analyse(run: Run, settings: BindingSettings) -> Result:
     if unbound := table["label"][table["n_targets"] == 0].tolist():
         note(f"{len(unbound):,} motifs have no site near any gene ({listed(unbound, 3)}).")
     return Result(
-        tables={"binding": binding, "promoters": targets.genes, "motifs": table},
+        tables={"binding": binding, "promoters": targets.genes, "motifs": table, "promoter_composition": composition},
         details={"motif_matrices": _logos(motifs, table)},
         files={"sites.bed": partial(_write_sites, targets.regions, found)} if settings.sites else {},
         findings=_findings(binding, targets, found, settings),

@@ -2,13 +2,15 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from dasknet.errors import InputError
 from dasknet.settings.base import Input, option, to_list
 from dasknet.settings.binding import SequenceSettings
 from dasknet.settings.expression import ExpressionSettings
+from dasknet.source import Source
 
+COMPOSITION = "promoter_composition.tsv"
 Thresholds = Annotated[tuple[Annotated[float, Field(gt=0, le=1)], ...], BeforeValidator(to_list), Field(min_length=1)]
 
 
@@ -17,6 +19,8 @@ class ModulesSettings(SequenceSettings, ExpressionSettings):
     """Which regulators bind which genes: a matrix, a table of source, target and weight, or GMT."""
     binding_scale: Literal["strength", "pvalue"] | None = None
     """What the binding values are. The default is strength."""
+    covariates: Input | None = Field(None, validate_default=True)
+    """Genes x traits to allow for in the regulators' test. The default is a scan's promoter composition."""
     samples: Input | None = None
     """Sheet with the column sample, and any of condition, time, series, batch and control."""
     reference: str | None = None
@@ -39,6 +43,14 @@ class ModulesSettings(SequenceSettings, ExpressionSettings):
     """With --method published, add levels until all clusters are smaller. The default is a tenth of the genes."""
     level_thresholds: Thresholds = (0.05,)
     """With --method published, the p-value to reach at each level. The last one holds for the levels after it."""
+
+    @field_validator("covariates")
+    @classmethod
+    def _beside_binding(cls, covariates: Source | None, info: ValidationInfo) -> Source | None:
+        """`dasknet binding` writes the composition next to its table, and the two belong together."""
+        binding = info.data.get("binding")
+        is_scan = not covariates and binding and binding.location and binding.path.name == "binding.tsv"
+        return binding.beside(COMPOSITION) if is_scan and binding.path.with_name(COMPOSITION).is_file() else covariates
 
     @model_validator(mode="after")
     def _check(self) -> Self:

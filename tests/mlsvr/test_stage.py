@@ -69,6 +69,14 @@ def test_a_motif_is_not_called_for_its_base_composition():
     assert len(called(analyse(expression, rich, permutations=200))) == 0
 
 
+def test_the_composition_beside_a_binding_table_is_allowed_for(tmp_path):
+    STUDY.write(tmp_path)
+    first = min(ACTIVE)
+    effects = STUDY.true_edges.query("source == @first").set_index("target").weight
+    effects.reindex(STUDY.expression.index, fill_value=0).to_csv(tmp_path / "promoter_composition.tsv", sep="\t")
+    assert called(analyse(binding=tmp_path / "binding.tsv", permutations=200)) == ACTIVE - {first}
+
+
 def test_twins_are_both_reported_and_tiny_regulators_counted():
     first = min(ACTIVE)
     extra = pd.DataFrame({"source": "tiny", "target": ["G001"], "weight": 1.0})

@@ -9,7 +9,7 @@ from dasknet.engine.task import Output, task
 from dasknet.fdr import q_values
 from dasknet.mlsvr import cooperation
 from dasknet.mlsvr.levels import VIEWS
-from dasknet.mlsvr.tasks.inputs import stored_binding
+from dasknet.mlsvr.tasks.inputs import Inputs, stored_binding
 from dasknet.mlsvr.tasks.regulators import find_views
 from dasknet.store.bundle import Bundle
 from dasknet.streams import stream
@@ -39,13 +39,13 @@ def grow_sets(
 
 
 def find_cooperation(
-    run: Run, profiles: Bundle, binding: Bundle, found: pd.DataFrame, largest: int, permutations: int, seed: int
+    run: Run, inputs: Inputs, profiles: Bundle, found: pd.DataFrame, largest: int, permutations: int, seed: int
 ) -> pd.DataFrame:
     """A row for each step of each search. `found` has the regulators' `score` and `active`, indexed by position."""
     candidates = sorted(found.score[found.active].nlargest(MOST_CANDIDATES).index)
-    rows = []
+    binding, rows = inputs.binding, []
     if largest > 1 and len(candidates) > 1:
-        fit = run.one(fit_jointly, run.one(find_views, profiles), binding)
+        fit = run.one(fit_jointly, run.one(find_views, profiles, inputs.covariates), binding)
         calls = [
             (fit, binding, candidates, block, largest, permutations, seed) for block in blocks(len(candidates), 10)
         ]

@@ -12,7 +12,8 @@ from dasknet.engine.task import Output, task
 from dasknet.errors import InputError, listed
 from dasknet.mlsvr.design import Design
 from dasknet.mlsvr.null import strata
-from dasknet.mlsvr.tasks.sequence import scan_for_binding, scanned_binding
+from dasknet.mlsvr.tasks.covariates import read_covariates, store_covariates
+from dasknet.mlsvr.tasks.sequence import scan_for_binding, scanned_aliases, scanned_binding
 from dasknet.notes import note
 from dasknet.readers.binding import Binding, read_binding
 from dasknet.readers.expression import read_expression
@@ -34,6 +35,7 @@ class Inputs:
     """The samples as the user's matrix has them."""
     design: Design
     binding: Bundle
+    covariates: Bundle | None
     regulators: pd.DataFrame
     """`regulator`, `n_bound`, and `twin`: the position of the first regulator with the very same binding."""
 
@@ -144,20 +146,23 @@ def read_inputs(
     } | ({} if gc is None else {"gc": gc})
 
 
+def _covariates(run: Run, settings: ModulesSettings, given: Source | Bundle, genes: pd.Index) -> Bundle | None:
+    aliases = None if isinstance(given, Source) else scanned_aliases(given)
+    if source := settings.covariates:
+        return store_covariates(run, run.load(read_covariates, source), genes, source, settings.expression, aliases)
+    if isinstance(given, Bundle):
+        return store_covariates(run, given, genes, "promoter composition", settings.expression, aliases)
+    return None
+
+
 def load_inputs(run: Run, settings: ModulesSettings) -> Inputs:
     """Read and check everything. The binding is stored by its content, so that equal inputs share their tasks."""
     sheet = settings.samples
     options = settings.model_dump(include={"expression_scale", "normalise", "binding_scale"}, exclude_none=True)
     listed_samples = sample_names(sheet) if sheet else None
-    read = run.load(
-        read_inputs,
-        settings.expression,
-        settings.binding or scan_for_binding(run, settings),
-        settings.gene_map,
-        listed_samples,
-        options,
-        settings.min_targets,
-    )
+    given = settings.binding or scan_for_binding(run, settings)
+    files = settings.expression, given, settings.gene_map
+    read = run.load(read_inputs, *files, listed_samples, options, settings.min_targets)
     expression, weights, names = read.matrix("expression"), stored_binding(read), read.array("regulators")
     samples = read_samples(sheet, expression.columns, settings.expression)
     design = Design.of(samples.sort_index(), read.value("is_ratio"), settings.reference, sheet)
@@ -177,7 +182,8 @@ def load_inputs(run: Run, settings: ModulesSettings) -> Inputs:
     regulators = pd.DataFrame({"regulator": names.tolist(), "n_bound": counts, "twin": _twins(weights)})
     if (copies := regulators.regulator[regulators.twin.duplicated(keep=False)]).size:
         note(f"{len(copies):,} regulators bind exactly as another does, and cannot be told apart: {listed(copies)}.")
-    return Inputs(expression[design.samples.index], list(samples.index), design, binding, regulators)
+    covariates = _covariates(run, settings, given, expression.index)
+    return Inputs(expression[design.samples.index], list(samples.index), design, binding, covariates, regulators)
 
 
 def store_profiles(run: Run, changes: Floats, samples: pd.Index, is_centred: bool) -> Bundle:

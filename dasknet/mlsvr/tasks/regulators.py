@@ -9,7 +9,7 @@ from dasknet.arrays import Integers, blocks
 from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
 from dasknet.mlsvr import null, stopping
-from dasknet.mlsvr.components import components
+from dasknet.mlsvr.components import components, unexplained
 from dasknet.mlsvr.levels import VIEWS, cluster, ladder
 from dasknet.mlsvr.permutation import Levels
 from dasknet.mlsvr.tasks.inputs import Inputs, stored_binding
@@ -22,9 +22,11 @@ _OVERHEAD_GENES = 50
 """What a replicate costs whatever its size, in bound genes."""
 
 
-@task("Finding components", memory=lambda profiles: 3 * profiles.nbytes, points=("view_gene", "component"))
-def find_views(profiles: Bundle) -> Output:
+@task("Finding components", memory=lambda profiles, _: 3 * profiles.nbytes, points=("view_gene", "component"))
+def find_views(profiles: Bundle, covariates: Bundle | None) -> Output:
     scores = components(profiles.array("expression"))
+    if covariates:
+        scores = unexplained(scores, covariates.array("covariates"))
     return {"points": null.stack_views(scores), "components": scores.shape[1], "genes": len(scores)}
 
 
@@ -138,7 +140,7 @@ def assess_regulators(
     run: Run, inputs: Inputs, profiles: Bundle, chosen: Bundle, permutations: int, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Scores and p-values indexed by `twin`, and each one's best cluster at each level."""
-    views = run.one(find_views, profiles)
+    views = run.one(find_views, profiles, inputs.covariates)
     rungs = ladder(int(chosen.array("chosen").sum()))
     levels = run.one(collect_levels, run.map(cluster_level, [(views, chosen, *rung, seed) for rung in rungs]))
     study = views, levels, inputs.binding

@@ -7,7 +7,7 @@ from dasknet.engine.run import Run
 from dasknet.readers.binding import Binding
 from dasknet.readers.identifiers import Aliases
 from dasknet.settings.binding import BindingSettings, SequenceSettings
-from dasknet.store.bundle import Bundle
+from dasknet.store.bundle import Bundle, Matrix
 
 
 def scan_for_binding(run: Run, settings: SequenceSettings) -> Bundle:
@@ -23,6 +23,7 @@ def scan_for_binding(run: Run, settings: SequenceSettings) -> Bundle:
         "weights": pairs["weight"].to_numpy(),
         "rows": pairs["target"].cat.codes.to_numpy(np.int32),
         "starts": np.cumsum([0, *tables["motifs"]["n_targets"]]),
+        "covariates": Matrix(tables["promoter_composition"].set_index("gene")),
         "origin": str(settings.promoters or settings.annotation),
     }
     return run.put("scanned", items, regulators=("regulator",), weights=("pair",), rows=("pair",))
@@ -34,4 +35,8 @@ def scanned_binding(scanned: Bundle) -> tuple[Binding, Aliases]:
     weights = csc_array(tuple(map(scanned.array, ("weights", "rows", "starts"))), (len(genes), len(regulators)))
     gc, groups = genes["gc"].to_numpy(), genes["promoter_group"].to_numpy(float)
     binding = Binding(weights, genes["gene"].tolist(), regulators, is_complete=True, gc=gc, groups=groups)
-    return binding, list(zip(genes["id"], genes["name"], strict=True))
+    return binding, scanned_aliases(scanned)
+
+
+def scanned_aliases(scanned: Bundle) -> Aliases:
+    return list(scanned.table("genes")[["id", "name"]].itertuples(index=False, name=None))

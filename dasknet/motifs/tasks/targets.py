@@ -11,6 +11,7 @@ from dasknet.arrays import Integers
 from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
 from dasknet.errors import InputError, listed
+from dasknet.motifs.composition import WORDS, word_counts
 from dasknet.motifs.regions import link_regions, main_starts, merged, promoters, regulatory_reach
 from dasknet.motifs.sharing import group_numbers, sharing_words
 from dasknet.motifs.tasks.reading import load_annotation, load_promoters
@@ -152,3 +153,15 @@ def promoter_groups(run: Run, targets: Targets, from_peaks: bool) -> Integers:
     gene[links.col] = links.row
     genes = run.put("genes", {"gene": gene}, gene=("region",))
     return group_numbers(run.one(compare_promoters, targets.sequences.bundle, genes).array("partner"))
+
+
+@task("Counting words", counts=("region", "word"))
+def count_words(sequences: Bundle) -> Output:
+    return {"counts": word_counts(sequences.array("bases"), sequences.array("offsets"))}
+
+
+def promoter_composition(run: Run, targets: Targets) -> pd.DataFrame:
+    """`gene`, and how often each word of four bases occurs in 10,000 of its sequence."""
+    counts = targets.weights @ run.one(count_words, targets.sequences.bundle).array("counts")
+    shares = np.rint(10_000 * counts / counts.sum(axis=1, keepdims=True).clip(1e-9)).astype(np.int16)
+    return targets.genes[["gene"]].join(pd.DataFrame(shares, columns=WORDS))
