@@ -78,7 +78,7 @@ def _drawn(chart: Chart, row: pd.Series) -> Figure:
             rows = rows[rows[control] == choice[control]]
         data[name] = records(rows)
     said = ", ".join(value for control, value in choice.items() if (control, value) != ("condition", "all"))
-    title = {"text": f"{chart.title}: {said}" if said else chart.title}
+    title = {"text": f"{chart.title}: {said}" if said else chart.title, "limit": chart.spec["width"] - 10}
     spec = deepcopy({**chart.spec, "title": title, "config": THEME}) | {"datasets": data}
     return Figure(chart.name, choice, chart.caption, spec)
 
@@ -89,16 +89,15 @@ def names(study: Study) -> list[str]:
 
 def figure(study: Study, name: str, asked: Mapping[str, object]) -> Figure:
     found = next((pair for pair in _charts(Reader(study, asked)) if pair[0].name == name), None)
-    if not found:
+    if not found or not len(choices := _choices(*found)):
         held = names(study)
         raise InputError(
             f"The study has no figure {name}.{suggestion(name, held)} It has: {listed(held, 50) or 'none'}."
         )
-    choices = _choices(*found)
     for control, value in asked.items():
         if control not in choices:
             raise InputError(f"The figure {name} has no choice of {control}. It has: {listed(choices) or 'none'}.")
-        text = f"{value:g}" if isinstance(value, float) else str(value)
+        text = f"{value:.10g}" if isinstance(value, float) else str(value)
         options = choices[control]
         choices = choices[options.isin([text, f"{text} min"] if control == "time" else [text])]
         if choices.empty:

@@ -75,7 +75,7 @@ def source_of(name: str, shown: int, total: int) -> str:
 
 
 def time_labels(times: pd.Series, unit: str = "") -> pd.Series:
-    return times.map({time: f"{time:g}{unit}" for time in times.unique()}).astype("str")
+    return times.map({time: f"{time:.10g}{unit}" for time in times.unique()}).astype("str")
 
 
 def counted(count: int, noun: str) -> str:

@@ -85,3 +85,12 @@ def test_800_regulators_fit_in_15_megabytes_and_a_small_document(browser, tmp_pa
     assert len(browser.texts("#view-regulator select[name=regulator] option")) == 800
     assert len(browser.texts("tr")) < 60
     assert browser.complaints() == []
+
+
+def test_a_figure_is_saved_from_the_page(page, tmp_path):
+    page.driver.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    page.show("hub")
+    for ending, start in (("svg", b"<svg"), ("png", b"\x89PNG")):
+        page.click(f"[data-name=hub_logo] [title='Save as {ending.upper()}']")
+        page.wait((saved := tmp_path / f"hub_logo-ROOT.{ending}").exists)
+        assert saved.read_bytes().startswith(start)

@@ -32,7 +32,6 @@ class Figure {
     this.finalize?.();
     Object.assign(this, { view, finalize, choice });
     this.body.replaceChildren(holder);
-    this.body.scrollLeft = (this.body.scrollWidth - this.body.clientWidth) / 2;
     if (views.has(this.item.opens)) {
       holder.classList.add("linked");
       view.addEventListener("click", (_, mark) => mark?.datum && views.get(this.item.opens).open(mark.datum));

@@ -55,7 +55,7 @@ class View {
     const columns = await columnsOf(this.choices);
     this.widgets ??= this.controls.map((name) => {
       const widget = (name === "time" ? slider : menu)(name, (value) => this.choose({ [name]: value }));
-      if (new Set(columns[name]).size > 1) this.node.querySelector(".controls").append(widget.node);
+      if (columns[name].some((value) => value !== "all")) this.node.querySelector(".controls").append(widget.node);
       return widget;
     });
     const choice = {};
@@ -82,6 +82,7 @@ function menu(name, choose) {
       }
       options = values;
       select.selectedIndex = values.indexOf(value);
+      for (const own of steps) own.hidden = values.length < 2;
     },
   };
 }

@@ -10,6 +10,7 @@ from dasknet.report.vega import (
     BLUE,
     FULL,
     GREY,
+    INK,
     category,
     colours,
     figure,
@@ -74,18 +75,17 @@ def _over_time(study: Reader, fdr: float) -> View:
     timed = timed[timed.groupby(keys)["time"].transform("nunique") > 1]
     best = timed[timed["q_value"] <= fdr].drop_duplicates([*keys, "term"]).groupby(keys).head(LISTED_TERMS)
     choices = study.first(choices_of(best, *keys), MOST_COURSES)
-    cells = layer(
-        {"type": "rect", "stroke": "white"},
-        x=category("time", "Time", axis={"labelAngle": 0}, sort="ascending"),
-        y=_TERM,
-        color=shaded("evidence", "-log10 q"),
-        tooltip=tips("description time overlap", "q_value"),
-    )
+    place = {"x": category("time", "Time", axis={"labelAngle": 0, "labelOverlap": True}, sort="ascending"), "y": _TERM}
+    colour, values = shaded("evidence", "-log10 q"), tips("description time overlap", "q_value")
+    colour["scale"]["type"] = "sqrt"
+    cells = layer({"type": "rect", "stroke": "white"}, **place, color=colour, tooltip=values)
+    dot = {"type": "circle", "size": 30, "fill": "white", "stroke": INK, "strokeWidth": 1, "opacity": 1}
+    enriched = layer(dot, "", [{"filter": f"datum.q_value <= {fdr}"}], **place, tooltip=values)
     chart = Chart(
         "enrichment_times",
         "Enrichment over time",
-        "Gene sets that the module is enriched in at any of its times.",
-        figure(cells, width=FULL, height=_ROW, transform=[minus_log("q_value")]),
+        f"Gene sets that the module is enriched in at any of its times. Dots mark q ≤ {fdr:g}.",
+        figure(cells, enriched, width=FULL, height=_ROW, transform=[minus_log("q_value")]),
         best[[*keys, "term"]].merge(choices).merge(timed.drop(columns="genes")),
     )
     return View("courses", "Over time", [chart], choices)

@@ -43,7 +43,8 @@ def around(edges: pd.DataFrame, regulators: list[str], root: str | None = None) 
     alike = genes.groupby(["source", "layer"])["target"]
     genes = genes.iloc[np.argsort(alike.cumcount() / np.sqrt(alike.transform("size")), kind="stable")]
     genes = genes[(genes.groupby("source").cumcount() < _MOST_SLOTS) | (genes["source"] == root)][:MOST_GENES]
-    genes = genes.sort_values(["layer", "target"])
+    is_down = outward.groupby(["source", "target"])["weight"].sum() < 0
+    genes = genes.join(is_down, ["source", "target"]).sort_values(["layer", "weight", "target"])
     sectors = {name: list(genes["target"][genes["source"] == name]) for name in _chained(edges, regulators)}
     spare = max(0, _FEWEST_IN_ALL - sum(max(len(targets), _LEAST_SLOTS) for targets in sectors.values()))
     rows, start = [], _GAP / 2

@@ -108,7 +108,8 @@ def _heat_map(edges: pd.DataFrame, changes: pd.DataFrame, axis: SampleAxis) -> C
     return Chart(
         "regulator_targets",
         "Expression of its targets",
-        f"Up to {HEAT_MAP_GENES} of its likeliest targets, with those that move against it last.{axis.remark}",
+        f"Up to {HEAT_MAP_GENES} of its likeliest targets, with those that move against it last. "
+        f"A missing value is pure white.{axis.remark}",
         figure(cells, *axis.groups, width=FULL, height={"step": 13}),
         rows.assign(profile=pd.Categorical.from_codes(codes, genes).map(dict(zip(genes, profiles, strict=True)))),
         {"samples": axis.rows},
