@@ -51,6 +51,7 @@ def use(label: str, report: Path) -> None:
         "a key in the search of all edges": lambda: browser.find("#view-targets input").send_keys("7", Keys.NULL),
     }
     try:
+        browser.open(report)  # A browser's first page also pays for starting it.
         for name, step in steps.items():
             start = time.perf_counter()
             step()

@@ -65,9 +65,9 @@ def _layers(network: Network) -> Chart:
     return Chart(
         "network",
         "The layered network",
-        f"The root is at the centre, among up to {DRAWN_HUBS - 1} hubs. Layer 2 holds the root's direct targets, and "
-        f"layer 3 the genes that only other hubs reach. Up to {graph.MOST_GENES} of the surest targets are drawn, and "
-        "are faded while they have no edge. An edge's width shows its strength.",
+        f"The root is at the centre, among up to {DRAWN_HUBS - 1} hubs. Layer 2 holds genes that it binds directly, "
+        f"and layer 3 those reached through other hubs. Up to {graph.MOST_GENES} of the surest targets are drawn, "
+        "and are faded while they have no edge. An edge's width shows its strength.",
         graph.spec(graph.LARGE, rings={graph.INNER_RING: "layer 2", graph.OUTER_RING: "layer 3"}),
         graph.drawn(edges, nodes, ["time"]),
         {"nodes": nodes},
