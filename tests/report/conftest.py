@@ -40,6 +40,7 @@ def study(tmp_path_factory, awkward):
     first, second = made.activities.columns[:2]
     gene = made.true_edges.merge(made.binding, on=["source", "target"]).target.iloc[0]
     names = dict(zip((first, second, gene, "treated"), awkward.values(), strict=True))
+    names[made.activities.columns[2]] = "HUB1"  # It has a motif.
     expression = made.expression.rename(index=names)
     binding, samples = made.binding.replace(names), made.samples.replace(names | {"control": "plain"})
     dasknet.find_modules(expression, binding, samples=samples, permutations=200, **running)

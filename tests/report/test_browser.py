@@ -17,6 +17,9 @@ def page(browser, study):
 
 def test_every_figure_is_drawn_offline_and_names_stay_text(page, study, awkward):
     page.show_all()
+    page.find("#view-regulator select[name=regulator]").send_keys("HUB1")
+    page.wait(lambda: page.find("#view-regulator .summary").text.startswith("HUB1"))
+    page.show("regulator")
     assert set(page.evaluate(".chart:not([hidden]):has(svg .role-mark *)", "node.dataset.name")) == set(study.figures)
     assert page.evaluate("main img, main script, td b, svg b", "node.tagName") == []
     assert awkward["regulator"] in page.find(".findings").text

@@ -12,7 +12,7 @@ from dasknet.report.sections import regulator
 PAPERS = {
     "levels", "activities", "regulator_targets", "condition_overlap", "motif_logo", "hub_logo", "sweep_peaks",
     "sweep_fdr", "track_rate", "hub_frequencies", "overlaps", "network", "core_module", "connectivity", "snr",
-    "enrichment", "survival",
+    "enrichment", "survival", "regulator_logo",
 }  # fmt: skip
 
 
