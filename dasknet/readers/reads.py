@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from dasknet.arrays import Flags, Integers
+from dasknet.arrays import Array, Flags, Integers
 from dasknet.errors import InputError
 from dasknet.readers.alignments import BAM, Alignments, bam_alignments, check_bam_end, read_bam_header
 from dasknet.readers.read_lines import (
@@ -35,7 +35,7 @@ class ReadBatch(NamedTuple):
     is_fragment: Flags
 
     def only(self, kept: Flags) -> "ReadBatch":
-        return self if kept.all() else self._make(column[kept] for column in self)
+        return self if kept.all() else ReadBatch(*(cast(Array, column)[kept] for column in self))
 
 
 class ReadFile:

@@ -49,8 +49,9 @@ class ModulesSettings(SequenceSettings, ExpressionSettings):
     def _beside_binding(cls, covariates: Source | None, info: ValidationInfo) -> Source | None:
         """`dasknet binding` writes the composition next to its table, and the two belong together."""
         binding = info.data.get("binding")
-        is_scan = not covariates and binding and binding.location and binding.path.name == "binding.tsv"
-        return binding.beside(COMPOSITION) if is_scan and binding.path.with_name(COMPOSITION).is_file() else covariates
+        if covariates or not binding or not binding.location or binding.path.name != "binding.tsv":
+            return covariates
+        return Source.file(path) if (path := binding.path.with_name(COMPOSITION)).is_file() else None
 
     @model_validator(mode="after")
     def _check(self) -> Self:

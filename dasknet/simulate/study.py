@@ -58,7 +58,7 @@ def write_study(settings: SimulateSettings) -> Path:
         planted = {f"targets of {regulator}": members for regulator, members in targets.items()}
         job["enrich"] = {"gene_sets": write_gene_sets(folder / "gene_sets.gmt", genes, planted, seed=seed)}
         cohort, clinical = write_cohort(folder / "cohort", genes, targets.iloc[0] if len(targets) else [], seed=seed)
-        job["survival"] = {"cohort": cohort, "clinical": clinical}
+        job["survival"] = {"name": "simulated", "cohort": cohort, "clinical": clinical}
     _write_job(folder, job)
     return folder / JOB
 
