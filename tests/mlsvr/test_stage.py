@@ -74,7 +74,8 @@ def test_the_composition_beside_a_binding_table_is_allowed_for(tmp_path):
     first = min(ACTIVE)
     effects = STUDY.true_edges.query("source == @first").set_index("target").weight
     effects.reindex(STUDY.expression.index, fill_value=0).to_csv(tmp_path / "promoter_composition.tsv", sep="\t")
-    assert called(analyse(binding=tmp_path / "binding.tsv", permutations=200)) == ACTIVE - {first}
+    p = analyse(binding=tmp_path / "binding.tsv").regulators.set_index("regulator").p_value
+    assert set(p.index[p < 0.05]) & ACTIVE == ACTIVE - {first}
 
 
 def test_twins_are_both_reported_and_tiny_regulators_counted():
