@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from dasknet.analyses import ANALYSES
 from dasknet.errors import InputError
 from dasknet.source import locate
 from dasknet.store.files import replace_bytes
@@ -34,8 +35,10 @@ class Results:
 
     @property
     def findings(self) -> list[str]:
-        """What was found, in plain sentences."""
-        return [finding for record in self.study.records().values() for finding in record["findings"]]
+        """What was found, in plain sentences, in the order of the analyses."""
+        records = self.study.records()
+        names = sorted(records, key=lambda name: [*ANALYSES, kind := name.partition(".")[0]].index(kind))
+        return [finding for name in names for finding in records[name]["findings"]]
 
     @property
     def notes(self) -> list[str]:

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from dasknet.analyses import ANALYSES
 from dasknet.errors import InputError, suggestion
+from dasknet.readers.text import read_text
 from dasknet.settings.base import Execution, Location, Settings
 from dasknet.settings.simulate import SimulateSettings
 from dasknet.source import Source, locate
@@ -73,12 +74,7 @@ def within(place: str) -> Iterator[None]:
 def _parse(source: Source) -> dict[str, Any]:
     if source.size > LARGEST_BYTES:
         raise InputError(f"{source}: too large for a job file. Give the TOML file that names the inputs.")
-    with source.open(unpack=False) as file:
-        content = file.read()
-    try:
-        text = content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{source}: not UTF-8 text. Save the job file with the UTF-8 encoding.") from None
+    text = read_text(source)
     # Checked first, because TOML would silently read the \t of "data\table.tsv" as a tab.
     for number, line in enumerate(text.splitlines(), 1):
         if _QUOTED_BACKSLASH.match(line):

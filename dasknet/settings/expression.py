@@ -4,11 +4,13 @@ from typing import Literal
 
 from dasknet.settings.base import AnalysisSettings, Input
 
+Scale = Literal["auto", "counts", "intensity", "log", "log-ratio"]
+
 
 class ExpressionSettings(AnalysisSettings):
     expression: Input
     """Matrix of genes and samples."""
-    expression_scale: Literal["auto", "counts", "intensity", "log", "log-ratio"] = "auto"
+    expression_scale: Scale = "auto"
     """What the values are. Counts and intensities are normalised and logged; log ratios are not centred."""
     normalise: Literal["auto", "quantile", "none"] = "auto"
     """Between samples. auto is by library size for counts, by quantiles for intensities, and none for logs."""

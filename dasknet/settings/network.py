@@ -5,21 +5,16 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from dasknet.errors import InputError
-from dasknet.settings.base import AnalysisSettings, Input, Names, option
+from dasknet.settings.base import Input, Names, option
 from dasknet.settings.binding import MotifsInput
+from dasknet.settings.expression import ExpressionSettings
 
 _WITH_CHIP = ("annotation", "genome", "motifs", "chrom_sizes")
 
 
-class NetworkSettings(AnalysisSettings):
-    expression: Input
-    """Expression matrix, genes by samples."""
+class NetworkSettings(ExpressionSettings):
     samples: Input
     """A sheet with the columns sample and time, and any of condition, series, batch and control."""
-    expression_scale: Literal["auto", "counts", "intensity", "log", "log-ratio"] = "auto"
-    """What the expression values are."""
-    gene_map: Input | None = None
-    """A table that gives each probe of the matrix its gene."""
     rates: bool = False
     """The values are transcription rates already, such as Pol II or nascent RNA."""
     root: str | None = Field(None, min_length=1)

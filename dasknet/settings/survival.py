@@ -2,11 +2,11 @@
 
 import re
 from hashlib import sha256
-from typing import Literal
 
 from pydantic import ConfigDict, Field
 
 from dasknet.settings.base import AnalysisSettings, Input, Names
+from dasknet.settings.expression import Scale
 
 
 class SurvivalSettings(AnalysisSettings):
@@ -36,7 +36,7 @@ class SurvivalSettings(AnalysisSettings):
     """Random signatures that each signature is compared with."""
     min_genes: int = Field(5, ge=1)
     """The fewest genes of a signature that the cohort must have for it to be tested."""
-    expression_scale: Literal["auto", "counts", "intensity", "log", "log-ratio"] = "auto"
+    expression_scale: Scale = "auto"
     """What the cohort's values are."""
     gene_map: Input | None = None
     """Table that maps the cohort's probes to genes."""

@@ -35,13 +35,15 @@ class TimeCourse:
 
 
 @task("Reading expression")
-def load_expression(source: Source, scale: str, samples: list[str], gene_map: Source | None) -> Output:
-    return {"expression": Matrix(read_expression(source, scale, known_samples=samples, gene_map=gene_map).values)}
+def load_expression(source: Source, scale: str, normalise: str, samples: list[str], gene_map: Source | None) -> Output:
+    return {"expression": Matrix(read_expression(source, scale, None, samples, gene_map, normalise).values)}
 
 
 def read_time_course(run: Run, settings: NetworkSettings) -> TimeCourse:
     names = sorted(sample_names(settings.samples))
-    stored = run.load(load_expression, settings.expression, settings.expression_scale, names, settings.gene_map)
+    stored = run.load(
+        load_expression, settings.expression, settings.expression_scale, settings.normalise, names, settings.gene_map
+    )
     expression = stored.matrix("expression")
     samples = read_samples(settings.samples, expression.columns, settings.expression)
     if "time" not in samples:
