@@ -42,7 +42,7 @@ def locate(text: str | os.PathLike[str], base: str = ".") -> UPath:
     if "@" in rest.partition("/")[0] or ":" in rest.partition("/")[0] or "?" in rest:
         raise InputError("An s3:// path must not hold credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
     if not find_spec("s3fs"):
-        raise InputError(f"{text}: S3 needs one more package. Run: pip install 'dasknet[s3]'")
+        raise InputError(f"{text}: S3 needs one more package. Run: pip install '.[s3]'")
     return UPath(text.rstrip("/"), use_listings_cache=False)  # Other machines write there too.
 
 

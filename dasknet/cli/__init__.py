@@ -1,6 +1,7 @@
 """The `dasknet` command. Only the chosen subcommand's code is imported, so that `--help` is instant."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -46,7 +47,7 @@ def _dispatch(words: Sequence[str]) -> None:
 
 
 def _leave(status: int, message: str = "") -> NoReturn:
-    """Exit without waiting for threads that are still inside a kernel. Every write is atomic, so nothing is lost."""
+    """Exit without unloading the libraries or waiting for kernels. Every write is atomic, so nothing is lost."""
     if message:
         print(message, file=sys.stderr)
     sys.stdout.flush()
@@ -57,8 +58,10 @@ def _leave(status: int, message: str = "") -> NoReturn:
 def main(dispatch: Callable[[Sequence[str]], None] = _dispatch) -> None:
     """Exit with 0 when done, 2 for bad input or usage, 1 for a failure while running, and 130 when interrupted."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(200_000)  # Importing the libraries makes a million objects, none of them garbage.
     try:
         dispatch(sys.argv[1:])
+        _leave(0)
     except InputError as error:
         _leave(2, f"dasknet: {error}")
     except (RunError, OSError) as error:

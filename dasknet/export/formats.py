@@ -18,7 +18,7 @@ from dasknet.source import locate
 from dasknet.store.exports import EXPORTS, Exports, Writer
 from dasknet.store.study import Study
 
-NO_ANNDATA = "AnnData needs the anndata package: pip install 'dasknet[anndata]'."
+NO_ANNDATA = "AnnData needs the anndata package: pip install '.[anndata]'."
 
 
 def _from_table(study: Study, name: str, write: Callable[[Any, Path], object]) -> Writer:

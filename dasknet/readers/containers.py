@@ -86,7 +86,7 @@ def _anndata_frame(source: Source) -> pd.DataFrame:
         import h5py
         from anndata.io import read_elem
     except ImportError as error:
-        raise InputError(f"{source}: reading h5ad needs anndata. Run: pip install 'dasknet[anndata]'") from error
+        raise InputError(f"{source}: reading h5ad needs anndata. Run: pip install '.[anndata]'") from error
 
     try:
         with source.open(unpack=False) as stored, h5py.File(stored) as file:
