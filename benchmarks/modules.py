@@ -25,7 +25,7 @@ def kernel(genes: int) -> None:
     y = 0.3 * np.outer(x, generator.normal(size=SAMPLES)) + generator.normal(size=(genes, SAMPLES))
     arguments = padded(y), padded(x[None]), genes, SAMPLES, padded(y[:1]), 0.1, TOLERANCE
     ours = best_seconds(lambda: [fit_columns(*arguments) for _ in range(CALLS)]) / CALLS
-    peer = LinearSVR(epsilon=0.1, fit_intercept=False, random_state=0)
+    peer = LinearSVR(epsilon=0.1, fit_intercept=False, max_iter=10_000, random_state=0)
     with warnings.catch_warnings(action="ignore"):
         theirs = best_seconds(lambda: [peer.fit(x[:, None], column) for column in y.T])
     figure = f"{ours * 1e6:,.0f} µs; LinearSVR {theirs * 1e3:,.0f} ms; {theirs / ours:,.0f} times faster"

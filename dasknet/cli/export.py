@@ -4,13 +4,14 @@ import argparse
 import sys
 from typing import Any
 
-from dasknet.cli.options import add_options
+from dasknet.cli.options import add_options, add_study
 from dasknet.notes import listening
-from dasknet.settings.export import ExportSettings
+from dasknet.settings.export import ExportChoice, ExportSettings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_options(parser, ExportSettings, "export")
+    add_study(parser)
+    add_options(parser, ExportChoice, "export")
 
 
 def main(values: dict[str, Any]) -> None:

@@ -42,3 +42,11 @@ def add_options(
         several: dict[str, Any] = {"nargs": "+", "action": "extend"} if is_list else {}
         required = field.is_required() and not optional
         group.add_argument(option(name), metavar=metavar, required=required, help=described, **several)
+
+
+def add_study(parser: argparse.ArgumentParser) -> None:
+    """An existing study, by position or as the `--out` that made it. Either way its value is called `out`."""
+    either = parser.add_mutually_exclusive_group(required=True)
+    where = "Folder of the study, local or s3://."
+    either.add_argument("out", metavar="OUT", nargs="?", default=argparse.SUPPRESS, help=where)
+    either.add_argument("--out", help="The same, as the analyses take it.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from dasknet.cli.options import add_options
+from dasknet.cli.options import add_options, add_study
 from dasknet.settings.submit import ClusterChoice
 from dasknet.source import locate
 
@@ -17,7 +17,7 @@ _RESUME = "Finished work is kept: run the same command to go on."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("study", metavar="OUT", help="Folder of the study, local or s3://.")
+    add_study(parser)
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--logs", action="store_true", help="Print the log of every run of the study.")
     choice.add_argument("--cancel", action="store_true", help="Stop the run, wherever it is. Finished work is kept.")
@@ -53,7 +53,7 @@ def main(values: dict[str, Any]) -> None:
     from dasknet.submit.following import StudyRun
     from dasknet.submit.kubernetes import KubernetesRun
 
-    out = str(locate(values["study"]))
+    out = str(locate(values["out"]))
     cluster = ClusterChoice.parse({name: values[name] for name in ClusterChoice.model_fields})
     run = KubernetesRun(out, cluster) if cluster.model_fields_set else StudyRun(Study(out).required())
     if values["logs"]:

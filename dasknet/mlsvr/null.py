@@ -15,7 +15,7 @@ import numpy as np
 from dasknet.arrays import Floats, Integers
 from dasknet.mlsvr.levels import VIEWS
 from dasknet.mlsvr.permutation import EPSILON, OBSERVED, Levels, Regulator, fit_levels
-from dasknet.mlsvr.svr import svr
+from dasknet.mlsvr.svr import padded, svr
 from dasknet.mlsvr.two_stage import room_for
 
 PILOT = 128
@@ -41,7 +41,7 @@ def stack_views(scores: Floats) -> Floats:
 def levels_of(points: Floats, views: list[int], clusters: Integers, components: int) -> Levels:
     first_rows = np.array(views) * clusters.shape[1]
     widths = np.array([min(VIEWS[view].components, components) for view in views])
-    return Levels(points, np.square(points).sum(axis=1), first_rows, widths, clusters)
+    return Levels(padded(points), np.square(points).sum(axis=1), first_rows, widths, clusters)
 
 
 def _quantile_bins(values: Floats, count: int, tie_order: Integers) -> Integers:

@@ -22,8 +22,15 @@ _MOST_STEPS = 100
 
 
 def padded(values: Floats) -> Floats:
-    """A matrix as the kernels need it: float32, C-ordered, with zero columns up to a multiple of the lane width."""
-    return np.ascontiguousarray(np.pad(values.astype(np.float32), ((0, 0), (0, -values.shape[1] % WIDTH))))
+    """A matrix as the kernels need it: float32, C-ordered, with zero columns up to a multiple of the lane width.
+
+    It starts on a cache line, so that no load of sixteen lanes takes two.
+    """
+    rows, columns = len(values), values.shape[1] + -values.shape[1] % WIDTH
+    memory = np.zeros(rows * columns + WIDTH, np.float32)
+    matrix = memory[-memory.ctypes.data // memory.itemsize % WIDTH :][: rows * columns].reshape(rows, columns)
+    matrix[:, : values.shape[1]] = values
+    return matrix
 
 
 def svr(y: Floats, x: Floats, epsilon: float, tolerance: float = TOLERANCE) -> Floats:
