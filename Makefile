@@ -4,7 +4,7 @@ VENV ?= .venv
 export TESTBED ?= $(CURDIR)/.testbed
 BIN = $(VENV)/bin
 
-.PHONY: install demo lint test test-docs test-deploy
+.PHONY: install demo lint test test-deploy
 
 install: $(VENV)/installed
 
@@ -27,10 +27,7 @@ lint: install
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m 'not docs'
-
-test-docs: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m docs
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # Needs root on a disposable Debian machine: it installs Slurm, Kubernetes and SeaweedFS, and runs them in namespaces.
 test-deploy: install

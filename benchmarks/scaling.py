@@ -1,6 +1,6 @@
 """Scaling of `dasknet modules` on one-core worker processes: speed-up, scheduling, memory, and a projection.
 
-python -m benchmarks.scaling            # 10,000 genes x 50 samples x 400 regulators, on one and on two workers
+python -m benchmarks.scaling            # 10,000 genes x 50 samples x 1,200 regulators, on one and on two workers
 python -m benchmarks.scaling --long     # and 60,000 x 1,000 x 1,500, whole, on one worker: about half an hour
 """
 
@@ -121,7 +121,7 @@ def describe(size: tuple[int, ...], run: Timeline) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--long", action="store_true")
-    parser.add_argument("--size", type=int, nargs=3, default=(10_000, 50, 400), metavar="N")
+    parser.add_argument("--size", type=int, nargs=3, default=(10_000, 50, 1200), metavar="N")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

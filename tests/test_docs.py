@@ -22,14 +22,7 @@ def test_links_lead_to_files(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        pytest.param(page, id=page.stem, marks=[pytest.mark.docs] * (page != PAGES[0]))
-        for page in PAGES
-        if examples(page)
-    ],
-)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.stem)
 def test_examples_run(page, tmp_path, monkeypatch, request):
     if any("DASKNET_DATA" in code for _, code in examples(page)):
         monkeypatch.setenv("DASKNET_DATA", str(request.getfixturevalue("data").resolve()))

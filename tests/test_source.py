@@ -34,5 +34,5 @@ def test_relative_paths_start_from_a_folder_on_s3():
 
 def test_a_missing_s3_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "s3fs", None)
-    with pytest.raises(InputError, match=r"pip install 'dasknet\[s3\]'"):
+    with pytest.raises(InputError, match=r"pip install '\.\[s3\]'"):
         locate("s3://bucket/study")

@@ -75,7 +75,7 @@ def test_planted_sets_and_their_changes_are_found(results):
     counts = [[late.overlap, 50 - late.overlap], [late.overlap_before, 40 - late.overlap_before]]
     assert late.change_p == pytest.approx(2 * stats.fisher_exact(counts, "greater").pvalue)
     best = results.enrichment.groupby(KEY, dropna=False).q_value.min()
-    assert f"mean enrichment score is {-np.log10(best).mean():.2f}" in results.findings[0]
+    assert f"mean enrichment score is {-np.log10(best).mean():.2f}" in results.findings[1]
 
 
 def test_order_and_cluster_change_nothing(results, gmt, tmp_path, scheduler):

@@ -20,7 +20,7 @@ from dasknet.simulate.expression import simulate_expression
 
 
 def run_command(study, **options):
-    report.main({"study": str(study), "out": None, **options})
+    report.main({"out": str(study), **options})
 
 
 def test_the_page_opens_with_the_findings_and_names_no_folder(study):
