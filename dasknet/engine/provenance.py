@@ -11,7 +11,7 @@ from dasknet.settings.base import AnalysisSettings
 from dasknet.source import Source
 from dasknet.store.files import stamp
 
-LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn", "pyjaspar", "dask", "zarr")
+LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyjaspar", "dask", "zarr")
 
 
 def request(settings: AnalysisSettings) -> str:
