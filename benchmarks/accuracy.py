@@ -3,11 +3,10 @@
     python -m benchmarks.accuracy [--long] [PART ...]
 
 Inferelator regresses every twelfth gene of B. subtilis, and its time is scaled up. With `--long` it runs on all genes
-of every study of targets, which takes about ten minutes of CPU for each.
+of every study of targets, which takes about twenty minutes of CPU for each.
 """
 
 import argparse
-import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -147,9 +146,9 @@ def calibration(long: bool) -> None:
 
 
 def inferelator(long: bool) -> None:
-    """End to end on B. subtilis. Inferelator runs on one core, and is granted perfect use of the others."""
+    """End to end on B. subtilis. Both use every core."""
     study = studies.bsubtilis(0.5, 4, 10)
-    confidences, cpu_seconds = peers.inferelator(study, 1 if long else STEP)
+    confidences, seconds = peers.inferelator(study, 1 if long else STEP)
     with tempfile.TemporaryDirectory() as scratch:
         folder = peers.write(study, Path(scratch))
         files = {"expression": folder / "expression.tsv", "binding": folder / "prior.tsv"}
@@ -163,9 +162,8 @@ def inferelator(long: bool) -> None:
     print_table("Targets: AUPR over all pairs", {f"B. subtilis, {len(truth):,} genes": [pooled]})
     print("\n| B. subtilis, end to end | Figure | Goal |\n|---|---|---|")
     measure.show("dasknet", cost)
-    measure.show("Inferelator", f"{cpu_seconds:.0f} s of CPU")
-    measure.show("Times less CPU", f"{cpu_seconds / cost.cpu_seconds:.0f}")
-    faster = cpu_seconds / len(os.sched_getaffinity(0)) / cost.seconds
+    measure.show("Inferelator", f"{seconds:.0f} s")
+    faster = seconds / cost.seconds
     measure.show("Times faster", f"{faster:.0f}", "20", faster >= 20)
 
 

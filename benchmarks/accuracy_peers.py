@@ -39,9 +39,9 @@ def timed():
     for genes in (response.gene_names[:4], response.gene_names[::step]):
         worker.response, worker.priors_data = response.copy(), priors.reindex(genes, fill_value=0)
         worker.response.trim_genes(remove_constant_genes=False, trim_gene_list=genes)
-        start = time.process_time()
+        start = time.perf_counter()
         found = regress()
-    open(f"{folder}/seconds", "w").write(str(time.process_time() - start))
+    open(f"{folder}/seconds", "w").write(str(time.perf_counter() - start))
     return found
 worker.run_regression = timed
 worker.run().combined_confidences.to_csv(f"{folder}/confidences.tsv", sep="\\t")
@@ -69,13 +69,13 @@ def decoupler(studies: list[Study]) -> list[dict[str, pd.DataFrame]]:
 
 
 def inferelator(study: Study, step: int = 1) -> tuple[pd.DataFrame, float]:
-    """Genes x regulators confidences from the default BBSR run, and its seconds of CPU scaled up to all genes."""
+    """Genes x regulators confidences from the default BBSR run, and its seconds on all cores, scaled to all genes."""
     python = peer("inferelator", "inferelator==0.6.4", "numpy>=2,<2.3", "pandas<3") / "python"
     with tempfile.TemporaryDirectory() as scratch:
         folder = write(study, Path(scratch))
         cost = measure(python, "-c", INFERELATOR, folder, step)
         rest = (step - 1) * float((folder / "seconds").read_text())
-        return pd.read_csv(folder / "confidences.tsv", sep="\t", index_col=0), cost.cpu_seconds + rest
+        return pd.read_csv(folder / "confidences.tsv", sep="\t", index_col=0), cost.seconds + rest
 
 
 def baselines(study: Study) -> dict[str, pd.DataFrame]:
