@@ -66,7 +66,7 @@ def fit_columns(
             for row in range(rows):
                 weight = spread(x[0, row])
                 residual = load(y, row, column) - weight * a
-                pull += if_above(residual, above, weight, zero) - if_above(below, residual, weight, zero)
+                pull += weight * (if_above(residual, above, one, zero) - if_above(below, residual, one, zero))
             slope = a - spread(C) * pull
             high, high_slope = if_above(slope, zero, a, high), if_above(slope, zero, slope, high_slope)
             low, low_slope = if_above(slope, zero, low, a), if_above(slope, zero, low_slope, slope)
