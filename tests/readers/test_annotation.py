@@ -126,7 +126,7 @@ def test_a_data_frame_and_its_unusable_rows():
         ("chr1\t5\t9\ta\t0\t+\nchr1\t9\t5\tb\t0\t+\n", "line 2"),
         (gff_text("gene 1 9 . + . ID=a") + "chr1\tx\tgene\t4", "line 2.*cut off"),
         (gff_text("repeat_region 1 9 . + . ID=a"), "only repeat_region"),
-        (gzip.compress(gff_text("gene 1 9 . + . ID=a").encode())[:-9], "cut off"),
+        (gzip.compress(gff_text("gene 1 9 . + . ID=a").encode(), mtime=0)[:-9], "cut off"),
         (gff_text("gene 1 9 . + . ID=a").encode("utf-16"), "must be UTF-8"),
         ("<html>404</html>", "web page"),
         (">chr1\nACGT\n", "Give GTF"),

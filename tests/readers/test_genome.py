@@ -95,7 +95,7 @@ def test_names_that_are_settled_only_by_the_whole_genome(tmp_path):
         (b"<html>404</html>", "not a FASTA"),
         (b">chr1\nACGT\nMEEPQ\n", "chr1 has 'E' at base 6"),
         (b">chr1\nACGT\n>chr1\nACGT\n", "two sequences are called chr1"),
-        (gzip.compress(fasta(CHROMOSOMES))[:-20], "cut off"),
+        (gzip.compress(fasta(CHROMOSOMES), mtime=0)[:-20], "cut off"),
         *[(two_bit(CHROMOSOMES)[:length], "cut off") for length in (10, 30, 70, -40, -2)],
     ],
 )

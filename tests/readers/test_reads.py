@@ -101,7 +101,9 @@ def test_any_text_is_read_or_refused(tmp_path_factory, parts):
         "\ufeffchr1\t100000\t100036\t+\nchr2\t5\t41\t-\n",
         "chr1  100000  100036  a  0  +\nchr2  5  41  b  0  -\n",
         "chr1\t100000\t100036\ta/1\t9\t+\nchr1\t100200\t100236\ta/2\t9\t-\nchr2\t5\t41\tb/1\t9\t-\n",
-        gzip.compress(b"chr1\t100000\t100036\ta\t0\t+\t1\t2\t0\t1\t36\t0\nchr2\t5\t41\tb\t0\t-\t1\t2\t0\t1\t36\t0\n"),
+        gzip.compress(
+            b"chr1\t100000\t100036\ta\t0\t+\t1\t2\t0\t1\t36\t0\nchr2\t5\t41\tb\t0\t-\t1\t2\t0\t1\t36\t0\n", mtime=0
+        ),
     ],
 )
 def test_bed_as_users_save_it(tmp_path, text):
@@ -146,7 +148,7 @@ def test_a_cut_off_bam_is_an_error_wherever_it_is_cut(tmp_path):
         (b"\x26\xfc\x8f\x88\4\0", "not reads"),
         ("<html><body>Not found</body></html>", "line 1"),
         ("chr1\t9\t5\tN\t0\t+\n", "runs from 9 to 5"),
-        (gzip.compress(b"chr1\t1\t9\n" * 99)[:-9], "cut off"),
+        (gzip.compress(b"chr1\t1\t9\n" * 99, mtime=0)[:-9], "cut off"),
         ("r\t0\tchr1\t5\t30\t4M\t*\t0\t0\tACGT\tIIII\nr\t0\tchr1\t5\t30\t4M\t*\t0\t0\tAC", "line 2"),
     ],
 )
