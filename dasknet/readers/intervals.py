@@ -28,6 +28,7 @@ HEAD_LINES = 200
 _POSITION = r"\d+(\.\d*)?([eE]\+?\d+)?"  # R writes 100000 as 1e+05.
 _GROUPED = "[1-9][0-9]{0,2}([,.' \u00a0][0-9]{3})+"
 _NUMBER = r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?"
+_WIDE_DIGIT = "[\uff10-\uff19]"  # A column of these holds numbers too, and must not be passed over as text.
 
 
 def named_columns(header: Sequence[str]) -> dict[str, int]:
@@ -51,7 +52,9 @@ def _holds_nothing(source: Source) -> bool:
 
 
 def _is_numeric(cells: pd.Series) -> bool:
-    return bool(cells.notna().any() and cells.dropna().str.fullmatch(_NUMBER).all())
+    return bool(
+        cells.notna().any() and cells.dropna().str.replace(_WIDE_DIGIT, "0", regex=True).str.fullmatch(_NUMBER).all()
+    )
 
 
 def _positions(cells: pd.Series) -> Floats:

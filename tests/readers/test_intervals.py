@@ -73,3 +73,8 @@ def test_real_files_load_whole(data):
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         starts = [int(line.split()[1]) for line in content.splitlines() if line.startswith(b"chr")]
         assert list(read_intervals(Source.file(path))["start"]) == starts
+
+
+def test_full_width_digits_do_not_lose_the_summit(tmp_path):
+    (tmp_path / "peaks").write_text("chr1\t100\t500\ta\t70\t.\t3.5\t9\t8\t\uff13\uff10\n", "utf-8")
+    assert read_intervals(Source.file(tmp_path / "peaks")).summit[0] == 130
