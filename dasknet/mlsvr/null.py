@@ -50,7 +50,7 @@ def _quantile_bins(values: Floats, count: int, tie_order: Integers) -> Integers:
     return bins
 
 
-def strata(other_binding: Floats, gc: Floats | None, tie_order: Integers, bound: int = 0) -> Integers:
+def strata(other_binding: Floats, gc: Floats | None, tie_order: Integers, bound: int) -> Integers:
     """Groups of genes alike in how much else binds them and in promoter GC.
 
     Binding strata are several times larger than the `bound` genes, or a regulator's twin would pin them in place.

@@ -40,8 +40,7 @@ def _condition(
     """Active regulators and their targets, among the chosen genes of one condition."""
     design = inputs.design
     members = design.conditions[selection.condition]
-    is_centred = not (design.is_ratio or design.has_controls) and len(design.conditions) == 1
-    profiles = store_profiles(run, changes[:, members], design.samples.index[members], is_centred)
+    profiles = store_profiles(run, changes[:, members], design.samples.index[members])
     chosen = run.put("chosen", {"chosen": selection.genes}, chosen=("gene",))
     if settings.method == "published":
         found, levels, edges = assess_as_published(run, inputs, profiles, chosen, settings)
@@ -66,7 +65,7 @@ def analyse(run: Run, settings: ModulesSettings) -> Result:
     changes = design.changes(levelled)
     selections = select_genes(inputs, levelled, settings)
 
-    whole = store_profiles(run, changes, design.samples.index, not (design.is_ratio or design.has_controls))
+    whole = store_profiles(run, changes, design.samples.index)
     (activity, z), *each = run.together(
         partial(estimate_activities, run, whole, inputs.binding),
         *(partial(_condition, run, inputs, changes, selection, settings) for selection in selections),

@@ -58,9 +58,9 @@ def compare_activities(run: Run, inputs: Inputs, levelled: Floats) -> pd.DataFra
     weights = np.column_stack(list(design.comparisons.values()))
     contrasts = design.changes(design.filled(levelled)) @ weights
     labels = pd.Index([f"contrast {number}" for number in range(weights.shape[1])])
-    by_sample = store_profiles(run, levelled, design.samples.index, not design.is_ratio)
+    by_sample = store_profiles(run, levelled, design.samples.index)
     activity, _ = estimate_activities(run, by_sample, inputs.binding)
-    difference, z = estimate_activities(run, store_profiles(run, contrasts, labels, False), inputs.binding)
+    difference, z = estimate_activities(run, store_profiles(run, contrasts, labels), inputs.binding)
     p = np.maximum(_p_values(design, activity.to_numpy(float).T, weights).T, 2 * ndtr(-np.abs(z.to_numpy(float))))
     tables = [
         pd.DataFrame({"regulator": difference.columns, "condition": condition, "reference": reference})

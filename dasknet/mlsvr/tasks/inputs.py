@@ -11,7 +11,6 @@ from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
 from dasknet.errors import InputError, listed
 from dasknet.mlsvr.design import Design
-from dasknet.mlsvr.null import strata
 from dasknet.mlsvr.tasks.covariates import read_covariates, store_covariates
 from dasknet.mlsvr.tasks.sequence import scan_for_binding, scanned_aliases, scanned_binding
 from dasknet.notes import note
@@ -173,9 +172,8 @@ def load_inputs(run: Run, settings: ModulesSettings) -> Inputs:
     tie_order = stream(settings.seed, "ties").permutation(len(expression))
     items = {"genes": expression.index.to_numpy(), "regulators": names, "shape": weights.shape}
     items |= {"weights": weights.data, "rows": weights.indices.astype(np.int32), "starts": read.array("starts")}
-    items |= {"totals": totals, "tie_order": tie_order, "strata": strata(totals, gc, tie_order)}
-    items["repeats"] = read.array("repeats")
-    by_gene = dict.fromkeys(("genes", "totals", "tie_order", "strata", "gc", "repeats"), ("gene",))
+    items |= {"totals": totals, "tie_order": tie_order, "repeats": read.array("repeats")}
+    by_gene = dict.fromkeys(("genes", "totals", "tie_order", "gc", "repeats"), ("gene",))
     by_pair = dict.fromkeys(("weights", "rows"), ("pair",))
     binding = run.put("binding", items | ({} if gc is None else {"gc": gc}), **by_gene, **by_pair)
 
@@ -186,8 +184,8 @@ def load_inputs(run: Run, settings: ModulesSettings) -> Inputs:
     return Inputs(expression[design.samples.index], list(samples.index), design, binding, covariates, regulators)
 
 
-def store_profiles(run: Run, changes: Floats, samples: pd.Index, is_centred: bool) -> Bundle:
+def store_profiles(run: Run, changes: Floats, samples: pd.Index) -> Bundle:
     """Genes x samples log changes, as the tasks read them."""
     items = {"expression": np.ascontiguousarray(changes, np.float32), "samples": samples.to_numpy()}
-    items |= {"shape": changes.shape, "is_centred": is_centred}
+    items["shape"] = changes.shape
     return run.put("profiles", items, expression=("gene", "sample"), samples=("sample",))
