@@ -1,5 +1,6 @@
 """Names for array types, and cutting an axis into blocks."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,3 +20,13 @@ def blocks(length: int, size: int) -> list[slice]:
     """
     count = -(-length // max(size, 1))
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
+
+
+def batches(costs: Integers, most: int, first: int = 0) -> list[slice]:
+    """Cut items, numbered from `first`, into runs that cost about `most`.
+
+    >>> batches(np.array([1, 1, 5, 1]), 2)
+    [slice(0, 2, None), slice(2, 3, None), slice(3, 4, None)]
+    """
+    starts = np.flatnonzero(np.diff((np.cumsum(costs) - costs) // most, prepend=-1)).tolist()
+    return [slice(first + start, first + stop) for start, stop in pairwise([*starts, len(costs)])]

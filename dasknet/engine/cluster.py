@@ -12,6 +12,7 @@ from uuid import uuid4
 from dasknet.engine import worker
 from dasknet.engine.memory import estimate
 from dasknet.engine.progress import Progress
+from dasknet.engine.shared import forget_shared
 from dasknet.engine.task import Task
 from dasknet.engine.threads import POLL_SECONDS
 from dasknet.errors import InputError, RunError
@@ -59,6 +60,7 @@ class Cluster:
 
     def close(self) -> None:
         self._resources.close()
+        forget_shared()
 
     def connect(self, check: Callable[[], None]) -> "Client":
         """The client, once the cluster has workers that can serve this study."""
@@ -129,7 +131,8 @@ class Cluster:
             parcels = [pickle.dumps((task, *call, estimate(task, call[0]))) for call in batch]
             keys = [f"{task.function.__name__}-{uuid4().hex}" for _ in batch]
             with _talking():
-                futures = client.map(worker.execute, parcels, key=keys, terms=self._terms)
+                # Short stages go first. Others wait for them, and a long one keeps the remaining workers busy.
+                futures = client.map(worker.execute, parcels, key=keys, priority=-len(batch), terms=self._terms)
                 for future, call in zip(futures, batch, strict=True):
                     pending[future.key] = future, call, attempt
                     future.add_done_callback(ended.put)

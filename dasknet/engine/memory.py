@@ -8,20 +8,15 @@ from typing import Any
 
 import psutil
 
+from dasknet.engine.shared import Shared
 from dasknet.engine.task import Task, found_in
-from dasknet.errors import InputError
 from dasknet.source import Source
 from dasknet.store.bundle import Bundle
 
-PROCESS_BYTES = 400_000_000
-"""What Python and the libraries take before any task runs."""
 _WORKING_BYTES = 50_000_000
 _BLOCK_BYTES = 500_000_000
 _COPIES = 2
-
-
-def gigabytes(size: float) -> str:
-    return f"{size / 1e9:.1f} GB"
+_SHARED_COPIES = 4
 
 
 def container_limits(groups: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")) -> Iterator[int]:
@@ -39,23 +34,18 @@ def machine_limit() -> int:
     return min([int(psutil.virtual_memory().total), *container_limits()])
 
 
+def _stored_bytes(arguments: Sequence[Any]) -> int:
+    return sum(bundle.nbytes for bundle in set(found_in(Bundle, arguments)))
+
+
 def estimate(task: Task, arguments: Sequence[Any]) -> int:
     """A task's peak in bytes. Unless it declares one, a guess from its inputs, of which a block is only a part."""
     if task.memory:
-        return int(task.memory(*arguments))
-    inputs = _COPIES * sum(bundle.nbytes for bundle in set(found_in(Bundle, arguments)))
-    inputs += sum(source.size for source in found_in(Source, arguments))
+        shared = [argument for argument in arguments if isinstance(argument, Shared)]
+        return int(task.memory(*arguments)) + _SHARED_COPIES * _stored_bytes(shared)
+    inputs = _COPIES * _stored_bytes(arguments) + sum(source.size for source in found_in(Source, arguments))
     is_block = any(isinstance(argument, slice) for argument in arguments)
     return _WORKING_BYTES + (min(inputs, _BLOCK_BYTES) if is_block else inputs)
-
-
-def check_fits(task: Task, need: int, limit: int, where: str) -> None:
-    """Refuse a task that is known not to fit. A mere guess makes it run alone instead."""
-    if task.memory and need + PROCESS_BYTES > limit:
-        raise InputError(
-            f"{task.label}: one task needs about {gigabytes(need + PROCESS_BYTES)} of memory, and {where} has "
-            f"{gigabytes(limit)}. Give it more memory, or analyse fewer genes, samples or regulators."
-        )
 
 
 class Budget:

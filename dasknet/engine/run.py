@@ -1,5 +1,6 @@
 """What a stage is given: the means to run tasks, store its inputs and read earlier results."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -35,6 +36,7 @@ class Run:
         for group in (work.parent, work):
             write_group(group)
         self._stamps: dict[Source, str | None] = {}
+        self._turns: dict[tuple[Bundle, ...], threading.Lock] = {}
         self.bundles: dict[str, Bundle] = {}
         self.reads: dict[str, dict[str, str]] = {}
         self.includes: list[str] = []
@@ -52,6 +54,10 @@ class Run:
 
     def _bundle(self, key: str) -> Bundle:
         return self.bundles.setdefault(key, Bundle(f"{self._work}/{key}"))
+
+    def _turn(self, *bundles: Bundle) -> threading.Lock:
+        """Of two steps that ask for the same work at once, the second waits and then finds it done."""
+        return self._turns.setdefault(bundles, threading.Lock())
 
     def _missing(self, bundles: Sequence[Bundle]) -> set[Bundle]:
         present = [bundle for bundle in bundles if bundle.key in self._present]
@@ -91,13 +97,14 @@ class Run:
         self._stamps |= {source: stamp(source.path) for source in sources - self._stamps.keys()}
         bundles = [self._bundle(task.key(arguments)) for arguments in calls]
         distinct = dict(zip(bundles, calls, strict=True))
-        absent = self._missing(list(distinct))
-        if missing := [(arguments, bundle) for bundle, arguments in distinct.items() if bundle in absent]:
-            try:
-                self._execute(task, missing, len(distinct), here)
-            finally:
-                self._refuse_changed(sources, missing)
-            read_records(list(absent))
+        with self._turn(*distinct):
+            absent = self._missing(list(distinct))
+            if missing := [(arguments, bundle) for bundle, arguments in distinct.items() if bundle in absent]:
+                try:
+                    self._execute(task, missing, len(distinct), here)
+                finally:
+                    self._refuse_changed(sources, missing)
+                read_records(list(absent))
         for bundle in distinct:
             for text in bundle.record["notes"]:
                 note(text)
@@ -120,8 +127,9 @@ class Run:
         """Store data that is in memory here, keyed by its content, for tasks to read."""
         self._check()
         bundle = self._bundle(f"{name}-{content_key(items, dimensions)}")
-        if self._missing([bundle]):
-            bundle.complete(bundle.write(items.items(), dimensions), notes=[])
+        with self._turn(bundle):
+            if self._missing([bundle]):
+                bundle.complete(bundle.write(items.items(), dimensions), notes=[])
         return bundle
 
     def together(self, *steps: Callable[[], Any]) -> list[Any]:

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 
+from dasknet import room
 from dasknet.engine.cluster import Cluster
+from dasknet.engine.memory import machine_limit
 from dasknet.engine.order import Order, Step
 from dasknet.engine.progress import Progress
 from dasknet.engine.provenance import answers, provenance, request
@@ -30,6 +32,7 @@ class Session:
         self.study = self.published = Study(execution.out)  # In a dry run, earlier results come from another study.
         self.progress = Progress(self.study, quiet)
         self.cluster = Cluster(execution, self.progress)
+        self._memory_limit = min(execution.memory_limit or machine_limit(), machine_limit())
         self.order = Order([], self.check)
         self.publishing = threading.Lock()
         self.stopped: BaseException | None = None
@@ -62,7 +65,8 @@ class Session:
         for step in steps:
             self._findings[step.name] = []
             self.progress.status.analyses[step.name] = "unfinished"
-        gather([in_background(self._take, step) for step in steps], self.check)
+        with room.within(self._memory_limit, "this run"):
+            gather([in_background(self._take, step) for step in steps], self.check)
         write_tables(self.study)
 
     def _take(self, step: Step) -> None:

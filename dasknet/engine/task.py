@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from dasknet.engine.shared import Shared, loaded
 from dasknet.notes import listening
 from dasknet.source import Source, frame_digest
 from dasknet.store.bundle import Bundle
@@ -40,6 +41,8 @@ def _identity(value: Any) -> Any:
             return value.key
         case Source():  # The file's name may name a sample; the folder, and how it was typed, mean nothing.
             return [os.path.basename(value.location) or value.name, value.fingerprint]
+        case Shared():
+            return [value.load.__module__, value.load.__name__, value.arguments]
         case slice():
             return [value.start, value.stop]
         case np.ndarray() if value.dtype.kind in "biuf":
@@ -81,10 +84,12 @@ class Task:
         started, cpu = time.time(), time.thread_time()
         notes: list[str] = []
         with listening(notes.append):
+            arguments = [loaded(argument) for argument in arguments]
+            loading = time.time() - started
             output = self.function(*arguments)
             entries = bundle.write(output.items() if isinstance(output, Mapping) else output, self.dimensions)
         times = {"started": started, "seconds": time.time() - started, "cpu_seconds": time.thread_time() - cpu}
-        bundle.complete(entries, label=self.label, notes=notes, **times)
+        bundle.complete(entries, label=self.label, notes=notes, loading_seconds=loading, **times)
         return bundle
 
 

@@ -12,7 +12,8 @@ from uuid import uuid4
 import psutil
 
 import dasknet
-from dasknet.engine.memory import PROCESS_BYTES, Budget, check_fits, machine_limit
+from dasknet import room
+from dasknet.engine.memory import Budget, machine_limit
 from dasknet.engine.secrets import redacted
 from dasknet.engine.task import code_version, found_in
 from dasknet.engine.threads import single_threaded
@@ -85,7 +86,7 @@ def _memory(terms: Terms) -> tuple[int, int]:
         from distributed import get_worker
 
         limit = min(get_worker().memory_manager.memory_limit or limit, limit)
-    return limit, int(min(_SHARE * limit - PROCESS_BYTES, psutil.virtual_memory().available))
+    return limit, int(min(_SHARE * limit - room.PROCESS_BYTES, psutil.virtual_memory().available))
 
 
 def _execute(parcel: bytes, terms: Terms) -> None:
@@ -95,11 +96,13 @@ def _execute(parcel: bytes, terms: Terms) -> None:
         for source in found_in(Source, arguments):
             if source.location and stamp(source.path) is None:
                 raise InputError(f"{source}: {_name()} cannot see this file. Put it on a shared disk or on S3.")
-    limit, room = _memory(terms)
-    check_fits(task, need, limit, _name() if terms.probe else "this run")
-    single_threaded()
-    with _budget.reserve(need, room):
-        task.execute(arguments, bundle)
+    limit, free = _memory(terms)
+    with room.within(limit, _name() if terms.probe else "this run"):
+        if task.memory:  # A mere guess makes the task run alone instead.
+            room.require(need, f"{task.label}: one task")
+        single_threaded()
+        with _budget.reserve(need, free):
+            task.execute(arguments, bundle)
 
 
 def execute(parcel: bytes, terms: Terms) -> None:

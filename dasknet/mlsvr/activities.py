@@ -43,18 +43,25 @@ def activities(expression: Floats, binding: Floats | csc_array) -> Activities:
     A regulator that binds no gene, or all alike, gets zeros.
     """
     strengths = csc_array(binding)
-    activity, z = fit_samples(expression, strengths, joint_fit(strengths))
+    activity, z = fit_samples(expression, strengths, joint_fit(correlations(strengths)))
     return Activities(activity, tempered(z, independent_samples(expression)))
 
 
-def joint_fit(binding: csc_array) -> JointFit:
-    """Decompose the regulators x regulators matrix of correlations in binding."""
+def correlations(binding: csc_array) -> Floats:
+    """X'X: the regulators x regulators matrix of correlations in binding."""
     rows = csr_array(binding, dtype=np.float64)
-    mean, inverse_length = _standardising(binding)
+    mean, inverse_length = standardising(binding)
     products = np.zeros((len(mean), len(mean)))
     for block in blocks(rows.shape[0], _GENES_AT_ONCE):
-        columns = (rows[block].toarray() - mean) * inverse_length
+        columns = rows[block].toarray()
+        columns -= mean
         products += columns.T @ columns
+    products *= inverse_length
+    products *= inverse_length[:, None]
+    return products
+
+
+def joint_fit(products: Floats) -> JointFit:
     values, vectors = np.linalg.eigh(products)
     return JointFit(values.clip(0), vectors)
 
@@ -63,7 +70,7 @@ def fit_samples(expression: Floats, binding: csc_array, fit: JointFit) -> Activi
     """Activities of a block of samples, each on its own, with z not yet tempered."""
     changes, observed_share = _centred(expression)
     genes = len(changes)
-    _, inverse_length = _standardising(binding)
+    _, inverse_length = standardising(binding)
     inverse = 1 / (fit.values + RIDGE)
     projected = (binding.T @ changes).T * inverse_length @ fit.vectors
     estimate = projected * inverse @ fit.vectors.T
@@ -86,8 +93,8 @@ def independent_samples(expression: Floats) -> float:
     """How many uncorrelated samples these are worth: the participation ratio of their correlations."""
     changes, _ = _centred(expression)
     changes = _ratio(changes, np.linalg.norm(changes, axis=0))
-    correlations = changes.T @ changes
-    return max(1.0, float(np.trace(correlations) ** 2 / max((correlations**2).sum(), 1)))
+    products = changes.T @ changes
+    return max(1.0, float(np.trace(products) ** 2 / max((products**2).sum(), 1)))
 
 
 def tempered(z: Floats, independent: float) -> Floats:
@@ -127,7 +134,7 @@ def _centred(expression: Floats) -> tuple[Floats, Floats]:
     return (values - _ratio(values.sum(axis=0), observed.sum(axis=0))) * observed, observed.mean(axis=0)
 
 
-def _standardising(binding: csc_array) -> tuple[Floats, Floats]:
+def standardising(binding: csc_array) -> tuple[Floats, Floats]:
     """Each regulator's mean strength, and one over its length about that mean (0 if it does not vary)."""
     strengths = binding.astype(np.float64)
     mean, squares = strengths.sum(axis=0) / binding.shape[0], strengths.power(2).sum(axis=0)

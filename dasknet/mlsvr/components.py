@@ -2,9 +2,16 @@
 
 import numpy as np
 
-from dasknet.arrays import Floats
+from dasknet.arrays import Floats, blocks
 
-MOST_COMPONENTS = 128
+# Once whitened, the small components still tell genes apart, so the vote uses all of these. The test uses fewer.
+MOST_COMPONENTS = 256
+_GENES_AT_ONCE = 4096
+
+
+def lengths(rows: Floats) -> Floats:
+    """Each row's length, without a copy of the matrix."""
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)))
 
 
 def components(expression: Floats, most: int = MOST_COMPONENTS) -> Floats:
@@ -12,16 +19,19 @@ def components(expression: Floats, most: int = MOST_COMPONENTS) -> Floats:
 
     Each sample is centred across genes, and a missing value counts as that mean.
     """
-    observed = np.isfinite(expression)
-    changes = np.where(observed, expression, 0).astype(np.float32, copy=False)
-    changes -= changes.sum(axis=0, dtype=float) / observed.sum(axis=0).clip(1)
-    changes *= observed
+    changes, missing = expression.astype(np.float32), ~np.isfinite(expression)
+    changes[missing] = 0
+    changes -= (changes.sum(axis=0, dtype=float) / (len(changes) - missing.sum(axis=0)).clip(1)).astype(np.float32)
+    changes[missing] = 0
     if changes.shape[1] > 4 * most:  # Project on the leading samples' space, found by power iteration.
         probes = np.random.default_rng(0).standard_normal((len(changes), 2 * most), np.float32)
         for _ in range(3):
             probes = changes @ np.linalg.qr(changes.T @ probes)[0]
         changes = probes
-    variances, axes = np.linalg.eigh(changes.T.astype(float) @ changes)
+    products = np.zeros((changes.shape[1],) * 2)
+    for block in blocks(len(changes), _GENES_AT_ONCE):  # Single precision is enough for the sum over so few.
+        products += changes[block].T @ changes[block]
+    variances, axes = np.linalg.eigh(products)
     kept = np.flatnonzero(variances >= 1e-3 * variances.mean())[::-1][:most]
     return np.asarray(changes @ axes[:, kept].astype(np.float32))
 

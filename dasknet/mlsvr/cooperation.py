@@ -15,6 +15,7 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from dasknet.arrays import Floats, Integers
+from dasknet.mlsvr.activities import standardising
 from dasknet.mlsvr.stopping import SIGNIFICANT, p_values, sequential
 
 FEWEST_SHARED = 8
@@ -28,13 +29,12 @@ class Step(NamedTuple):
     p_value: float
 
 
-def residuals(points: Floats, binding: csc_array) -> Floats:
+def residuals(points: Floats, binding: csc_array, correlations: Floats) -> Floats:
     """What the joint additive fit of all regulators, with an intercept, leaves of genes x components `points`."""
-    x = binding.astype(float)
-    mean, centred = x.mean(axis=0), points - points.mean(axis=0)
-    products = (x.T @ x).toarray() - len(points) * np.outer(mean, mean)
-    products[np.diag_indices_from(products)] *= 1 + 1e-6  # Identical regulators share their activity.
-    activity = np.linalg.solve(products, x.T @ centred)
+    x, centred = binding.astype(float), points - points.mean(axis=0)
+    mean, inverse_length = standardising(binding)
+    ridged = correlations + 1e-6 * np.eye(len(mean))  # Identical regulators share their activity.
+    activity = np.linalg.solve(ridged, (x.T @ centred) * inverse_length[:, None]) * inverse_length[:, None]
     return np.asarray(centred - x @ activity + mean @ activity, np.float32)
 
 

@@ -10,6 +10,7 @@ from dasknet.arrays import Floats, Integers, blocks
 SMALLEST_MEAN_CLUSTER = 4
 MOST_CLUSTERS = 2048
 _ROUNDS = 15
+_POINTS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,13 @@ def cluster(points: Floats, count: int, generator: np.random.Generator, radius: 
     """
     centres = points[generator.choice(len(points), count, replace=False)]
     labels = np.zeros(len(points), np.int32)
+    room = np.empty((_POINTS_AT_ONCE, count), np.float32)
+    # The nearest centre c has the largest p.c - |c|^2 / 2. With a last column of ones, that is one product.
+    extended = np.column_stack([points, np.ones(len(points), np.float32)])
     for reach in np.linspace(radius, -radius, _ROUNDS):
-        half_lengths = np.square(centres).sum(axis=1) / 2
-        for block in blocks(len(points), 256):
-            labels[block] = (points[block] @ centres.T - half_lengths).argmax(axis=1)
+        terms = np.vstack([centres.T, -np.square(centres).sum(axis=1) / 2])
+        for block in blocks(len(points), _POINTS_AT_ONCE):
+            labels[block] = np.matmul(extended[block], terms, out=room[: block.stop - block.start]).argmax(axis=1)
         members = sparse.csc_array((np.ones(len(points), np.float32), labels, np.arange(len(points) + 1)))
         members.resize(count, len(points))
         sums, sizes = members @ points, members.sum(axis=1)

@@ -23,19 +23,19 @@ FINE_WEIGHT = 1.4
 MOST_BOUND = 1500
 """A regulator is tested on at most this many genes, the most strongly bound."""
 
-_WIDTH = max(view.components for view in VIEWS)
+WIDTH = max(view.components for view in VIEWS)
 _BINDING_STRATA, _GC_STRATA = 6, 8
 
 
 def stack_views(scores: Floats) -> Floats:
     """(views x genes) x components, as the kernels read them, from `scores` = U s."""
-    points = np.zeros((len(VIEWS), len(scores), _WIDTH), np.float32)
+    points = np.zeros((len(VIEWS), len(scores), WIDTH), np.float32)
     for view, block in zip(VIEWS, points, strict=True):
         values = view.of(scores)
         block[:, : values.shape[1]] = values
     # The SVR has no intercept. Level 1 is centred on its own fit to all genes, so that random genes have no activity.
     points[0] -= svr(points[0], np.ones(len(scores)), EPSILON)
-    return points.reshape(-1, _WIDTH)
+    return points.reshape(-1, WIDTH)
 
 
 def levels_of(points: Floats, views: list[int], clusters: Integers, components: int) -> Levels:
@@ -97,7 +97,7 @@ class PermutationTest:
 
     def __init__(self, levels: Levels, regulator: Regulator) -> None:
         self._levels, self._regulator = levels, regulator
-        self._room = room_for(len(regulator.genes), _WIDTH)
+        self._room = room_for(len(regulator.genes), WIDTH)
         counts = levels.clusters.max(axis=1) + 1
         self._moments = np.zeros((len(counts), counts.max(), 2), np.float32)
         self._fit(0, PILOT, learning=True)

@@ -1,44 +1,48 @@
 """How alike two genes' profiles are: the cosine between them in a partly whitened space of sample components."""
 
-from typing import NamedTuple
-
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
 
 from dasknet.arrays import Floats, Integers, blocks
 from dasknet.compiled import vector_kernel
+from dasknet.mlsvr.components import lengths
 
-# Once whitened, the small components still tell genes apart, so the vote keeps more of them than the test does.
-COMPONENTS = 256
 NEIGHBOURS = 24
 _GENES_AT_ONCE = 256
 
 
-class Space(NamedTuple):
-    """What a vote needs to know of each gene.
+class Space:
+    """What a vote needs to know of each gene, from `scores` (genes x components), which is U s.
 
-    `scores` (genes x components) is U s, and `directions` is U s^power with rows of unit length. `background`
-    (genes x 4) holds the means over all other genes, weighted by `popularity`, of c+^2, c-^2, c+^4 and c-^4, where c+
-    and c- are the positive and negative parts of the cosine. `neighbours` (genes x NEIGHBOURS) lists the most similar
-    genes, nearest first, and -1 where there are too few.
+    `directions` is U s^power with rows of unit length. `background` (genes x 4) holds the means over all other genes,
+    weighted by `popularity`, of c+^2, c-^2, c+^4 and c-^4, where c+ and c- are the positive and negative parts of the
+    cosine. `neighbours` (genes x NEIGHBOURS) lists the most similar genes, nearest first, and -1 where there are too
+    few.
     """
 
-    scores: Floats
-    directions: Floats
-    popularity: Floats
-    background: Floats
-    neighbours: Integers
+    def __init__(
+        self, scores: Floats, power: float, popularity: Floats, background: Floats, neighbours: Integers
+    ) -> None:
+        self.directions, self.responses = directions(scores, power), response(scores)
+        self.profiles = self.directions if power == 1 else directions(scores, 1)
+        self.popularity, self.background, self.neighbours = popularity, background, neighbours
+        genes, places = np.nonzero(neighbours >= 0)
+        weights = (1 / np.arange(2, NEIGHBOURS + 2, dtype=np.float32))[places]
+        graph = csr_array((weights, (genes, neighbours[genes, places])), shape=(len(neighbours),) * 2)
+        self.closeness = graph + graph.T
+        """Genes x genes: the k-th neighbour counts 1 / (k + 1), either way round."""
 
 
 def directions(scores: Floats, power: float) -> Floats:
     """The rows of U s^power at unit length. Power 0 makes all components count alike; power 1 gives correlations."""
-    rows = scores * (np.linalg.norm(scores, axis=0) + 1e-20) ** (power - 1)
-    return np.ascontiguousarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-20), np.float32)
+    rows = scores * (lengths(scores.T) + 1e-20) ** (power - 1)
+    rows /= lengths(rows)[:, None] + 1e-20
+    return np.ascontiguousarray(rows, np.float32)
 
 
 def response(scores: Floats) -> Floats:
     """From 0 for a flat profile to 1 for a very large one. It levels off later where few components show a shape."""
-    sizes = np.linalg.norm(scores, axis=1)
+    sizes = lengths(scores)
     large = sizes.mean() * max(1, 8 / scores.shape[1])
     return np.asarray(sizes / np.sqrt(sizes**2 + large**2 + 1e-20), np.float32)
 
@@ -61,16 +65,16 @@ def surroundings(unit_rows: Floats, weights: Floats, genes: slice) -> tuple[Floa
     count = genes.stop - genes.start
     background = np.empty((count, 4), np.float32)
     neighbours = np.full((count, NEIGHBOURS), -1, np.int32)
+    room = np.empty((min(count, _GENES_AT_ONCE), len(unit_rows)), np.float32)
     for part in blocks(count, _GENES_AT_ONCE):
-        cosines = unit_rows[genes][part] @ unit_rows.T
+        cosines = np.matmul(unit_rows[genes][part], unit_rows.T, out=room[: part.stop - part.start])
         _survey(cosines, weights, genes.start + part.start, background[part], neighbours[part])
     return background, neighbours
 
 
 def gene_space(scores: Floats, weights: Floats, power: float) -> Space:
     """The whole space in one step."""
-    unit_rows = directions(scores, power)
-    return Space(scores, unit_rows, weights, *surroundings(unit_rows, weights, slice(0, len(scores))))
+    return Space(scores, power, weights, *surroundings(directions(scores, power), weights, slice(0, len(scores))))
 
 
 @vector_kernel

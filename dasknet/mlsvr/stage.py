@@ -11,11 +11,12 @@ from dasknet.fdr import q_values
 from dasknet.mlsvr import findings, tables
 from dasknet.mlsvr.stopping import SIGNIFICANT
 from dasknet.mlsvr.tasks.activities import estimate_activities
-from dasknet.mlsvr.tasks.cooperation import find_cooperation
+from dasknet.mlsvr.tasks.components import find_components
+from dasknet.mlsvr.tasks.cooperation import find_cooperation, fit_all_regulators
 from dasknet.mlsvr.tasks.differences import compare_activities
 from dasknet.mlsvr.tasks.inputs import Inputs, load_inputs, store_profiles
 from dasknet.mlsvr.tasks.published import assess_as_published
-from dasknet.mlsvr.tasks.regulators import assess_regulators
+from dasknet.mlsvr.tasks.regulators import assess_regulators, find_views
 from dasknet.mlsvr.tasks.selection import Selection, select_genes
 from dasknet.mlsvr.tasks.targets import find_targets
 from dasknet.settings.modules import ModulesSettings
@@ -24,14 +25,18 @@ from dasknet.store.results import Result
 
 
 def _calibrated(
-    run: Run, inputs: Inputs, profiles: Bundle, chosen: Bundle, settings: ModulesSettings
+    run: Run, inputs: Inputs, components: Bundle, chosen: Bundle, settings: ModulesSettings
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """The regulators' test, their levels, and the sets that cooperate."""
-    found, levels = assess_regulators(run, inputs, profiles, chosen, settings.permutations, settings.seed)
+    views = run.one(find_views, components, inputs.covariates)
+    (found, levels), fit = run.together(
+        partial(assess_regulators, run, inputs, views, chosen, settings.permutations, settings.seed),
+        partial(fit_all_regulators, run, views, inputs.binding, settings.max_set_size),
+    )
     found["q_value"] = q_values(found.p_value)
     found["active"] = found.q_value < SIGNIFICANT
     search = settings.max_set_size, settings.permutations, settings.seed
-    return found, levels, find_cooperation(run, inputs, profiles, found, *search)
+    return found, levels, find_cooperation(run, fit, inputs.binding, found, *search)
 
 
 def _condition(
@@ -40,22 +45,28 @@ def _condition(
     """Active regulators and their targets, among the chosen genes of one condition."""
     design = inputs.design
     members = design.conditions[selection.condition]
-    profiles = store_profiles(run, changes[:, members], design.samples.index[members])
+    profiles = store_profiles(run, changes if members.all() else changes[:, members], design.samples.index[members])
     chosen = run.put("chosen", {"chosen": selection.genes}, chosen=("gene",))
     if settings.method == "published":
         found, levels, edges = assess_as_published(run, inputs, profiles, chosen, settings)
         return tables.condition_tables(inputs.regulators, found.assign(q_value=q_values(found.p_value)), levels, edges)
 
+    components, least = run.one(find_components, profiles), min(settings.min_probability, tables.ABSENT)
     (found, levels, sets), (edges, recovery) = run.together(
-        partial(_calibrated, run, inputs, profiles, chosen, settings),
-        partial(
-            find_targets, run, profiles, inputs.binding, settings.seed, min(settings.min_probability, tables.ABSENT)
-        ),
+        partial(_calibrated, run, inputs, components, chosen, settings),
+        partial(find_targets, run, components, inputs.binding, settings.seed, least),
     )
     if not selection.genes.all():
         edges = edges[edges.target.isin(inputs.expression.index[selection.genes])]
     further = {"cooperation": sets, "recovery": recovery}
     return tables.condition_tables(inputs.regulators, found, levels, edges) | further
+
+
+def _activities(run: Run, inputs: Inputs, changes: Floats) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Activity and z as matrices, and their table."""
+    found = estimate_activities(run, store_profiles(run, changes, inputs.design.samples.index), inputs.binding)
+    activity, z = (matrix.loc[inputs.sample_order] for matrix in found)
+    return activity, z, tables.activities_table(activity, z)
 
 
 def analyse(run: Run, settings: ModulesSettings) -> Result:
@@ -65,18 +76,17 @@ def analyse(run: Run, settings: ModulesSettings) -> Result:
     changes = design.changes(levelled)
     selections = select_genes(inputs, levelled, settings)
 
-    whole = store_profiles(run, changes, design.samples.index)
-    (activity, z), *each = run.together(
-        partial(estimate_activities, run, whole, inputs.binding),
+    (activity, z, activities), differences, *each = run.together(
+        partial(_activities, run, inputs, changes),
+        partial(compare_activities, run, inputs, levelled),
         *(partial(_condition, run, inputs, changes, selection, settings) for selection in selections),
     )
-    activity, z = activity.loc[inputs.sample_order], z.loc[inputs.sample_order]
     conditions = {selection.label: found for selection, found in zip(selections, each, strict=True)}
     written = {name: tables.stacked({label: c[name] for label, c in conditions.items()}) for name in each[0]}
     written["modules"] = tables.modules_table(written["edges"])
     written["edges"] = written["edges"][written["edges"].probability >= settings.min_probability]
-    written["activities"] = tables.activities_table(activity, z)
-    if (differences := compare_activities(run, inputs, levelled)) is not None:
+    written["activities"] = activities
+    if differences is not None:
         written["target_changes"] = tables.target_changes(list(design.comparisons), conditions)
         written["differences"] = tables.with_specificity(differences, written["regulators"], written["target_changes"])
 

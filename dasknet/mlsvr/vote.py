@@ -1,16 +1,18 @@
 """The neighbour vote: a regulator's bound genes vote for the genes that are expressed like them.
 
 A gene's own binding takes no part in its votes, so the votes of bound genes test the prior as hidden data would.
+Voters are weighed and votes completed for some regulators at a time, but votes are counted for some genes at a time:
+a gene's cosines with the voters then serve every regulator.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csc_array
 
 from dasknet.arrays import Floats, Integers
 from dasknet.mlsvr.ballots import reweigh, standardised, support, tally, weight_terms
-from dasknet.mlsvr.similarity import NEIGHBOURS, Space, directions, response
+from dasknet.mlsvr.similarity import Space
 
 MOST_VOTERS = 2000
 ROUNDS = 2
@@ -28,6 +30,25 @@ class Votes(NamedTuple):
     correlations: Floats
 
 
+class Voters(NamedTuple):
+    """The voters of some regulators, one regulator after another. Those of two blocks join field by field."""
+
+    genes: Integers
+    weights: Floats
+    supports: Floats
+    """Each voter's own votes, counted with weights in which it had no say."""
+    sizes: Integers
+    """Regulators: the number of voters."""
+    sums: Floats
+    """Regulators x 4: the sums of their `weight_terms`."""
+    shares: Floats
+    """Regulators: how much a mirror image of the regulon's profile counts."""
+
+    @property
+    def starts(self) -> Integers:
+        return np.append(0, np.cumsum(self.sizes))
+
+
 def binding_sites(binding: csc_array) -> csc_array:
     """The pairs that count as bound. Where a regulator has a strength for most genes, those above their median."""
     sites = binding.astype(np.float32)
@@ -41,38 +62,42 @@ def binding_sites(binding: csc_array) -> csc_array:
 
 
 def neighbour_vote(space: Space, sites: csc_array, own_genes: Integers, opposing: float) -> Votes:
-    """Every gene's votes for each regulator of `sites` (genes x regulators).
+    """Every gene's votes for each regulator of `sites` (genes x regulators), in one step."""
+    voters = weighed_voters(space, sites, own_genes, opposing)
+    return completed(space, sites, voters, Electorate(space, voters).count(slice(0, sites.shape[0])))
+
+
+def _negative_shares(sites: csc_array) -> Floats:
+    return np.asarray((sites < 0).sum(axis=0) / sites.count_nonzero(axis=0).clip(1))
+
+
+def _orientations(sites: csc_array) -> Floats:
+    return np.where(_negative_shares(sites) > 0.5, -1, 1).astype(np.float32)
+
+
+def _ballots(sites: csc_array) -> csc_array:
+    """The sites' first weights: 1 on average, and mostly positive."""
+    ballots = sites.sign() * abs(sites).sqrt()
+    scales = _orientations(sites) * sites.count_nonzero(axis=0) / (abs(ballots).sum(axis=0) + 1e-20)
+    return csc_array(ballots * scales)
+
+
+def weighed_voters(space: Space, sites: csc_array, own_genes: Integers, opposing: float) -> Voters:
+    """The voters for each regulator of `sites`, weighed by their support from each other.
 
     `own_genes` gives the gene that encodes each regulator, or -1. `opposing` says how much a mirror image of the
     regulon's profile counts, from 0 to 1; it is raised for regulators whose sites have both signs.
     """
-    responses = response(space.scores)
-    has_shapes = space.scores.shape[1] >= _LEAST_COMPONENTS
-    negative = (sites < 0).sum(axis=0) / sites.count_nonzero(axis=0).clip(1)
-    orientation = np.where(negative > 0.5, -1, 1).astype(np.float32)
+    negative, ballots = _negative_shares(sites), _ballots(sites)
     shares = (2 * np.sqrt(np.minimum(negative, 1 - negative))).clip(opposing, 1).astype(np.float32)
-    ballots = sites.sign() * abs(sites).sqrt()
-    ballots = csc_array(ballots * (orientation * sites.count_nonzero(axis=0) / (abs(ballots).sum(axis=0) + 1e-20)))
-
-    rows, weights, supports = [], [], []
+    rounds = ROUNDS * (space.directions.shape[1] >= _LEAST_COMPONENTS)
+    each = []
     for regulator, share in enumerate(shares):
-        genes, start = _voters(ballots, regulator, own_genes[regulator], responses)
+        genes, start = _voters(ballots, regulator, own_genes[regulator], space.responses)
         profiles = space.directions[genes]
-        weight, held_out = reweigh(profiles @ profiles.T, space.background[genes], start, share, ROUNDS * has_shapes)
-        rows.append(genes)
-        weights.append(weight)
-        supports.append(held_out)
-    starts = np.cumsum([0, *map(len, rows)])
-    voters = csc_array((np.concatenate(weights), np.concatenate(rows), starts), shape=sites.shape)
-
-    votes = _count(space, voters, shares)
-    votes[np.repeat(np.arange(len(shares)), np.diff(starts)), voters.indices] = np.concatenate(supports)
-    # The 1 ranks genes by their response where the votes say nothing, and not by the votes' rounding.
-    votes = (votes + 1) * responses
-    if has_shapes:
-        near = _near_votes(space, abs(ballots))
-        votes += near * (NEAR_WEIGHT * votes.std(axis=1) / (near.std(axis=1) + 1e-20))[:, None]
-    return Votes(votes, _correlations(space.scores, voters) * orientation[:, None])
+        weights, supports = reweigh(profiles @ profiles.T, space.background[genes], start, share, rounds)
+        each.append((genes, weights, supports, [len(genes)], [weight_terms(weights).sum(axis=1)], [share]))
+    return Voters(*map(np.concatenate, zip(*each, strict=True)))
 
 
 def _voters(ballots: csc_array, regulator: int, own_gene: int, responses: Floats) -> tuple[Integers, Floats]:
@@ -83,38 +108,54 @@ def _voters(ballots: csc_array, regulator: int, own_gene: int, responses: Floats
     genes, weights = genes[kept], weights[kept]
     if own_gene >= 0 and own_gene not in genes:
         genes, weights = np.append(genes, own_gene), np.append(weights, 1)
-    return genes, weights.astype(np.float32)
+    return genes.astype(np.int32), weights.astype(np.float32)
 
 
-def _count(space: Space, voters: csc_array, shares: Floats) -> Floats:
-    """Tally the weighted voters for a few genes at a time, so that no genes x genes matrix is ever held."""
-    used, rows = np.unique(voters.indices, return_inverse=True)
-    profiles, starts = space.directions[used], voters.indptr.astype(np.intp)
-    sums = np.array([weight_terms(weights).sum(axis=1) for weights in np.split(voters.data, starts[1:-1])]).T
-    votes = np.empty(voters.shape[::-1], np.float32)
-    for first in range(0, voters.shape[0], _GENES_AT_ONCE):
-        block = slice(first, first + _GENES_AT_ONCE)
-        cosines = profiles @ space.directions[block].T
-        even, odd = np.zeros((2, len(shares), cosines.shape[1]), np.float32)
-        tally(cosines, starts, rows, voters.data, even, odd)
-        votes[:, block] = support(*standardised(even.T, odd.T, sums, space.background[block]), shares).T
-    return votes
+class Electorate:
+    """All the voters, laid out for counting."""
+
+    def __init__(self, space: Space, voters: Voters) -> None:
+        is_voter = np.bincount(voters.genes, minlength=len(space.directions)) > 0
+        self._rows = (np.cumsum(is_voter, dtype=np.int32) - 1)[voters.genes]
+        self._profiles = space.directions if is_voter.all() else space.directions[is_voter]
+        self._directions, self._background, self._voters = space.directions, space.background, voters
+
+    def count(self, genes: slice) -> Floats:
+        """Regulators x these genes. A few are tallied at a time, so that no genes x genes matrix is ever held."""
+        voters, directions, background = self._voters, self._directions[genes], self._background[genes]
+        starts, votes = voters.starts, np.empty((len(voters.sizes), len(directions)), np.float32)
+        room = np.empty(len(self._profiles) * _GENES_AT_ONCE, np.float32)
+        for first in range(0, len(directions), _GENES_AT_ONCE):
+            block = slice(first, first + _GENES_AT_ONCE)
+            shape = len(self._profiles), len(directions[block])
+            cosines = np.matmul(self._profiles, directions[block].T, out=room[: shape[0] * shape[1]].reshape(shape))
+            even, odd = np.zeros((2, len(votes), shape[1]), np.float32)
+            tally(cosines, starts, self._rows, voters.weights, even, odd)
+            votes[:, block] = support(*standardised(even.T, odd.T, voters.sums.T, background[block]), voters.shares).T
+        return votes
+
+
+def completed(space: Space, sites: csc_array, voters: Voters, counted: Floats) -> Votes:
+    """The `counted` votes (regulators x genes), with the voters' own, each gene's response and its neighbours."""
+    votes = counted + 1  # The 1 ranks genes by their response where the votes say nothing, and not by rounding.
+    votes[np.repeat(np.arange(len(votes)), voters.sizes), voters.genes] = voters.supports + 1
+    votes *= space.responses
+    if space.directions.shape[1] >= _LEAST_COMPONENTS:
+        near = _near_votes(space, abs(_ballots(sites)))
+        votes += near * (NEAR_WEIGHT * votes.std(axis=1) / (near.std(axis=1) + 1e-20))[:, None]
+    weights = csc_array((voters.weights, voters.genes, voters.starts), shape=sites.shape)
+    return Votes(votes, _correlations(space.profiles, weights) * _orientations(sites)[:, None])
 
 
 def _near_votes(space: Space, strengths: csc_array) -> Floats:
-    """The excess of binding among each gene's neighbours, of which the k-th counts 1 / (k + 1), either way round."""
-    neighbours = space.neighbours
-    genes, places = np.nonzero(neighbours >= 0)
-    closeness = 1 / np.arange(2, NEIGHBOURS + 2, dtype=np.float32)
-    graph = csr_array((closeness[places], (genes, neighbours[genes, places])), shape=(len(neighbours),) * 2)
+    """The excess of binding among each gene's neighbours."""
     bound = strengths.astype(np.float32).toarray(order="C")
-    return np.asarray(((graph + graph.T) @ (bound - np.outer(space.popularity, bound.mean(axis=0)))).T)
+    return np.asarray((space.closeness @ (bound - np.outer(space.popularity, bound.mean(axis=0)))).T)
 
 
-def _correlations(scores: Floats, voters: csc_array) -> Floats:
+def _correlations(profiles: Floats, voters: csc_array) -> Floats:
     """The cosine of each gene with the weighted sum of the other voters' profiles."""
-    unit_rows = directions(scores, 1)
-    sums, own = voters.T @ unit_rows, voters.T.toarray()
-    products = sums @ unit_rows.T
+    sums, own = voters.T @ profiles, voters.T.toarray()
+    products = sums @ profiles.T
     lengths = (sums**2).sum(axis=1, keepdims=True) - 2 * own * products + own**2
     return np.asarray(((products - own) / np.sqrt(lengths.clip(1e-4))).clip(-1, 1))

@@ -1,5 +1,7 @@
 """Choosing the vote's settings for a study, by how well each predicts hidden parts of the prior."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csc_array
 
@@ -14,26 +16,27 @@ TRIAL_GENES = 4000
 TRIAL_REGULATORS = 96
 
 
-def choose_settings(
-    scores: Floats, binding: csc_array, own_genes: Integers, generator: np.random.Generator
-) -> tuple[float, float]:
-    """The `power` and `opposing` under which hidden sites are best predicted, on a sample of regulators and genes."""
-    is_small = np.diff(binding.indptr) < 10
-    regulators = np.sort(np.lexsort((generator.random(len(is_small)), is_small))[:TRIAL_REGULATORS])
-    sites = binding_sites(binding[:, regulators])
-    is_unbound = sites.count_nonzero(axis=1) == 0
-    genes = np.sort(np.lexsort((generator.random(len(is_unbound)), is_unbound))[:TRIAL_GENES])
-    trial = sites[genes]
-    positions = np.full(len(scores) + 1, -1)
-    positions[genes] = np.arange(len(genes))
-    weights = popularity(binding)[genes]
-    weights /= weights.mean()
-    spaces = {power: gene_space(scores[genes], weights, power) for power in POWERS}
+class Trial(NamedTuple):
+    """A sample of a study's regulators and genes."""
 
-    def merit(power: float, opposing: float) -> float:
-        votes = neighbour_vote(spaces[power], trial, positions[own_genes[regulators]], opposing).votes
-        return evidence(bound_counts(ranks(votes), trial, weights), len(genes), scores.shape[1])
+    scores: Floats
+    popularity: Floats
+    sites: csc_array
+    own_genes: Integers
 
-    merits = {power: merit(power, 0) for power in POWERS}
-    power = max(POWERS, key=merits.__getitem__)
-    return power, OPPOSING if merit(power, OPPOSING) > merits[power] else 0.0
+    @classmethod
+    def of(cls, scores: Floats, binding: csc_array, own_genes: Integers, generator: np.random.Generator) -> "Trial":
+        is_small = np.diff(binding.indptr) < 10
+        regulators = np.sort(np.lexsort((generator.random(len(is_small)), is_small))[:TRIAL_REGULATORS])
+        sites = binding_sites(binding[:, regulators])
+        is_unbound = sites.count_nonzero(axis=1) == 0
+        genes = np.sort(np.lexsort((generator.random(len(is_unbound)), is_unbound))[:TRIAL_GENES])
+        positions = np.full(len(scores) + 1, -1)
+        positions[genes] = np.arange(len(genes))
+        weights = popularity(binding)[genes]
+        return cls(scores[genes], weights / weights.mean(), sites[genes], positions[own_genes[regulators]])
+
+    def merit(self, power: float, opposing: float) -> float:
+        """The evidence that the votes under these settings predict hidden sites."""
+        votes = neighbour_vote(gene_space(self.scores, self.popularity, power), self.sites, self.own_genes, opposing)
+        return evidence(bound_counts(ranks(votes.votes), self.sites, self.popularity), *self.scores.shape)

@@ -6,6 +6,7 @@ layout of every array, so whatever is missing or altered raises `Damaged`.
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,7 +19,7 @@ from dasknet.arrays import Array
 from dasknet.errors import RunError
 from dasknet.source import locate
 from dasknet.store.arrays import Layout, Unreadable, checksum, read_array, verify_arrays, write_array
-from dasknet.store.files import read_files, remove, write_files
+from dasknet.store.files import is_remote, read_files, remove, write_files
 
 type Nodes = list[tuple[str, Array, Sequence[str]]]
 """Arrays with their paths within an entry, and the names of their dimensions."""
@@ -216,3 +217,9 @@ class Bundle:
         except (Damaged, Unreadable):
             return False
         return True
+
+
+def joined(bundles: Sequence[Bundle], name: str, axis: int = 0) -> Array:
+    """The arrays of one name in several bundles, end to end. On S3 the requests overlap."""
+    with ThreadPoolExecutor(16 if is_remote(bundles[0].location) else 1) as readers:
+        return np.concatenate(list(readers.map(lambda bundle: bundle.array(name), bundles)), axis)

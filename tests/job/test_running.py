@@ -73,7 +73,7 @@ def test_a_fault_in_the_last_section_stops_the_job_before_any_work(simulated, tm
     job = job_on(simulated, tmp_path, f"[modules]\nexpression = 'expression.tsv'\nbinding = 'binding.tsv'\n{last}")
     with pytest.raises(InputError, match=rf"job.toml, \[(survival|enrich)\]: .*{message}"):
         run_command.main({"job": job, "dry_run": is_dry})
-    assert not list(tmp_path.glob("study/study.zarr/work/*/find_views-*"))
+    assert not list(tmp_path.glob("study/study.zarr/work/*/find_components-*"))
 
 
 def test_a_dry_run_matches_identifiers_and_writes_nothing(simulated, tmp_path, capsys):

@@ -10,7 +10,7 @@ def search(seed, together=0.0):
     binding = (generator.random((2000, 8)) < 0.1).astype(np.float32)
     values = (binding * (generator.random(binding.shape) < 0.5)) @ generator.normal(0, 1.5, (8, 20))
     values += together * np.outer(binding[:, 0] * binding[:, 1], generator.normal(size=20))
-    left = residuals(values + generator.normal(size=values.shape), csc_array(binding))
+    left = residuals(values + generator.normal(size=values.shape), csc_array(binding), np.corrcoef(binding.T))
     return [grow(first, binding, left, 3, 200, generator) for first in range(8)]
 
 

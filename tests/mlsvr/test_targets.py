@@ -6,7 +6,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from dasknet import find_modules
 from dasknet.mlsvr.activities import activities
 from dasknet.mlsvr.tasks import activities as activity_tasks
-from dasknet.mlsvr.tasks import targets as target_tasks
+from dasknet.mlsvr.tasks import votes as vote_tasks
 from dasknet.simulate.expression import simulate_expression
 
 
@@ -102,8 +102,9 @@ def test_popular_genes_do_not_become_every_regulators_targets():
 def test_smaller_tasks_give_the_same_results(monkeypatch):
     study = simulate_expression(400, 12, 9, active=0.5, bound=0.1)
     whole = analyse(study.expression, study.binding)
-    monkeypatch.setattr(target_tasks, "_GENE_PAIRS_PER_TASK", 400 * 150)
-    monkeypatch.setattr(target_tasks, "_MOST_REGULATORS_PER_TASK", 4)
+    monkeypatch.setattr(vote_tasks, "_GENE_PAIRS_PER_TASK", 400 * 150)
+    monkeypatch.setattr(vote_tasks, "_MOST_REGULATORS_PER_TASK", 4)
+    monkeypatch.setattr(vote_tasks, "_VOTER_PAIRS_PER_TASK", 3000)
     monkeypatch.setattr(activity_tasks, "_VALUES_PER_TASK", 400 * 5)
     parts = analyse(study.expression, study.binding)
     ours, theirs = (results.edges.set_index(["source", "target"]).sort_index() for results in (whole, parts))

@@ -8,7 +8,7 @@ from dasknet.mlsvr import ballots
 from dasknet.mlsvr.components import components
 from dasknet.mlsvr.probabilities import ranks
 from dasknet.mlsvr.similarity import NEIGHBOURS, gene_space, popularity
-from dasknet.mlsvr.vote import _count, binding_sites, neighbour_vote
+from dasknet.mlsvr.vote import Electorate, Voters, binding_sites, neighbour_vote
 
 
 def clustered(genes, samples, seed=0):
@@ -44,7 +44,9 @@ def test_votes_are_the_standardised_sums_of_the_definition():
     rng = np.random.default_rng(0)
     space = space_of(clustered(150, 10))
     weights = (rng.normal(size=(150, 2)) * (rng.random((150, 2)) < 0.2)).astype(np.float32)
-    votes = _count(space, csc_array(weights), np.array([0, 0.8], np.float32))
+    cast, sums = csc_array(weights), ballots.weight_terms(weights).sum(axis=1).T
+    voters = Voters(cast.indices, cast.data, cast.data, np.diff(cast.indptr), sums, np.array([0, 0.8], np.float32))
+    votes = Electorate(space, voters).count(slice(0, 150))
     cosines = cosines_of(space)
 
     def side(gene, voters):

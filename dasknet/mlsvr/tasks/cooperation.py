@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import blocks
+from dasknet.arrays import Array, Floats, blocks
 from dasknet.engine.run import Run
+from dasknet.engine.shared import shared
 from dasknet.engine.task import Output, task
 from dasknet.fdr import q_values
 from dasknet.mlsvr import cooperation
 from dasknet.mlsvr.levels import VIEWS
-from dasknet.mlsvr.tasks.inputs import Inputs, stored_binding
-from dasknet.mlsvr.tasks.regulators import find_views
+from dasknet.mlsvr.tasks.activities import correlate_regulators
+from dasknet.mlsvr.tasks.inputs import stored_binding
 from dasknet.store.bundle import Bundle
 from dasknet.streams import stream
 
@@ -18,37 +19,51 @@ MOST_CANDIDATES = 40
 COLUMNS = {"start": "str", "regulators": "str", "size": int, "n_genes": int, "statistic": float, "p_value": float}
 
 
-@task("Fitting regulators jointly", residuals=("gene", "component"))
-def fit_jointly(views: Bundle, binding: Bundle) -> Output:
+@task(
+    "Fitting regulators jointly",
+    memory=lambda views, binding, related: 1.5 * views.nbytes + 5 * binding.nbytes + 4 * related.nbytes,
+    residuals=("gene", "component"),
+)
+def fit_jointly(views: Bundle, binding: Bundle, related: Bundle) -> Output:
     points = views.array("points", slice(0, views.value("genes")))
     points = points[:, : min(VIEWS[0].components, views.value("components"))]
-    return {"residuals": cooperation.residuals(points, stored_binding(binding))}
+    return {"residuals": cooperation.residuals(points, stored_binding(binding), related.array("correlations"))}
 
 
-@task("Searching for cooperation")
+def _candidates(fit: Bundle, binding: Bundle, positions: tuple[int, ...]) -> tuple[Array, Floats, Floats]:
+    """Their names, their binding, and the residuals that they are to explain."""
+    chosen = list(positions)
+    return binding.array("regulators")[chosen], stored_binding(binding)[:, chosen].toarray(), fit.array("residuals")
+
+
+@task("Searching for cooperation", memory=lambda *_: 3e7)
 def grow_sets(
-    fit: Bundle, binding: Bundle, candidates: list[int], starts: slice, largest: int, permutations: int, seed: int
+    candidates: tuple[Array, Floats, Floats], starts: slice, largest: int, permutations: int, seed: int
 ) -> Output:
-    names, weights = binding.array("regulators")[candidates], stored_binding(binding)[:, candidates].toarray()
-    residuals, rows = fit.array("residuals"), []
-    for first in range(len(candidates))[starts]:
+    (names, weights, residuals), rows = candidates, []
+    for first in range(len(names))[starts]:
         generator = stream(seed, "cooperation", names[first])
         for members, *figures in cooperation.grow(first, weights, residuals, largest, permutations, generator):
             rows.append((names[first], " + ".join(sorted(names[members])), len(members), *figures))
     return {"sets": rows}
 
 
+def fit_all_regulators(run: Run, views: Bundle, binding: Bundle, largest: int) -> Bundle | None:
+    """What the search starts from, if sets are wanted. It does not depend on which regulators are active."""
+    count = binding.value("shape")[1]
+    if min(largest, count) < 2:
+        return None
+    return run.one(fit_jointly, views, binding, run.one(correlate_regulators, binding, slice(0, count)))
+
+
 def find_cooperation(
-    run: Run, inputs: Inputs, profiles: Bundle, found: pd.DataFrame, largest: int, permutations: int, seed: int
+    run: Run, fit: Bundle | None, binding: Bundle, found: pd.DataFrame, largest: int, permutations: int, seed: int
 ) -> pd.DataFrame:
     """A row for each step of each search. `found` has the regulators' `score` and `active`, indexed by position."""
-    candidates = sorted(found.score[found.active].nlargest(MOST_CANDIDATES).index)
-    binding, rows = inputs.binding, []
-    if largest > 1 and len(candidates) > 1:
-        fit = run.one(fit_jointly, run.one(find_views, profiles, inputs.covariates), binding)
-        calls = [
-            (fit, binding, candidates, block, largest, permutations, seed) for block in blocks(len(candidates), 10)
-        ]
+    positions, rows = tuple(sorted(found.score[found.active].nlargest(MOST_CANDIDATES).index)), []
+    if fit and len(positions) > 1:
+        candidates = shared(_candidates, fit, binding, positions)
+        calls = [(candidates, block, largest, permutations, seed) for block in blocks(len(positions), 4)]
         rows = [row for part in run.map(grow_sets, calls) for row in part.value("sets")]
     sets = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
     sets["q_value"] = q_values(np.asarray(sets.p_value))

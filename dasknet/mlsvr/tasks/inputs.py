@@ -11,6 +11,7 @@ from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
 from dasknet.errors import InputError, listed
 from dasknet.mlsvr.design import Design
+from dasknet.mlsvr.similarity import popularity
 from dasknet.mlsvr.tasks.covariates import read_covariates, store_covariates
 from dasknet.mlsvr.tasks.sequence import scan_for_binding, scanned_aliases, scanned_binding
 from dasknet.notes import note
@@ -95,6 +96,12 @@ def _twins(weights: csc_array) -> Integers:
     return np.array([first.setdefault(key, position) for position, key in enumerate(keys)])
 
 
+def _own_genes(genes: list[str], regulators: list[str]) -> Integers:
+    """The gene that encodes each regulator, or -1."""
+    position = {gene.casefold(): row for row, gene in enumerate(genes)}
+    return np.array([position.get(name.casefold(), -1) for name in regulators])
+
+
 @task("Reading the inputs", weights=("pair",), rows=("pair",), gc=("gene",), repeats=("gene",))
 def read_inputs(
     expression_source: Source,
@@ -173,7 +180,8 @@ def load_inputs(run: Run, settings: ModulesSettings) -> Inputs:
     items = {"genes": expression.index.to_numpy(), "regulators": names, "shape": weights.shape}
     items |= {"weights": weights.data, "rows": weights.indices.astype(np.int32), "starts": read.array("starts")}
     items |= {"totals": totals, "tie_order": tie_order, "repeats": read.array("repeats")}
-    by_gene = dict.fromkeys(("genes", "totals", "tie_order", "gc", "repeats"), ("gene",))
+    items |= {"popularity": popularity(weights), "own_genes": _own_genes(expression.index.tolist(), names.tolist())}
+    by_gene = dict.fromkeys(("genes", "totals", "tie_order", "gc", "repeats", "popularity"), ("gene",))
     by_pair = dict.fromkeys(("weights", "rows"), ("pair",))
     binding = run.put("binding", items | ({} if gc is None else {"gc": gc}), **by_gene, **by_pair)
 

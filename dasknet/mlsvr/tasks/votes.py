@@ -1,0 +1,147 @@
+"""The neighbour vote as tasks: choose its settings, survey the genes, weigh the voters, and count."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from dasknet.arrays import Floats, Integers, batches, blocks
+from dasknet.engine.run import Run
+from dasknet.engine.shared import Shared, shared
+from dasknet.engine.task import Output, task
+from dasknet.mlsvr import targets
+from dasknet.mlsvr.probabilities import bound_counts, ranks
+from dasknet.mlsvr.similarity import Space, directions, surroundings
+from dasknet.mlsvr.tasks.inputs import stored_binding
+from dasknet.mlsvr.vote import MOST_VOTERS, Electorate, Voters, binding_sites, completed, weighed_voters
+from dasknet.mlsvr.vote_settings import OPPOSING, POWERS, Trial
+from dasknet.store.bundle import Bundle, joined
+from dasknet.streams import stream
+
+_GENE_PAIRS_PER_TASK = 50_000_000
+_EDGES_PER_TASK = 2_000_000
+_VOTER_PAIRS_PER_TASK = 50_000_000
+_VOTES_PER_TASK = 1_500_000_000
+_MOST_REGULATORS_PER_TASK = 100
+_MOST_BLOCKS = 128
+"""Of genes in the count, each of which writes an array for every block of regulators."""
+_PAIR, _VOTER = ("regulator", "gene"), ("voter",)
+
+
+@dataclass(frozen=True)
+class Vote:
+    groups: list[slice]
+    """Blocks of regulators."""
+    parts: list[Bundle]
+    """The votes for each block."""
+    power: float
+    opposing: float
+
+
+def _trial(components: Bundle, binding: Bundle, seed: int) -> Trial:
+    return Trial.of(
+        components.array("scores"), stored_binding(binding), binding.array("own_genes"), stream(seed, "vote")
+    )
+
+
+@task("Choosing the vote's settings", memory=lambda *_: 2e8)
+def try_settings(trial: Trial, power: float, opposing: float) -> Output:
+    return {"merit": trial.merit(power, opposing)}
+
+
+def _directions(components: Bundle, binding: Bundle, power: float) -> tuple[Floats, Floats]:
+    return directions(components.array("scores"), power), binding.array("popularity")
+
+
+@task("Finding neighbours", memory=lambda *_: 1e8, background=("gene", "moment"), neighbours=("gene", "place"))
+def survey_genes(everyone: tuple[Floats, Floats], genes: slice) -> Output:
+    background, neighbours = surroundings(*everyone, genes)
+    return {"background": background, "neighbours": neighbours}
+
+
+def _space(components: Bundle, binding: Bundle, power: float, surveys: tuple[Bundle, ...]) -> Space:
+    surveyed = joined(surveys, "background"), joined(surveys, "neighbours")
+    return Space(components.array("scores"), power, binding.array("popularity"), *surveyed)
+
+
+@task("Weighing voters", memory=lambda *_: 1e8, genes=_VOTER, weights=_VOTER, supports=_VOTER)
+def weigh_voters(space: Space, binding: Bundle, regulators: slice, opposing: float) -> Output:
+    sites = binding_sites(stored_binding(binding, regulators))
+    return weighed_voters(space, sites, binding.array("own_genes", regulators), opposing)._asdict()
+
+
+def _voters(parts: tuple[Bundle, ...]) -> Voters:
+    return Voters(*(joined(parts, name) for name in Voters._fields))
+
+
+def _electorate(space: Space, weighed: tuple[Bundle, ...]) -> Electorate:
+    return Electorate(space, _voters(weighed))
+
+
+@task("Counting votes", memory=lambda _, genes, groups: 1e8 + 8 * (genes.stop - genes.start) * groups[-1].stop)
+def count_votes(electorate: Electorate, genes: slice, groups: list[slice]) -> Output:
+    """An array for each block of regulators, so that its task reads only its own votes."""
+    votes = electorate.count(genes)
+    return {f"from_{group.start}": votes[group] for group in groups}
+
+
+def edges_bytes(binding: Bundle, regulators: slice) -> float:
+    """What a task takes that works on every pair of these regulators with a gene."""
+    return 60.0 * int(binding.value("shape")[0]) * int(regulators.stop - regulators.start)
+
+
+@task(
+    "Ranking targets",
+    memory=lambda _, binding, regulators, *parts: edges_bytes(binding, regulators),
+    votes=_PAIR,
+    correlations=_PAIR,
+    counts=("regulator", "bin"),
+    sites=("site", "field"),
+)
+def rank_targets(
+    space: Space, binding: Bundle, regulators: slice, weighed: tuple[Bundle, ...], counted: list[Bundle]
+) -> Output:
+    sites = binding_sites(stored_binding(binding, regulators))
+    found = completed(space, sites, _voters(weighed), joined(counted, f"from_{regulators.start}", axis=1))
+    places = ranks(found.votes)
+    sample = targets.sample_sites(sites, found.correlations, places)
+    sample[:, 0] += regulators.start
+    return found._asdict() | {
+        "counts": bound_counts(places, sites, space.popularity),
+        "sites": sample,
+        "sketch": targets.sketch(found.correlations),
+    }
+
+
+def _weigh(
+    run: Run, space: Shared, binding: Bundle, voters: Integers, groups: list[slice], opposing: float
+) -> list[tuple[Bundle, ...]]:
+    """The voters of each block of regulators, in parts: weighing takes time with the square of their number."""
+    parts = [batches(voters[group] ** 2, _VOTER_PAIRS_PER_TASK, group.start) for group in groups]
+    weighed = iter(run.map(weigh_voters, [(space, binding, part, opposing) for group in parts for part in group]))
+    return [tuple(next(weighed) for _ in group) for group in parts]
+
+
+def vote(run: Run, components: Bundle, binding: Bundle, seed: int) -> Vote:
+    genes, regulators = binding.value("shape")
+    groups = blocks(regulators, min(_MOST_REGULATORS_PER_TASK, _EDGES_PER_TASK // genes))
+    voters = np.minimum(np.diff(binding.array("starts")), MOST_VOTERS)
+    at_once = min(_GENE_PAIRS_PER_TASK // genes, _VOTES_PER_TASK // int(voters.sum()))
+    gene_blocks = blocks(genes, max(at_once, -(-genes // _MOST_BLOCKS)))
+
+    trial = shared(_trial, components, binding, seed)
+    merits = [part.value("merit") for part in run.map(try_settings, [(trial, power, 0.0) for power in POWERS])]
+    power = POWERS[np.argmax(merits)]
+    everyone = shared(_directions, components, binding, power)
+    mirrored, surveys = run.together(
+        partial(run.one, try_settings, trial, power, OPPOSING),
+        partial(run.map, survey_genes, [(everyone, block) for block in gene_blocks]),
+    )
+    opposing = OPPOSING if mirrored.value("merit") > max(merits) else 0.0
+
+    space = shared(_space, components, binding, power, tuple(surveys))
+    weighed = _weigh(run, space, binding, voters, groups, opposing)
+    electorate = shared(_electorate, space, sum(weighed, ()))
+    counted = run.map(count_votes, [(electorate, block, groups) for block in gene_blocks])
+    calls = [(space, binding, group, own, counted) for group, own in zip(groups, weighed, strict=True)]
+    return Vote(groups, run.map(rank_targets, calls), power, opposing)
