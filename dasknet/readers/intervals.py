@@ -10,6 +10,7 @@ import polars as pl
 from dasknet.arrays import Floats
 from dasknet.errors import InputError
 from dasknet.readers.grid import place
+from dasknet.readers.matrix import is_text
 from dasknet.readers.table import find_name, numbers, read_table
 from dasknet.source import Source
 
@@ -27,13 +28,13 @@ NO_RECORD = r"\s*(#|(track|browser)\b|$)"
 HEAD_LINES = 200
 _POSITION = r"\d+(\.\d*)?([eE]\+?\d+)?"  # R writes 100000 as 1e+05.
 _GROUPED = "[1-9][0-9]{0,2}([,.' \u00a0][0-9]{3})+"
-_NUMBER = r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?"
-_WIDE_DIGIT = "[\uff10-\uff19]"  # A column of these holds numbers too, and must not be passed over as text.
 
 
 def named_columns(header: Sequence[str]) -> dict[str, int]:
     """Which column holds what, by a header's names; nothing unless it names chrom, start and end."""
     found = {role: header.index(name) for role, aliases in COLUMNS.items() if (name := find_name(header, aliases))}
+    if find_name(header, COLUMNS["summit"]) == find_name(header, ["peak"]) and not find_name(header, ["signalValue"]):
+        found.pop("summit", None)  # Outside narrowPeak, a column of this name numbers the peaks.
     return found if {"chrom", "start", "end"} <= found.keys() else {}
 
 
@@ -52,9 +53,7 @@ def _holds_nothing(source: Source) -> bool:
 
 
 def _is_numeric(cells: pd.Series) -> bool:
-    return bool(
-        cells.notna().any() and cells.dropna().str.replace(_WIDE_DIGIT, "0", regex=True).str.fullmatch(_NUMBER).all()
-    )
+    return bool(cells.notna().any()) and not is_text(pl.Series(cells))
 
 
 def _positions(cells: pd.Series) -> Floats:
@@ -66,15 +65,17 @@ def _positions(cells: pd.Series) -> Floats:
 def _bed_columns(table: pd.DataFrame, source: Source) -> dict[str, str]:
     """Which column holds what in a file without a header, by which columns hold numbers."""
     names = list(table.columns)
-    values = {at: _positions(table[name]) for at, name in enumerate(names[1:3], 1)}
-    values |= {at: numbers(table, name, source) for at, name in enumerate(names[3:10], 3) if _is_numeric(table[name])}
     columns = dict(zip(("chrom", "start", "end"), names, strict=False))
-    # BED's thickStart, in the place of a signal value, lies within its interval.
-    is_encode = {1, 2, 6, 7, 8} <= values.keys() and not ((values[1] <= values[6]) & (values[6] <= values[2])).all()
+    numeric = {at for at, name in enumerate(names[:10]) if _is_numeric(table[name])}
+    is_encode = {6, 7, 8} <= numeric
+    if is_encode:  # BED's thickStart, in the place of a signal value, lies within its interval.
+        start, end = _positions(table[names[1]]), _positions(table[names[2]])
+        signal = numbers(table, names[6], source)
+        is_encode = not ((start <= signal) & (signal <= end)).all()
     if is_encode and len(names) == 10:
         columns["summit"] = names[9]
     for at in ([6] if is_encode else []) + [4] + ([3] if len(names) == 4 else []):
-        if at in values and (values[at] > 0).any():
+        if at in numeric and (numbers(table, names[at], source) > 0).any():
             return columns | {"score": names[at]}
     return columns
 
@@ -95,10 +96,11 @@ def to_intervals(table: pd.DataFrame, columns: Mapping[str, str], source: Source
             f"{place(source, table.index[row])}: '{' '.join(table.iloc[row].dropna())[:60]}' is not a chromosome with "
             "a start and a later end. Give a BED, narrowPeak or MACS xls file, or name columns chrom, start and end."
         )
-    origin = int((length == end - start + 1).all())  # MACS and R count from 1.
+    origin = int((length == end - start + 1).sum() > (length == end - start).sum())  # MACS and R count from 1.
     start, summit = start - origin, summit - origin
-    if not ((start <= summit) & (summit <= end)).all():
-        summit = np.where((summit >= 0) & (summit <= end - start), start + summit, (start + end) // 2)
+    if ((summit >= 0) & (summit <= end - start)).sum() > ((start <= summit) & (summit <= end)).sum():
+        summit = summit + start
+    summit = np.where((start <= summit) & (summit <= end), summit, (start + end) // 2)
     positions = {"start": start.astype(np.int64), "end": end.astype(np.int64), "summit": summit.astype(np.int64)}
     return pd.DataFrame({"chrom": chrom.reset_index(drop=True), **positions, "score": score})
 

@@ -78,3 +78,37 @@ def test_real_files_load_whole(data):
 def test_full_width_digits_do_not_lose_the_summit(tmp_path):
     (tmp_path / "peaks").write_text("chr1\t100\t500\ta\t70\t.\t3.5\t9\t8\t\uff13\uff10\n", "utf-8")
     assert read_intervals(Source.file(tmp_path / "peaks")).summit[0] == 130
+
+
+def narrow_peaks(count=8):
+    return [["chr1", 1000 * n, 1000 * n + 200, n, 50, ".", 7.5, 9, 8, 30] for n in range(1, count + 1)]
+
+
+def as_text(rows):
+    return "".join("\t".join(map(str, row)) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize(("width", "column"), [(10, 9), (10, 6), (5, 4)])
+def test_a_stray_word_among_summits_or_scores_is_named(saved, width, column):
+    rows = [row[:width] for row in narrow_peaks()]
+    rows[5][column] = "check"
+    with pytest.raises(InputError, match=r"line 6.*'check' is not a number"):
+        read_intervals(saved(as_text(rows)))
+
+
+def test_a_word_among_numbered_names_is_a_name(saved):
+    rows = narrow_peaks()
+    rows[5][3] = "TFF1"
+    assert read_intervals(saved(as_text(rows))).summit.tolist() == [row[1] + 30 for row in rows]
+
+
+def test_a_missing_summit_or_length_affects_only_its_peak(saved):
+    rows = [["chr1", 1000 * n + 1, 1000 * n + 200, 200, 1000 * n + 31] for n in range(1, 5)]
+    rows[1][3] = rows[2][4] = "NA"
+    peaks = read_intervals(saved(as_text([["chr", "start", "end", "length", "abs_summit"], *rows])))
+    assert (peaks.summit - 1000 * (peaks.index + 1)).tolist() == [30, 30, 100, 30]
+
+
+def test_a_column_that_numbers_the_peaks_is_no_summit(saved):
+    rows = [["peak", "chrom", "start", "end"], [1, "chr1", 1000, 1200], [2, "chr1", 2000, 2200]]
+    assert read_intervals(saved(as_text(rows))).summit.tolist() == [1100, 2100]
