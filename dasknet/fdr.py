@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike
 
 from dasknet.arrays import Floats
 
+SIGNIFICANT = 0.05
+
 
 def q_values(p_values: ArrayLike) -> Floats:
     """Benjamini-Hochberg q-values along the last axis. A missing p-value stays missing and counts as no test.

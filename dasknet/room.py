@@ -1,5 +1,7 @@
 """The memory that this process may use, and refusing work that cannot fit in it."""
 
+import ctypes
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,6 +11,7 @@ from dasknet.errors import InputError
 PROCESS_BYTES = 400_000_000
 """What Python and the libraries take before any task runs."""
 
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENAS = -1, -3, -8  # The numbers of glibc's settings.
 _limit: ContextVar[tuple[int, str] | None] = ContextVar("limit", default=None)
 
 
@@ -33,3 +36,13 @@ def require(size: float, work: str, way_out: str = "analyse less at once") -> No
             f"{work} needs about {gigabytes(size + PROCESS_BYTES)} of memory, and {known[1]} has "
             f"{gigabytes(known[0])}. Give it more memory, or {way_out}."
         )
+
+
+def reuse_freed_memory() -> None:
+    """Have this process keep some freed memory for its next arrays, in heaps that its threads share.
+
+    Dask's workers hand it all back at once. Faulting it in again for each array can take a third of a task's time.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        for setting, value in {_TRIM_THRESHOLD: 1 << 26, _MMAP_THRESHOLD: 1 << 25, _ARENAS: 2}.items():
+            ctypes.CDLL(None).mallopt(setting, value)

@@ -15,8 +15,9 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from dasknet.arrays import Floats, Integers
+from dasknet.fdr import SIGNIFICANT
 from dasknet.mlsvr.activities import standardising
-from dasknet.mlsvr.stopping import SIGNIFICANT, p_values, sequential
+from dasknet.mlsvr.stopping import p_values, sequential
 
 FEWEST_SHARED = 8
 _MOST_GENES = 600

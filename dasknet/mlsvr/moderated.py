@@ -6,18 +6,26 @@ from scipy.special import digamma, polygamma, stdtr
 from dasknet.arrays import Floats, Integers
 
 
+def log_variances(squares: Floats, freedom: Floats) -> tuple[Floats, Floats]:
+    """Unbiased estimates of log variances from residual sums of squares, and the variance of each estimate."""
+    return np.log(squares / 2) - digamma(freedom / 2), polygamma(1, freedom / 2)
+
+
+def variance_prior(centre: Floats, excess: float, least: float = 0.1, most: float = 2e4) -> tuple[Floats, float]:
+    """The scale and degrees of freedom of the scaled inverse chi-squared whose logs have this centre and variance."""
+    halves = np.geomspace(most / 2, least / 2, 2000)
+    half = np.interp(excess, polygamma(1, halves), halves)
+    return np.exp(centre + digamma(half) - np.log(half)), float(2 * half)
+
+
 def moderate(variances: Floats, freedom: Floats) -> tuple[Floats, Floats]:
     """Shrink each variance towards a prior fitted to all of them; return the variances and degrees of freedom."""
     usable = (freedom > 0) & (variances > 0)
     if usable.sum() < 3:
         return variances, freedom
-    half = freedom[usable] / 2
-    logs = np.log(variances[usable]) - digamma(half) + np.log(half)
-    excess = logs.var(ddof=1) - polygamma(1, half).mean()
-    halves = np.geomspace(1e4, 0.05, 2000)
-    prior_half = np.interp(excess, polygamma(1, halves), halves)
-    prior_freedom = min(2 * prior_half, freedom.sum())
-    prior = np.exp(logs.mean() + digamma(prior_half) - np.log(prior_half))
+    logs, errors = log_variances((variances * freedom)[usable], freedom[usable])
+    prior, prior_freedom = variance_prior(logs.mean(), logs.var(ddof=1) - errors.mean())
+    prior_freedom = min(prior_freedom, freedom.sum())
     return (prior_freedom * prior + freedom * variances) / (prior_freedom + freedom), prior_freedom + freedom
 
 

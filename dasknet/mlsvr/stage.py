@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from dasknet import room
 from dasknet.arrays import Floats
 from dasknet.engine.run import Run
-from dasknet.fdr import q_values
+from dasknet.fdr import SIGNIFICANT, q_values
 from dasknet.mlsvr import findings, tables
-from dasknet.mlsvr.stopping import SIGNIFICANT
 from dasknet.mlsvr.tasks.activities import estimate_activities
 from dasknet.mlsvr.tasks.components import find_components
 from dasknet.mlsvr.tasks.cooperation import find_cooperation, fit_all_regulators
@@ -22,6 +22,9 @@ from dasknet.mlsvr.tasks.targets import find_targets
 from dasknet.settings.modules import ModulesSettings
 from dasknet.store.bundle import Bundle
 from dasknet.store.results import Result
+
+_COPIES = 5
+"""Of the expression matrix, that the driver holds at once."""
 
 
 def _calibrated(
@@ -72,7 +75,9 @@ def _activities(run: Run, inputs: Inputs, changes: Floats) -> tuple[pd.DataFrame
 def analyse(run: Run, settings: ModulesSettings) -> Result:
     inputs = load_inputs(run, settings)
     design = inputs.design
-    levelled = design.levelled(inputs.expression.to_numpy())
+    values = inputs.expression.to_numpy()
+    room.require(_COPIES * values.nbytes, f"Holding {settings.expression}", "analyse fewer genes or samples")
+    levelled = design.levelled(values)
     changes = design.changes(levelled)
     selections = select_genes(inputs, levelled, settings)
 

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from dasknet.arrays import Flags, Floats, Integers, blocks
 from dasknet.fdr import q_values
 
-SIGNIFICANT = 0.05
 SMALLEST_Q = 0.01
 """Permuting goes on until the count no longer keeps a q-value above this."""
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import digamma, polygamma
 
 from dasknet.arrays import Floats, Integers
+from dasknet.mlsvr.moderated import log_variances, variance_prior
 from dasknet.network.course import Points
 from dasknet.notes import note
 
@@ -134,11 +134,7 @@ def noise_prior(squares: Floats, df: Floats, level: Floats) -> tuple[Floats, flo
     if len(usable) < 2:
         return np.full(len(df), 1e-4), UNREPLICATED_DF
     usable = usable[np.argsort(level[usable], kind="stable")]
-    half = df[usable] / 2
-    logs = np.log(np.maximum(squares[usable], 1e-4 * np.median(squares[usable])) / 2) - digamma(half)
+    logs, errors = log_variances(np.maximum(squares[usable], 1e-4 * np.median(squares[usable])), df[usable])
     bins = np.array_split(np.arange(len(usable)), max(1, len(usable) // TREND_GENES))
     trend = np.interp(level, [level[usable[b]].mean() for b in bins], [logs[b].mean() for b in bins])
-    excess = np.mean((logs - trend[usable]) ** 2 - polygamma(1, half))
-    halves = np.geomspace(25, 1, 60)
-    prior_half = np.interp(excess, polygamma(1, halves), halves)
-    return np.exp(trend + digamma(prior_half) - np.log(prior_half)), float(2 * prior_half)
+    return variance_prior(trend, np.mean((logs - trend[usable]) ** 2 - errors), least=2, most=50)

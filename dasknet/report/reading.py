@@ -11,7 +11,6 @@ from dasknet.report.contents import Table
 from dasknet.store.study import Study
 
 MOST_ROWS = 5000
-SIGNIFICANT = 0.05
 
 
 class Reader:

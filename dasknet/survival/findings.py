@@ -3,18 +3,18 @@
 import pandas as pd
 
 from dasknet.errors import listed
+from dasknet.fdr import SIGNIFICANT
 
-LEVEL = 0.05
 DESCRIBED = 3
 
 
 def _described(row: pd.Series, is_adjusted: bool) -> str:
-    doubt = f"; q = {row['q_value']:.2g}, so this may be chance" if row["q_value"] > LEVEL else ""
+    doubt = f"; q = {row['q_value']:.2g}, so this may be chance" if row["q_value"] > SIGNIFICANT else ""
     sentence = (
         f"In the {row['cohort']} cohort, {row['signature']} ({row['n_genes']:,} of its {row['module_size']:,} genes) "
         f"separates patients' survival better than random genes do (p = {row['p_value']:.2g}{doubt})."
     )
-    if not row["cox_p"] <= LEVEL:
+    if not row["cox_p"] <= SIGNIFICANT:
         return sentence
     return (
         f"{sentence} A higher signature score goes with {'a worse' if row['hazard_ratio'] > 1 else 'a better'} outcome "
@@ -24,12 +24,12 @@ def _described(row: pd.Series, is_adjusted: bool) -> str:
 
 
 def _overview(tested: pd.DataFrame, cohort: str) -> str:
-    passed, by_log_rank = ((tested[column] <= LEVEL).sum() for column in ("p_value", "logrank_p"))
+    passed, by_log_rank = ((tested[column] <= SIGNIFICANT).sum() for column in ("p_value", "logrank_p"))
     if passed:
         sentence = (
-            f"In the {cohort} cohort, {passed:,} of {len(tested):,} signatures beat random genes at the {LEVEL} level, "
-            f"where chance would give {LEVEL * len(tested):.2g}, and {(tested['q_value'] <= LEVEL).sum():,} at a false "
-            f"discovery rate of {LEVEL:.0%}."
+            f"In the {cohort} cohort, {passed:,} of {len(tested):,} signatures beat random genes at the {SIGNIFICANT} level, "
+            f"where chance would give {SIGNIFICANT * len(tested):.2g}, and {(tested['q_value'] <= SIGNIFICANT).sum():,} at a false "
+            f"discovery rate of {SIGNIFICANT:.0%}."
         )
     else:
         sentence = (
@@ -44,8 +44,8 @@ def findings(survival: pd.DataFrame, cohort: str, is_adjusted: bool) -> list[str
         return [f"There are no modules to test in the {cohort} cohort."]
     tested = survival.dropna(subset="p_value").sort_values(["p_value", "logrank_p"], kind="stable")
     # Of those that do not stand up to the number tested, only the best is named.
-    most = min(max((tested["q_value"] <= LEVEL).sum(), 1), DESCRIBED)
-    said = [_described(row, is_adjusted) for _, row in tested[tested["p_value"] <= LEVEL].head(most).iterrows()]
+    most = min(max((tested["q_value"] <= SIGNIFICANT).sum(), 1), DESCRIBED)
+    said = [_described(row, is_adjusted) for _, row in tested[tested["p_value"] <= SIGNIFICANT].head(most).iterrows()]
     if len(tested) > len(said):
         said.append(_overview(tested, cohort))
     for reason, names in survival.groupby("untested")["signature"]:

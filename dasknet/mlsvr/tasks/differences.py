@@ -7,10 +7,9 @@ from scipy.special import ndtr
 from dasknet.arrays import Flags, Floats
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed
-from dasknet.fdr import q_values
+from dasknet.fdr import SIGNIFICANT, q_values
 from dasknet.mlsvr.design import Design
 from dasknet.mlsvr.moderated import contrast_p_values
-from dasknet.mlsvr.stopping import SIGNIFICANT
 from dasknet.mlsvr.tasks.activities import estimate_activities
 from dasknet.mlsvr.tasks.inputs import Inputs, store_profiles
 from dasknet.notes import note

@@ -7,6 +7,7 @@ from dasknet.arrays import Integers, batches, blocks
 from dasknet.engine.run import Run
 from dasknet.engine.shared import Shared, shared
 from dasknet.engine.task import Output, task
+from dasknet.fdr import SIGNIFICANT
 from dasknet.mlsvr import null, stopping
 from dasknet.mlsvr.components import unexplained
 from dasknet.mlsvr.levels import VIEWS, cluster, ladder
@@ -77,7 +78,7 @@ class Tests:
 def permute(tests: Tests, positions: list[int], permutations: int) -> Output:
     """The rows are small values, which the driver has at hand once it knows that the task is done."""
     levels, genes = tests.levels, tests.levels.clusters.shape[1]
-    enough = round(stopping.SIGNIFICANT * permutations)
+    enough = round(SIGNIFICANT * permutations)
     regulators, rows = [], []
     for position in positions:
         test = tests.of(position)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from dasknet.fdr import SIGNIFICANT
 from dasknet.report.contents import Chart, Table, View
-from dasknet.report.reading import SIGNIFICANT, Reader, counted
+from dasknet.report.reading import Reader, counted
 from dasknet.report.vega import BLUE, FULL, GREY, INK, RED, ROW, category, colours, figure, guide, layer, number, tips
 from dasknet.signatures import MODULE
 
