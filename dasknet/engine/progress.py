@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from rich.progress import Progress as Bars
 
 LINE_SECONDS = 10
+PAUSE_SECONDS = 1
+"""A longer gap between two tasks of a stage may have gone to other stages."""
 FAILURES_KEPT = 20
 
 
@@ -99,10 +101,14 @@ class Progress:
             has_bar = self._has_bars and not self._is_closed
             bar = self._bars.add_task(label, total=total, completed=done) if has_bar else None
 
+        last = start
+
         def advance(finished: Bundle) -> None:
-            if stage.done == done:
-                stage.seconds = time.monotonic() - start
-                stage.queued_seconds = stage.seconds - finished.record["seconds"]
+            nonlocal last
+            gap, last = time.monotonic() - last, time.monotonic()
+            stage.seconds = last - start
+            if stage.done == done or gap > PAUSE_SECONDS:
+                stage.queued_seconds += max(gap - finished.record["seconds"], 0)
             stage.done += 1
             if bar is not None:
                 self._bars.advance(bar)

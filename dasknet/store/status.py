@@ -28,7 +28,7 @@ class Stage(BaseModel):
     started: float = Field(default_factory=time.time)
     seconds: float = 0
     queued_seconds: float = 0
-    """How much of `seconds` passed before its first task started, as behind other stages."""
+    """How much of `seconds` passed with none of its tasks running, as behind other stages."""
 
     @property
     def seconds_left(self) -> float | None:
