@@ -1,17 +1,20 @@
 """What the benchmarks share: measuring a command, installing a peer apart from dasknet, and printing a result."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("DASKNET_DATA", ROOT.parent / "shared" / "data"))
 PEERS = Path(os.environ.get("DASKNET_PEERS", ROOT / ".peers"))
+WORKER_BYTES = 4e9
 
 # A child starts with its parent's peak memory, so a small process in between does the measuring.
 _MEASURER = """
@@ -49,6 +52,21 @@ def dasknet(command: str, **options: object) -> Cost:
     """Measure a dasknet command, start-up included."""
     words = [word for name, value in options.items() for word in ("--" + name.replace("_", "-"), value)]
     return measure(sys.executable, "-m", "dasknet", command, *words)
+
+
+@contextmanager
+def worker_processes(count: int) -> Iterator[str]:
+    """The address of a scheduler with this many one-core workers."""
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "env": {"POLARS_MAX_THREADS": "1"}}
+    with LocalCluster(n_workers=count, threads_per_worker=1, memory_limit=WORKER_BYTES, **options) as cluster:
+        yield cluster.scheduler_address
+
+
+def status_bytes(field: str) -> int:
+    """This process's memory: `VmRSS` now, or `VmHWM` at its peak."""
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
 def best_seconds(function: Callable[[], object], repeats: int = 3) -> float:

@@ -12,6 +12,7 @@ from typing import NoReturn
 import dasknet
 from dasknet.analyses import ANALYSES
 from dasknet.errors import InputError, RunError
+from dasknet.room import reuse_freed_memory
 
 # Each is a module of this package with `configure(parser)` and `main(values)`.
 COMMANDS = {
@@ -59,6 +60,7 @@ def main(dispatch: Callable[[Sequence[str]], None] = _dispatch) -> None:
     """Exit with 0 when done, 2 for bad input or usage, 1 for a failure while running, and 130 when interrupted."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(200_000)  # Importing the libraries makes a million objects, none of them garbage.
+    reuse_freed_memory()
     try:
         dispatch(sys.argv[1:])
         _leave(0)

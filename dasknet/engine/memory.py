@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -17,6 +17,14 @@ _WORKING_BYTES = 50_000_000
 _BLOCK_BYTES = 500_000_000
 _COPIES = 2
 _SHARED_COPIES = 4
+_FILE_COPIES, _MOST_FOR_COPIES = 4, 1_000_000_000
+
+
+class Need(NamedTuple):
+    """A task's peak in bytes. `likely` adds a guess for its files, whose readers learn the truth as they go."""
+
+    certain: int
+    likely: int
 
 
 def container_limits(groups: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")) -> Iterator[int]:
@@ -38,14 +46,18 @@ def _stored_bytes(arguments: Sequence[Any]) -> int:
     return sum(bundle.nbytes for bundle in set(found_in(Bundle, arguments)))
 
 
-def estimate(task: Task, arguments: Sequence[Any]) -> int:
-    """A task's peak in bytes. Unless it declares one, a guess from its inputs, of which a block is only a part."""
+def estimate(task: Task, arguments: Sequence[Any]) -> Need:
+    """Unless a task declares its need, that follows from its inputs, of which a block is only a part."""
+    shared = [argument for argument in arguments if isinstance(argument, Shared)]
+    own = [argument for argument in arguments if not isinstance(argument, Shared)]
     if task.memory:
-        shared = [argument for argument in arguments if isinstance(argument, Shared)]
-        return int(task.memory(*arguments)) + _SHARED_COPIES * _stored_bytes(shared)
-    inputs = _COPIES * _stored_bytes(arguments) + sum(source.size for source in found_in(Source, arguments))
-    is_block = any(isinstance(argument, slice) for argument in arguments)
-    return _WORKING_BYTES + (min(inputs, _BLOCK_BYTES) if is_block else inputs)
+        certain = int(task.memory(*arguments))
+    else:
+        inputs, is_block = _COPIES * _stored_bytes(own), any(isinstance(argument, slice) for argument in own)
+        certain = _WORKING_BYTES + (min(inputs, _BLOCK_BYTES) if is_block else inputs)
+    certain += _SHARED_COPIES * _stored_bytes(shared)
+    files = sum(source.size for source in found_in(Source, own))
+    return Need(certain, certain + files + min(_FILE_COPIES * files, _MOST_FOR_COPIES))
 
 
 class Budget:

@@ -98,8 +98,8 @@ def task(
 ) -> Callable[[Callable[..., Output]], Task]:
     """Declare a module-level function as a task.
 
-    `label` is shown beside the progress bar. `memory` takes the task's arguments and estimates its peak in bytes; a
-    run in which that does not fit is refused. The other keywords name the dimensions of the arrays that it returns.
+    `label` is shown beside the progress bar. `memory` takes the task's arguments and estimates its peak in bytes,
+    where twice its stored inputs would be far off. The other keywords name the dimensions of its arrays.
     """
     return lambda function: Task(function, label, dimensions, memory)
 

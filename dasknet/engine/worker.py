@@ -64,6 +64,7 @@ def admit(terms: Terms) -> None:
         raise InputError(f"This is dasknet {terms.version}, but {_name()} has {version()}. Install the same on both.")
     if terms.probe is None:
         return
+    room.reuse_freed_memory()
     probe = locate(terms.probe)
     try:
         probe.read_bytes()
@@ -98,10 +99,9 @@ def _execute(parcel: bytes, terms: Terms) -> None:
                 raise InputError(f"{source}: {_name()} cannot see this file. Put it on a shared disk or on S3.")
     limit, free = _memory(terms)
     with room.within(limit, _name() if terms.probe else "this run"):
-        if task.memory:  # A mere guess makes the task run alone instead.
-            room.require(need, f"{task.label}: one task")
+        room.require(need.certain, f"{task.label}: one task")
         single_threaded()
-        with _budget.reserve(need, free):
+        with _budget.reserve(need.likely, free):
             task.execute(arguments, bundle)
 
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 
-from dasknet import limits
+from dasknet import limits, room
 from dasknet.errors import InputError
 from dasknet.source import Source
 
 PIECE_BYTES = 1 << 22
 UNMEASURED_BYTES = 1 << 28
+_COPIES = 2.5
+"""The bytes, their text, and the columns made of it."""
 
 
 def _pieces(source: Source) -> Iterator[bytes]:
     size = line = 0
     limits.TABLE_BYTES.check(source.size, source)
+    room.require(_COPIES * source.size, f"Reading {source}")
     with source.open() as file:
         while piece := file.read(PIECE_BYTES):
             size += len(piece)
@@ -20,6 +23,7 @@ def _pieces(source: Source) -> Iterator[bytes]:
             line = line + len(piece) if end < 0 else len(piece) - end
             limits.TABLE_BYTES.check(size, source)
             limits.LINE_BYTES.check(line, source)
+            room.require(_COPIES * size, f"Reading the first {room.gigabytes(size)} of {source}")
             yield piece
 
 

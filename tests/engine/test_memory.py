@@ -1,11 +1,14 @@
+import gzip
 import time
 
+import numpy as np
 import pytest
 
-from dasknet import InputError
+from dasknet import InputError, find_modules
 from dasknet.engine.memory import container_limits
 from dasknet.engine.order import Step
 from dasknet.engine.task import task
+from dasknet.simulate.expression import simulate_expression
 from dasknet.store.results import Result
 from tests.engine.toy import ToySettings, run_steps
 
@@ -37,6 +40,25 @@ def test_tasks_run_together_only_while_they_fit(tmp_path):
 def test_a_task_that_cannot_fit_is_refused_with_the_numbers(out):
     with pytest.raises(InputError, match=r"Holding: one task needs about 3\.4 GB of memory, and this run has 2\.0 GB"):
         most_at_once(out, 3e9, "2GB")
+
+
+@task("Summing")
+def add(stored):
+    return {"sum": stored.array("values").sum()}
+
+
+def test_a_task_that_declares_nothing_is_refused_by_the_size_of_its_inputs(out):
+    def stage(run, _):
+        run.one(add, run.put("values", {"values": np.zeros(10_000_000)}))
+
+    with pytest.raises(InputError, match=r"Summing: one task needs about 0\.6 GB of memory, and this run has 0\.5 GB"):
+        run_steps(out, Step("toy", stage, ToySettings()), memory_limit="500MB")
+
+
+def test_a_table_is_refused_by_its_unpacked_size_before_it_is_held(tmp_path):
+    (tmp_path / "e.tsv.gz").write_bytes(gzip.compress(b"gene\ta\tb\n" + b"g\t1\t2\n" * 15_000_000, 1))
+    with pytest.raises(InputError, match=r"Reading the first .* of .*e\.tsv\.gz needs about .* this run has 0\.5 GB"):
+        find_modules(tmp_path / "e.tsv.gz", simulate_expression(100, 4, 2).binding, memory_limit="500MB", quiet=True)
 
 
 def test_limits_are_found_above_the_process_in_both_kinds_of_control_group(tmp_path):

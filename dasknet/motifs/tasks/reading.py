@@ -57,7 +57,7 @@ def _with_composition(bases: Integers, offsets: Integers) -> dict[str, Integers]
 
 
 def _bases_to_read(_genome: Source, regions: Bundle) -> float:
-    return float((regions.array("regions/end") - regions.array("regions/start")).sum())
+    return 5e7 + float((regions.array("regions/end") - regions.array("regions/start")).sum())
 
 
 @task("Reading the genome", memory=_bases_to_read, **_SEQUENCE)

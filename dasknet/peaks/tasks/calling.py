@@ -16,7 +16,7 @@ from dasknet.store.bundle import Bundle
 _REGION_COLUMNS = ["first", "last", "fold", "log_p"]
 
 
-@task("Calling peaks", regions=("peak", "field"), ends=("end",))
+@task("Calling peaks", memory=lambda portion, *_: portion.working_bytes, regions=("peak", "field"), ends=("end",))
 def call_block(
     portion: Portion, chip: Binned, control: Binned | None, bin_size: int, cutoff: int, min_fold: float
 ) -> Output:
@@ -51,7 +51,7 @@ def _on_chromosomes(regions: pd.DataFrame, tops: Integers, block: Block, fragmen
     )
 
 
-@task("Finding summits", profile=("distance",))
+@task("Finding summits", memory=lambda called, *_: 5e7 + 8 * sum(part.nbytes for part in called), profile=("distance",))
 def find_summits(
     called: Sequence[Bundle], blocks: Sequence[Block], bin_size: int, fragment_length: int, fdr: float
 ) -> Output:
@@ -81,7 +81,11 @@ def _count_in(regions: pd.DataFrame, centres: Integers, block: Block) -> tuple[I
     return rows, np.searchsorted(centres, end) - np.searchsorted(centres, start)
 
 
-@task("Counting reads in peaks", counts=("peak",))
+def _counting_bytes(portions: Sequence[Portion], consensus: Bundle, _own: Bundle | None) -> float:
+    return max((portion.working_bytes for portion in portions), default=0) + 8 * consensus.nbytes
+
+
+@task("Counting reads in peaks", memory=_counting_bytes, counts=("peak",))
 def count_fragments(portions: Sequence[Portion], consensus: Bundle, own: Bundle | None) -> Output:
     """A sample's fragment centres in each consensus peak, and in all its own peaks."""
     regions = consensus.table("regions")

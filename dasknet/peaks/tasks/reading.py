@@ -7,12 +7,13 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from dasknet import room
 from dasknet.arrays import Flags, Integers
 from dasknet.engine.task import Output, task
 from dasknet.notes import note
 from dasknet.peaks import fragments, library
 from dasknet.peaks.consensus import along_genome
-from dasknet.peaks.coverage import Block
+from dasknet.peaks.coverage import STEP, Block
 from dasknet.peaks.library import Reads
 from dasknet.readers.chromosomes import in_natural_order, same_chromosomes
 from dasknet.readers.reads import ReadFile
@@ -60,6 +61,7 @@ def read_library(source: Source, min_mapq: int, max_duplicates: int | None, blac
             pairs.add(chrom[is_pair], library.pair_keys(start[is_pair], end[is_pair]))
             chrom, start, end, is_reverse, _ = batch.only(~is_pair)
         singles.add(chrom, library.single_keys(start, end, is_reverse))
+        room.require(10 * singles.count + 20 * pairs.count, f"Holding the first {file.total:,} reads of {source}")
         read_lengths += np.bincount(np.minimum(end - start, len(read_lengths) - 1), minlength=len(read_lengths))
 
     names = in_natural_order(name for name, end in zip(file.chromosomes, reached, strict=False) if end)
@@ -133,6 +135,11 @@ class Portion:
     block: Block
     shares: tuple[Share, ...]
     fragment_length: int
+
+    @property
+    def working_bytes(self) -> float:
+        """What a task takes that works on these reads and their bins."""
+        return 1e7 + 64 * sum(share.count() for share in self.shares) + 16 * int(self.block.origins[-1]) / STEP
 
     def reads(self) -> Reads:
         """On the block's axis."""

@@ -14,7 +14,7 @@ from dasknet.peaks.tasks.reading import Portion
 from dasknet.store.bundle import Bundle
 
 
-@task("Binning reads", counts=("bin",), rates=("tile",))
+@task("Binning reads", memory=lambda portion, _: portion.working_bytes, counts=("bin",), rates=("tile",))
 def bin_block(portion: Portion, is_chip: bool) -> Output:
     """Fragment centres in each 50 bases of the block's axis, and the local background."""
     counts = coverage.bin_counts(portion.centres(), portion.block)
@@ -58,7 +58,7 @@ def background_of(chip: Binned, control: Binned | None) -> Background:
     return Background(chip.track(), control.track() if control else None)
 
 
-@task("Sweeping")
+@task("Sweeping", memory=lambda chip, *_: 1e7 + 24 * chip.bundle.layouts["counts"].shape[0])
 def sweep_block(chip: Binned, control: Binned | None, cutoffs: Integers, min_fold: float) -> Output:
     peaks, false = sweep.sweep_cells(background_of(chip, control), cutoffs, min_fold)
     return {"peaks": peaks.tolist(), "false": false.tolist()}

@@ -16,7 +16,12 @@ def read_cohort(source: Source, scale: str, gene_map: Source | None, patients: l
     return {"expression": values.to_numpy(), "genes": values.index.to_numpy(), "samples": values.columns.to_numpy()}
 
 
-@task("Standardising the cohort", expression=("gene", "patient"), genes=("gene",))
+@task(
+    "Standardising the cohort",
+    memory=lambda cohort, *_: 3 * cohort.nbytes,
+    expression=("gene", "patient"),
+    genes=("gene",),
+)
 def standardise(cohort: Bundle, patients: list[str], name: str) -> Output:
     """Give each gene a mean of 0 and an SD of 1 over `patients`, so that all weigh alike. Missing values become 0."""
     column = {sample: at for at, sample in enumerate(cohort.names("samples"))}

@@ -40,7 +40,7 @@ def assessed(parts: list[Bundle], name: str) -> pd.DataFrame:
     return gather(pieces, {"number": int, **TABLES[name]})
 
 
-@task("Trying random signatures", statistics=("replicate",))
+@task("Trying random signatures", memory=lambda cohort, *_: 5e7 + cohort.nbytes, statistics=("replicate",))
 def try_random(cohort: Bundle, outcomes: Bundle, size: int, block: slice, groups: int, seed: int) -> Output:
     expression, replicates = cohort.array("expression"), range(block.start, block.stop)
     return {"statistics": random_statistics(expression, _follow_up(outcomes), size, replicates, groups, seed)}
