@@ -24,8 +24,8 @@ def moderate(variances: Floats, freedom: Floats) -> tuple[Floats, Floats]:
     if usable.sum() < 3:
         return variances, freedom
     logs, errors = log_variances((variances * freedom)[usable], freedom[usable])
-    prior, prior_freedom = variance_prior(logs.mean(), logs.var(ddof=1) - errors.mean())
-    prior_freedom = min(prior_freedom, freedom.sum())
+    prior, prior_freedom = variance_prior(np.asarray(logs.mean()), float(logs.var(ddof=1) - errors.mean()))
+    prior_freedom = min(prior_freedom, float(freedom.sum()))
     return (prior_freedom * prior + freedom * variances) / (prior_freedom + freedom), prior_freedom + freedom
 
 

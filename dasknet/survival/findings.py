@@ -27,9 +27,9 @@ def _overview(tested: pd.DataFrame, cohort: str) -> str:
     passed, by_log_rank = ((tested[column] <= SIGNIFICANT).sum() for column in ("p_value", "logrank_p"))
     if passed:
         sentence = (
-            f"In the {cohort} cohort, {passed:,} of {len(tested):,} signatures beat random genes at the {SIGNIFICANT} level, "
-            f"where chance would give {SIGNIFICANT * len(tested):.2g}, and {(tested['q_value'] <= SIGNIFICANT).sum():,} at a false "
-            f"discovery rate of {SIGNIFICANT:.0%}."
+            f"In the {cohort} cohort, {passed:,} of {len(tested):,} signatures beat random genes at the {SIGNIFICANT} "
+            f"level, where chance would give {SIGNIFICANT * len(tested):.2g}, and "
+            f"{(tested['q_value'] <= SIGNIFICANT).sum():,} at a false discovery rate of {SIGNIFICANT:.0%}."
         )
     else:
         sentence = (
