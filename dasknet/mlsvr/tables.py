@@ -59,20 +59,23 @@ def activities_table(activity: pd.DataFrame, z: pd.DataFrame) -> pd.DataFrame:
     return pairs.assign(activity=activity.to_numpy().ravel(), z=z.to_numpy().ravel(), q_value=q.ravel())
 
 
-def _pairs(edges: pd.DataFrame) -> pd.MultiIndex:
-    return pd.MultiIndex.from_frame(edges[["source", "target"]].astype("str"))
+def _pairs(edges: pd.DataFrame, kept: pd.Series) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(edges.loc[kept, ["source", "target"]], names=["regulator", "target"])
 
 
 def target_changes(comparisons: list[tuple[str, str]], conditions: dict[str, Condition]) -> pd.DataFrame:
     """Members of a module in one condition that are improbable targets of its regulator in the other."""
-    rows = []
+    columns = ["regulator", "condition", "reference", "target", "change"]
+    edges = {name: tables["edges"] for name, tables in conditions.items()}
+    members = {name: _pairs(own, own.in_module) for name, own in edges.items()}
+    possible = {name: _pairs(own, own.probability >= ABSENT) for name, own in edges.items()}
+    parts = [pd.DataFrame(columns=columns, dtype="str")]
     for condition, reference in comparisons:
         if {condition, reference} <= conditions.keys():
             for change, here, there in (("gained", condition, reference), ("lost", reference, condition)):
-                ours, theirs = conditions[here]["edges"], conditions[there]["edges"]
-                pairs = _pairs(ours[ours.in_module]).difference(_pairs(theirs[theirs.probability >= ABSENT]))
-                rows += [(regulator, condition, reference, target, change) for regulator, target in pairs]
-    return pd.DataFrame(sorted(rows), columns=["regulator", "condition", "reference", "target", "change"], dtype="str")
+                rows = members[here][~members[here].isin(possible[there])].to_frame(index=False).astype("str")
+                parts.append(rows.assign(condition=condition, reference=reference, change=change))
+    return pd.concat(parts).astype("str").sort_values(columns, ignore_index=True)
 
 
 def with_specificity(differences: pd.DataFrame, regulators: pd.DataFrame, changes: pd.DataFrame) -> pd.DataFrame:
