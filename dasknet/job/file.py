@@ -83,7 +83,9 @@ def _parse(source: Source) -> dict[str, Any]:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         hint = ""
-        if str(error).startswith("Invalid value"):
+        if "\u00a0" in text:
+            hint = " It holds non-breaking spaces, as text copied from a web page does. Replace them with plain ones."
+        elif str(error).startswith("Invalid value"):
             hint = ' Text and paths go between straight quotes, as in out = "study"; true and false are lower case.'
         elif str(error).startswith("Cannot declare"):
             hint = " To repeat an analysis, head each of its tables with double brackets, as in [[survival]]."

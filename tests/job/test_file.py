@@ -57,6 +57,7 @@ def test_options_replace_top_level_keys_and_start_from_the_working_folder(tmp_pa
         (MODULES + 'samples = "C:\\\\data\\\\table.tsv"', "is a Windows path"),
         (MODULES + "samples = b.tsv", "straight quotes"),
         (MODULES + "samples = 'b.tsv'", r"\[modules\]: b.tsv: no such file"),
+        (MODULES + "samples =\u00a0'a.tsv'", "non-breaking spaces"),
         (MODULES + MODULES, "double brackets"),
         (SURVIVAL + SURVIVAL, "number 2: its result.*would replace"),
         ("[peaks]\nreads = 'a.tsv'\n" + NETWORK, "chip sheet in place of reads"),
