@@ -158,5 +158,9 @@ def frame_digest(frame: "pd.DataFrame") -> str:
     import pandas as pd
 
     digest = hashlib.sha256(repr((list(frame.columns), frame.index.names)).encode())
+    if len(set(frame.dtypes)) == 1 and frame.dtypes.iloc[0] in ("float32", "float64"):  # A matrix, which may be large.
+        values, frame = frame.to_numpy(), frame.iloc[:, :0]
+        for first in range(0, len(values), 1000):
+            digest.update(values[first : first + 1000].tobytes())
     digest.update(pd.util.hash_pandas_object(frame).to_numpy().tobytes())
     return digest.hexdigest()

@@ -132,7 +132,8 @@ class Cluster:
             keys = [f"{task.function.__name__}-{uuid4().hex}" for _ in batch]
             with _talking():
                 # Short stages go first. Others wait for them, and a long one keeps the remaining workers busy.
-                futures = client.map(worker.execute, parcels, key=keys, priority=-len(batch), terms=self._terms)
+                order: dict[str, Any] = {"priority": -len(batch), "fifo_timeout": "0 s"}
+                futures = client.map(worker.execute, parcels, key=keys, terms=self._terms, **order)
                 for future, call in zip(futures, batch, strict=True):
                     pending[future.key] = future, call, attempt
                     future.add_done_callback(ended.put)

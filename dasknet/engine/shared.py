@@ -5,18 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-KEPT = 3
-"""A process keeps this many values: those of the stage that fills it, and of others that cut in."""
+KEPT = 2
+"""A process keeps this many values: those of the stage that fills it, and of one that cuts in."""
 
 _values: dict["Shared", Any] = {}
-_loading = threading.RLock()
+_loading = threading.Lock()
 
 
 @dataclass(frozen=True)
 class Shared:
     """An argument that reaches the task as `load(*arguments)`. Tasks must not change that value.
 
-    `load` is a module-level function. `arguments` are bundles, tuples of them, small settings and other `Shared`.
+    `load` is a module-level function. `arguments` are bundles, tuples of them and small settings.
     """
 
     load: Callable[..., Any]
@@ -29,10 +29,9 @@ def loaded(argument: Any) -> Any:
         return argument
     with _loading:
         if argument not in _values:
-            arguments = [loaded(one) for one in argument.arguments]
-            while len(_values) >= KEPT:
+            if len(_values) == KEPT:
                 del _values[next(iter(_values))]
-            _values[argument] = argument.load(*arguments)
+            _values[argument] = argument.load(*argument.arguments)
         _values[argument] = _values.pop(argument)  # The most recently used come last.
         return _values[argument]
 

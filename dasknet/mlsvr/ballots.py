@@ -9,7 +9,8 @@ random voters.
 import numpy as np
 
 from dasknet.arrays import Floats, Integers
-from dasknet.compiled import vector_kernel
+from dasknet.compiled import kernel
+from dasknet.mlsvr.lanes import WIDTH, if_above, load, spread, store
 
 FOLDS = 16
 LEAST_TRUST = 0.3
@@ -70,14 +71,22 @@ def reweigh(cosines: Floats, background: Floats, start: Floats, share: Floats, r
     return weights[:, -1], totals[np.arange(len(start)), folds]
 
 
-@vector_kernel
-def tally(cosines: Floats, starts: Integers, rows: Integers, weights: Floats, even: Floats, odd: Floats) -> None:
-    """Add to `even` and `odd` (regulators x genes), from `cosines` (voters x genes) and the weights in CSC form."""
-    for regulator in range(len(even)):
-        even_row, odd_row = even[regulator], odd[regulator]
-        for entry in range(starts[regulator], starts[regulator + 1]):
-            weight, cosine = weights[entry], cosines[rows[entry]]
-            for gene in range(len(cosine)):
-                vote = weight * cosine[gene] * abs(cosine[gene])
-                even_row[gene] += abs(vote)
-                odd_row[gene] += vote
+@kernel
+def tally(cosines: Floats, starts: Integers, columns: Integers, weights: Floats, even: Floats, odd: Floats) -> None:
+    """Add to `even` and `odd` (regulators x genes), from `cosines` (voters x genes) and the weights in CSR form.
+
+    The genes are a multiple of 32. Going voter by voter reads the cosines once, while the totals stay in the cache.
+    """
+    zero = spread(0)
+    for voter in range(len(cosines)):
+        for first in range(0, cosines.shape[1], 2 * WIDTH):
+            second = first + WIDTH
+            left, right = load(cosines, voter, first), load(cosines, voter, second)
+            left_2, right_2 = left * left, right * right
+            left, right = if_above(left, zero, left_2, zero - left_2), if_above(right, zero, right_2, zero - right_2)
+            for entry in range(starts[voter], starts[voter + 1]):
+                regulator, weight, size = columns[entry], spread(weights[entry]), spread(abs(weights[entry]))
+                store(even, regulator, first, load(even, regulator, first) + size * left_2)
+                store(even, regulator, second, load(even, regulator, second) + size * right_2)
+                store(odd, regulator, first, load(odd, regulator, first) + weight * left)
+                store(odd, regulator, second, load(odd, regulator, second) + weight * right)

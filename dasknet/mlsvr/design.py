@@ -27,8 +27,9 @@ def _indicators(samples: pd.DataFrame, *columns: str) -> Floats:
 def _mean(values: Floats) -> Floats:
     """Of each row, as a column; NaN where nothing was measured."""
     with np.errstate(invalid="ignore"):
-        counts = np.isfinite(values).sum(axis=1, keepdims=True, dtype=np.float32)
-        return np.asarray(np.nansum(values, axis=1, keepdims=True) / counts)
+        known = np.isfinite(values)
+        sums = values.sum(axis=1, dtype=float, keepdims=True, where=known)
+        return np.asarray(sums / np.count_nonzero(known, axis=1, keepdims=True), values.dtype)
 
 
 @dataclass(frozen=True)

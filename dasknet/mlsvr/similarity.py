@@ -1,7 +1,9 @@
 """How alike two genes' profiles are: the cosine between them in a partly whitened space of sample components."""
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csc_array
 
 from dasknet.arrays import Floats, Integers, blocks
 from dasknet.compiled import vector_kernel
@@ -11,26 +13,17 @@ NEIGHBOURS = 24
 _GENES_AT_ONCE = 256
 
 
-class Space:
-    """What a vote needs to know of each gene, from `scores` (genes x components), which is U s.
+class Space(NamedTuple):
+    """What a vote needs to know of each gene.
 
-    `directions` is U s^power with rows of unit length. `background` (genes x 4) holds the means over all other genes,
-    weighted by `popularity`, of c+^2, c-^2, c+^4 and c-^4, where c+ and c- are the positive and negative parts of the
-    cosine. `neighbours` (genes x NEIGHBOURS) lists the most similar genes, nearest first, and -1 where there are too
-    few.
+    `directions` is U s^power with rows of unit length, and `responses` the size of each row of U s. `background`
+    (genes x 4) holds the means over all other genes, weighted by `popularity`, of c+^2, c-^2, c+^4 and c-^4, where c+
+    and c- are the positive and negative parts of the cosine.
     """
 
-    def __init__(
-        self, scores: Floats, power: float, popularity: Floats, background: Floats, neighbours: Integers
-    ) -> None:
-        self.directions, self.responses = directions(scores, power), response(scores)
-        self.profiles = self.directions if power == 1 else directions(scores, 1)
-        self.popularity, self.background, self.neighbours = popularity, background, neighbours
-        genes, places = np.nonzero(neighbours >= 0)
-        weights = (1 / np.arange(2, NEIGHBOURS + 2, dtype=np.float32))[places]
-        graph = csr_array((weights, (genes, neighbours[genes, places])), shape=(len(neighbours),) * 2)
-        self.closeness = graph + graph.T
-        """Genes x genes: the k-th neighbour counts 1 / (k + 1), either way round."""
+    directions: Floats
+    responses: Floats
+    background: Floats
 
 
 def directions(scores: Floats, power: float) -> Floats:
@@ -61,7 +54,10 @@ def popularity(binding: csc_array) -> Floats:
 
 
 def surroundings(unit_rows: Floats, weights: Floats, genes: slice) -> tuple[Floats, Integers]:
-    """The `background` and `neighbours` of a block of genes, given all genes' popularity as `weights`."""
+    """The `background` of a block of genes, given all genes' popularity as `weights`; and their neighbours.
+
+    Those (genes x NEIGHBOURS) are the most similar genes, nearest first, and -1 where there are too few.
+    """
     count = genes.stop - genes.start
     background = np.empty((count, 4), np.float32)
     neighbours = np.full((count, NEIGHBOURS), -1, np.int32)
@@ -72,9 +68,11 @@ def surroundings(unit_rows: Floats, weights: Floats, genes: slice) -> tuple[Floa
     return background, neighbours
 
 
-def gene_space(scores: Floats, weights: Floats, power: float) -> Space:
-    """The whole space in one step."""
-    return Space(scores, power, weights, *surroundings(directions(scores, power), weights, slice(0, len(scores))))
+def gene_space(scores: Floats, weights: Floats, power: float) -> tuple[Space, Integers]:
+    """The whole space and all neighbours in one step, from `scores` = U s."""
+    unit_rows = directions(scores, power)
+    background, neighbours = surroundings(unit_rows, weights, slice(0, len(scores)))
+    return Space(unit_rows, response(scores), background), neighbours
 
 
 @vector_kernel

@@ -8,11 +8,12 @@ a gene's cosines with the voters then serve every regulator.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
 
 from dasknet.arrays import Floats, Integers
 from dasknet.mlsvr.ballots import reweigh, standardised, support, tally, weight_terms
-from dasknet.mlsvr.similarity import Space
+from dasknet.mlsvr.similarity import NEIGHBOURS, Space, directions, gene_space, response
+from dasknet.mlsvr.svr import padded
 
 MOST_VOTERS = 2000
 ROUNDS = 2
@@ -44,9 +45,10 @@ class Voters(NamedTuple):
     shares: Floats
     """Regulators: how much a mirror image of the regulon's profile counts."""
 
-    @property
-    def starts(self) -> Integers:
-        return np.append(0, np.cumsum(self.sizes))
+    def matrix(self, genes: int) -> csc_array:
+        """The weights, as genes x regulators."""
+        starts = np.append(0, np.cumsum(self.sizes))
+        return csc_array((self.weights, self.genes, starts), shape=(genes, len(self.sizes)))
 
 
 def binding_sites(binding: csc_array) -> csc_array:
@@ -61,10 +63,14 @@ def binding_sites(binding: csc_array) -> csc_array:
     return sites
 
 
-def neighbour_vote(space: Space, sites: csc_array, own_genes: Integers, opposing: float) -> Votes:
-    """Every gene's votes for each regulator of `sites` (genes x regulators), in one step."""
+def neighbour_vote(
+    scores: Floats, popularity: Floats, sites: csc_array, own_genes: Integers, power: float, opposing: float
+) -> Votes:
+    """Every gene's votes for each regulator of `sites` (genes x regulators), in one step from `scores` = U s."""
+    space, neighbours = gene_space(scores, popularity, power)
     voters = weighed_voters(space, sites, own_genes, opposing)
-    return completed(space, sites, voters, Electorate(space, voters).count(slice(0, sites.shape[0])))
+    counted = Electorate(space, voters).count(slice(0, len(scores)))
+    return Neighbourhoods(scores, popularity, neighbours).complete(sites, voters, counted)
 
 
 def _negative_shares(sites: csc_array) -> Floats:
@@ -115,42 +121,54 @@ class Electorate:
     """All the voters, laid out for counting."""
 
     def __init__(self, space: Space, voters: Voters) -> None:
-        is_voter = np.bincount(voters.genes, minlength=len(space.directions)) > 0
-        self._rows = (np.cumsum(is_voter, dtype=np.int32) - 1)[voters.genes]
+        weights = csr_array(voters.matrix(len(space.directions)))
+        is_voter = np.diff(weights.indptr) > 0
+        self._cast = np.append(0, weights.indptr[1:][is_voter]), weights.indices, weights.data
         self._profiles = space.directions if is_voter.all() else space.directions[is_voter]
-        self._directions, self._background, self._voters = space.directions, space.background, voters
+        self._space, self._sums, self._shares = space, voters.sums.T, voters.shares
 
     def count(self, genes: slice) -> Floats:
         """Regulators x these genes. A few are tallied at a time, so that no genes x genes matrix is ever held."""
-        voters, directions, background = self._voters, self._directions[genes], self._background[genes]
-        starts, votes = voters.starts, np.empty((len(voters.sizes), len(directions)), np.float32)
-        room = np.empty(len(self._profiles) * _GENES_AT_ONCE, np.float32)
-        for first in range(0, len(directions), _GENES_AT_ONCE):
+        unit_rows, background = self._space.directions[genes], self._space.background[genes]
+        votes = np.empty((len(self._shares), len(unit_rows)), np.float32)
+        heights = len(self._profiles), len(votes), len(votes)
+        cosines, even, odd = (padded(np.zeros((height, _GENES_AT_ONCE), np.float32)) for height in heights)
+        for first in range(0, len(unit_rows), _GENES_AT_ONCE):
             block = slice(first, first + _GENES_AT_ONCE)
-            shape = len(self._profiles), len(directions[block])
-            cosines = np.matmul(self._profiles, directions[block].T, out=room[: shape[0] * shape[1]].reshape(shape))
-            even, odd = np.zeros((2, len(votes), shape[1]), np.float32)
-            tally(cosines, starts, self._rows, voters.weights, even, odd)
-            votes[:, block] = support(*standardised(even.T, odd.T, voters.sums.T, background[block]), voters.shares).T
+            width = len(unit_rows[block])
+            np.matmul(self._profiles, unit_rows[block].T, out=cosines[:, :width])
+            even[:] = odd[:] = 0
+            tally(cosines, *self._cast, even, odd)
+            sides = standardised(even[:, :width].T, odd[:, :width].T, self._sums, background[block])
+            votes[:, block] = support(*sides, self._shares).T
         return votes
 
 
-def completed(space: Space, sites: csc_array, voters: Voters, counted: Floats) -> Votes:
-    """The `counted` votes (regulators x genes), with the voters' own, each gene's response and its neighbours."""
-    votes = counted + 1  # The 1 ranks genes by their response where the votes say nothing, and not by rounding.
-    votes[np.repeat(np.arange(len(votes)), voters.sizes), voters.genes] = voters.supports + 1
-    votes *= space.responses
-    if space.directions.shape[1] >= _LEAST_COMPONENTS:
-        near = _near_votes(space, abs(_ballots(sites)))
-        votes += near * (NEAR_WEIGHT * votes.std(axis=1) / (near.std(axis=1) + 1e-20))[:, None]
-    weights = csc_array((voters.weights, voters.genes, voters.starts), shape=sites.shape)
-    return Votes(votes, _correlations(space.profiles, weights) * _orientations(sites)[:, None])
+class Neighbourhoods:
+    """What completes the counted votes: each gene's response, its profile and its nearest neighbours."""
 
+    def __init__(self, scores: Floats, popularity: Floats, neighbours: Integers) -> None:
+        self.popularity, self._responses, self._profiles = popularity, response(scores), directions(scores, 1)
+        genes, places = np.nonzero(neighbours >= 0)
+        closeness = 1 / np.arange(2, NEIGHBOURS + 2, dtype=np.float32)
+        self._graph = csr_array((closeness[places], (genes, neighbours[genes, places])), shape=(len(neighbours),) * 2)
 
-def _near_votes(space: Space, strengths: csc_array) -> Floats:
-    """The excess of binding among each gene's neighbours."""
-    bound = strengths.astype(np.float32).toarray(order="C")
-    return np.asarray((space.closeness @ (bound - np.outer(space.popularity, bound.mean(axis=0)))).T)
+    def complete(self, sites: csc_array, voters: Voters, counted: Floats) -> Votes:
+        """From the `counted` votes (regulators x genes) for the regulators of `sites`."""
+        votes = counted + 1  # The 1 ranks genes by their response where the votes say nothing, and not by rounding.
+        votes[np.repeat(np.arange(len(votes)), voters.sizes), voters.genes] = voters.supports + 1
+        votes *= self._responses
+        if self._profiles.shape[1] >= _LEAST_COMPONENTS:
+            near = self._near_votes(abs(_ballots(sites)))
+            votes += near * (NEAR_WEIGHT * votes.std(axis=1) / (near.std(axis=1) + 1e-20))[:, None]
+        correlations = _correlations(self._profiles, voters.matrix(sites.shape[0]))
+        return Votes(votes, correlations * _orientations(sites)[:, None])
+
+    def _near_votes(self, strengths: csc_array) -> Floats:
+        """The excess of binding among each gene's neighbours. The k-th counts 1 / (k + 1), either way round."""
+        excess = strengths.astype(np.float32).toarray(order="C")
+        excess -= np.outer(self.popularity, excess.mean(axis=0))
+        return np.asarray((self._graph @ excess + self._graph.T @ excess).T)
 
 
 def _correlations(profiles: Floats, voters: csc_array) -> Floats:

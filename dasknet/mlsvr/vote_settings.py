@@ -7,7 +7,7 @@ from scipy.sparse import csc_array
 
 from dasknet.arrays import Floats, Integers
 from dasknet.mlsvr.probabilities import bound_counts, evidence, ranks
-from dasknet.mlsvr.similarity import gene_space, popularity
+from dasknet.mlsvr.similarity import popularity
 from dasknet.mlsvr.vote import binding_sites, neighbour_vote
 
 POWERS = (0.0, 0.25, 0.5, 1.0)
@@ -38,5 +38,5 @@ class Trial(NamedTuple):
 
     def merit(self, power: float, opposing: float) -> float:
         """The evidence that the votes under these settings predict hidden sites."""
-        votes = neighbour_vote(gene_space(self.scores, self.popularity, power), self.sites, self.own_genes, opposing)
-        return evidence(bound_counts(ranks(votes.votes), self.sites, self.popularity), *self.scores.shape)
+        votes = neighbour_vote(*self, power, opposing).votes
+        return evidence(bound_counts(ranks(votes), self.sites, self.popularity), *self.scores.shape)

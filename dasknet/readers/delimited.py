@@ -37,6 +37,7 @@ class _Form(NamedTuple):
     typed: list[str]
     """The columns whose first rows hold plain numbers."""
     mark: str
+    floats: type[pl.DataType]
 
 
 def read_delimited(
@@ -58,16 +59,13 @@ def read_delimited(
     mark = plain_mark([cell for row in sample for cell in row.cells[1:]])
     is_typed = floats and mark and len(text) > len(head) + 1
     typed = [str(column) for column in numeric_columns(sample) if 0 < column < width] if is_typed else []
-    form = _Form(separator, width, typed, mark or ".")
+    form = _Form(separator, width, typed, mark or ".", pl.Float32 if floats is np.float32 else pl.Float64)
     blocks = []
     start = len(head) - len(head.split("\n", line - 1)[-1])
     for piece in pieces(text, start, PIECE_CHARACTERS * (1 + width // PIECE_COLUMNS)):
         count = piece.count("\n") + 1
         limits.CELLS.check((line + count) * width, source)
-        block = _from_piece(piece, line, count, form, source)
-        if floats is np.float32:
-            block = block._replace(frame=block.frame.cast({pl.Float64: pl.Float32}))
-        blocks.append(block)
+        blocks.append(_from_piece(piece, line, count, form, source))
         line += count
     del text
     return layout, _joined(blocks, form), separator
@@ -101,7 +99,7 @@ def _parsed(piece: str, form: _Form) -> pl.DataFrame | None:
     if form.typed and form.mark == ",":
         return None  # With decimal commas polars reads points as decimal too, though they may set off thousands.
     typed = set(form.typed)
-    schema = {name: pl.Float64 if name in typed else pl.String for name in map(str, range(form.width))}
+    schema = {name: form.floats if name in typed else pl.String for name in map(str, range(form.width))}
     missing = dict.fromkeys(form.typed, "NA") if "N" in piece else None
     try:
         frame = pl.read_csv(
@@ -120,7 +118,7 @@ def _as_floats(frame: pl.DataFrame, form: _Form) -> pl.DataFrame:
         return frame
     cells = pl.col(form.typed)
     plain = cells if form.mark == "." else cells.str.replace_many([",", "."], [".", "?"])
-    values = frame.select(plain.cast(pl.Float64, strict=False))
+    values = frame.select(plain.cast(form.floats, strict=False))
     return frame.with_columns(
         column
         for column, text in zip(values, frame.select(cells), strict=True)

@@ -54,7 +54,7 @@ def read_expression(
     limits.GENES.check(len(matrix), source)
     limits.SAMPLES.check(matrix.shape[1], source)
     check_unique(matrix.columns, "samples", source)
-    rows, samples, values = list(matrix.index), list(matrix.columns), matrix.to_numpy(np.float32)
+    rows, samples, values = matrix.index.tolist(), matrix.columns.tolist(), matrix.to_numpy(np.float32)
     del matrix
 
     if scale == "auto":
@@ -105,6 +105,8 @@ def _has_samples_in_rows(matrix: pd.DataFrame, genes: Collection[str] | None, sa
         return 0 if known is None else int((positions(names, known) >= 0).sum())
 
     as_given = matches(matrix.index, genes) + matches(matrix.columns, samples)
+    if as_given >= len(matrix.columns) + (0 if samples is None else len(samples)):
+        return False
     return as_given < matches(matrix.columns, genes) + matches(matrix.index, samples)
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
+import pandas as pd
 
 from dasknet.arrays import Integers
 from dasknet.errors import InputError, listed
@@ -24,7 +25,7 @@ type Aliases = Iterable[tuple[str, str]]
 
 
 def _bare(name: str) -> str:
-    return _VERSION.sub(r"\1", name).casefold()
+    return (_VERSION.sub(r"\1", name) if "." in name else name).casefold()
 
 
 def _rules(aliases: Aliases | None) -> Iterator[tuple[str, Callable[[str], str | None], Callable[[str], str | None]]]:
@@ -48,6 +49,10 @@ def _unambiguous(names: Iterable[str], key: Callable[[str], str | None]) -> dict
     return {key: name for name, key in keys.items() if key is not None and count[key] == 1}
 
 
+def _texts(names: Iterable[str]) -> list[str]:
+    return list(map(str, names.tolist() if isinstance(names, pd.Index | pd.Series) else names))
+
+
 def _match(names: list[str], reference: list[str], aliases: Aliases | None) -> tuple[Integers, Counter[str]]:
     free = {name: at for at, name in reversed(list(enumerate(reference)))}
     found = {name: free.pop(name, -1) for name in dict.fromkeys(names)}
@@ -69,7 +74,7 @@ def positions(names: Iterable[str], reference: Iterable[str], aliases: Aliases |
     >>> positions(["Esr1", "ENSG00000141510.24", "x"], ["ENSG00000141510", "ESR1"]).tolist()
     [1, 0, -1]
     """
-    return _match(list(map(str, names)), list(map(str, reference)), aliases)[0]
+    return _match(_texts(names), _texts(reference), aliases)[0]
 
 
 def match_genes(
@@ -84,7 +89,7 @@ def match_genes(
     Exact matches come first, then those that ignore case, then versions, then those through `aliases`, each only
     where it is unambiguous. Too little overlap is an error. The caller says what becomes of the unmatched genes.
     """
-    ours, theirs = list(map(str, names)), list(map(str, reference))
+    ours, theirs = _texts(names), _texts(reference)
     found, used = _match(ours, theirs, aliases)
     shared, counts = len(np.unique(found[found >= 0])), (len(set(ours)), len(set(theirs)))
     if not shared or shared < LEAST_OVERLAP * min(counts):
@@ -114,7 +119,7 @@ def match_samples(
     A name without a match is an error. With `partial` it gets -1, unless none matches, or it looks like a respelling
     of an unmatched name on the other side.
     """
-    ours, theirs = list(map(str, names)), list(map(str, reference))
+    ours, theirs = _texts(names), _texts(reference)
     position = {name: at for at, name in enumerate(theirs)}
     found = np.array([position.get(name, -1) for name in ours], np.int64)
     left = [name for name in ours if name not in position]

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 CHUNK_BYTES = 1 << 22
 TEXT = "string"
-_LEVEL = 1
+_FLOAT_LEVEL = -1
+"""Finds repeats, and does not try to shorten the digits of measurements, which takes longest and saves little."""
 
 
 class Unreadable(Exception):
@@ -36,6 +37,7 @@ class Layout(NamedTuple):
     shape: Sequence[int]
     rows: int
     dimensions: Sequence[str]
+    level: int = 1
 
     @classmethod
     def of(cls, values: Array, dimensions: Sequence[str]) -> "Layout":
@@ -44,7 +46,8 @@ class Layout(NamedTuple):
         if values.dtype.kind in "OUT":
             return cls(TEXT, values.shape, max(len(values), 1), dimensions)
         row_bytes = max(values.itemsize * math.prod(values.shape[1:]), 1)
-        return cls(values.dtype.name, values.shape, max(min(len(values), CHUNK_BYTES // row_bytes), 1), dimensions)
+        layout = cls(values.dtype.name, values.shape, max(min(len(values), CHUNK_BYTES // row_bytes), 1), dimensions)
+        return layout._replace(level=_FLOAT_LEVEL) if values.dtype in (np.float32, np.float64) else layout
 
     @property
     def nbytes(self) -> int:
@@ -59,7 +62,7 @@ class Layout(NamedTuple):
     @property
     def metadata(self) -> dict[str, Any]:
         serialiser = ("vlen-utf8", {}) if self.dtype == TEXT else ("bytes", {"endian": "little"})
-        codecs = [serialiser, ("zstd", {"level": _LEVEL, "checksum": False})]
+        codecs = [serialiser, ("zstd", {"level": self.level, "checksum": False})]
         chunk_shape = [self.rows, *(max(length, 1) for length in self.shape[1:])]
         return {
             "zarr_format": 3,
@@ -104,7 +107,7 @@ def write_array(location: str, layout: Layout, values: Array) -> dict[str, bytes
             plain = VLenUTF8().encode(values.astype(np.dtypes.StringDType()).astype(object).ravel())
         else:
             plain = np.ascontiguousarray(values, np.dtype(layout.dtype).newbyteorder("<"))
-        body = bytes(Zstd(_LEVEL).encode(plain))
+        body = bytes(Zstd(layout.level).encode(plain))
         files[f"{location}/{layout.chunks[0]}"] = body + checksum(body).to_bytes(4, "little")
     return files
 

@@ -102,7 +102,7 @@ def test_popular_genes_do_not_become_every_regulators_targets():
 def test_smaller_tasks_give_the_same_results(monkeypatch):
     study = simulate_expression(400, 12, 9, active=0.5, bound=0.1)
     whole = analyse(study.expression, study.binding)
-    monkeypatch.setattr(vote_tasks, "_GENE_PAIRS_PER_TASK", 400 * 150)
+    monkeypatch.setattr(vote_tasks, "_PRODUCTS_PER_TASK", 400 * 150 * 160)
     monkeypatch.setattr(vote_tasks, "_MOST_REGULATORS_PER_TASK", 4)
     monkeypatch.setattr(vote_tasks, "_VOTER_PAIRS_PER_TASK", 3000)
     monkeypatch.setattr(activity_tasks, "_VALUES_PER_TASK", 400 * 5)

@@ -18,8 +18,8 @@ def clustered(genes, samples, seed=0):
     return components(loadings @ rng.normal(size=(6, samples)) + 0.5 * rng.normal(size=(genes, samples)))
 
 
-def space_of(scores, weights=None):
-    return gene_space(scores, np.ones(len(scores), np.float32) if weights is None else weights, 0.5)
+def space_of(scores):
+    return gene_space(scores, np.ones(len(scores), np.float32), 0.5)[0]
 
 
 def cosines_of(space):
@@ -31,12 +31,12 @@ def cosines_of(space):
 @given(st.integers(2, 300), st.integers(1, 12), st.integers(0, 99))
 def test_surroundings_are_those_of_the_whole_matrix_of_cosines(genes, samples, seed):
     weights = np.random.default_rng(seed).uniform(0.5, 2, genes).astype(np.float32)
-    space = space_of(clustered(genes, samples, seed), weights / weights.mean())
+    space, neighbours = gene_space(clustered(genes, samples, seed), weights / weights.mean(), 0.5)
     cosines = cosines_of(space)
     parts = [np.maximum(sign * cosines, 0) ** power for power in (2, 4) for sign in (1, -1)]
     expected = np.column_stack([part @ weights / (weights.sum() - weights) for part in parts])
     np.testing.assert_allclose(space.background, expected, atol=1e-4)
-    found = np.where(space.neighbours < 0, 0, np.take_along_axis(cosines, space.neighbours, 1))
+    found = np.where(neighbours < 0, 0, np.take_along_axis(cosines, neighbours, 1))
     np.testing.assert_allclose(found[:, :genes], -np.sort(-cosines.clip(0))[:, :NEIGHBOURS], atol=1e-5)
 
 
@@ -74,8 +74,8 @@ def test_a_voters_support_does_not_depend_on_its_own_weight():
 @pytest.mark.parametrize(("samples", "opposing"), [(1, 0.8), (3, 0.8), (6, 0), (30, 0.8)])
 def test_randomly_bound_genes_rank_like_any_others(samples, opposing):
     is_bound = np.random.default_rng(1).random((800, 60)) < 0.25
-    space = space_of(clustered(800, samples))
-    votes = neighbour_vote(space, csc_array(is_bound, dtype=np.float32), np.full(60, -1), opposing).votes
+    sites, popular = csc_array(is_bound, dtype=np.float32), np.ones(800, np.float32)
+    votes = neighbour_vote(clustered(800, samples), popular, sites, np.full(60, -1), 0.5, opposing).votes
     assert np.mean(ranks(votes)[is_bound.T] / 800) == pytest.approx(0.5, abs=0.012)
 
 

@@ -120,9 +120,10 @@ def read_inputs(
     read = read_expression(
         expression_source, options["expression_scale"], known, samples, gene_map, options["normalise"]
     )
-    matches = [(positions(names, read.values.index) >= 0).sum() for names in (binding.genes, binding.regulators)]
-    if isinstance(given, Source) and binding.is_complete and matches[1] > matches[0]:
-        binding = read_binding(given, binding_scale, read.values.index)
+    if isinstance(given, Source) and binding.is_complete:
+        matches = [(positions(names, read.values.index) >= 0).sum() for names in (binding.genes, binding.regulators)]
+        if matches[1] > matches[0]:
+            binding = read_binding(given, binding_scale, read.values.index)
     expression, weights, gc, repeats = _on_shared_genes(
         read.values, binding, expression_source, binding_source, aliases
     )

@@ -5,23 +5,26 @@ from functools import partial
 
 import numpy as np
 
-from dasknet.arrays import Floats, Integers, batches, blocks
+from dasknet.arrays import Integers, batches, blocks
 from dasknet.engine.run import Run
 from dasknet.engine.shared import Shared, shared
 from dasknet.engine.task import Output, task
 from dasknet.mlsvr import targets
 from dasknet.mlsvr.probabilities import bound_counts, ranks
-from dasknet.mlsvr.similarity import Space, directions, surroundings
+from dasknet.mlsvr.similarity import Space, directions, response, surroundings
 from dasknet.mlsvr.tasks.inputs import stored_binding
-from dasknet.mlsvr.vote import MOST_VOTERS, Electorate, Voters, binding_sites, completed, weighed_voters
+from dasknet.mlsvr.vote import MOST_VOTERS, Electorate, Neighbourhoods, Voters, binding_sites, weighed_voters
 from dasknet.mlsvr.vote_settings import OPPOSING, POWERS, Trial
 from dasknet.store.bundle import Bundle, joined
 from dasknet.streams import stream
 
-_GENE_PAIRS_PER_TASK = 50_000_000
-_EDGES_PER_TASK = 2_000_000
-_VOTER_PAIRS_PER_TASK = 50_000_000
-_VOTES_PER_TASK = 1_500_000_000
+# Every worker that takes a task of a stage first loads all genes' directions, so the tasks are long.
+_PRODUCTS_PER_TASK = 60_000_000_000
+_OVERHEAD_COMPONENTS = 150
+"""What a pair of genes costs beside its cosine, in components."""
+_VOTER_PAIRS_PER_TASK = 200_000_000
+_VOTES_PER_TASK = 6_000_000_000
+_EDGES_PER_TASK = 3_000_000
 _MOST_REGULATORS_PER_TASK = 100
 _MOST_BLOCKS = 128
 """Of genes in the count, each of which writes an array for every block of regulators."""
@@ -49,19 +52,29 @@ def try_settings(trial: Trial, power: float, opposing: float) -> Output:
     return {"merit": trial.merit(power, opposing)}
 
 
-def _directions(components: Bundle, binding: Bundle, power: float) -> tuple[Floats, Floats]:
-    return directions(components.array("scores"), power), binding.array("popularity")
+@task(
+    "Turning genes into directions",
+    memory=lambda components, _: 3 * components.nbytes,
+    directions=("gene", "component"),
+    responses=("gene",),
+)
+def direct_genes(components: Bundle, power: float) -> Output:
+    scores = components.array("scores")
+    return {"directions": directions(scores, power), "responses": response(scores)}
 
 
-@task("Finding neighbours", memory=lambda *_: 1e8, background=("gene", "moment"), neighbours=("gene", "place"))
-def survey_genes(everyone: tuple[Floats, Floats], genes: slice) -> Output:
-    background, neighbours = surroundings(*everyone, genes)
+def _surveying_bytes(directed: Bundle, binding: Bundle, _genes: slice) -> float:
+    return 2e7 + 1.5 * directed.nbytes + 1100 * int(binding.value("shape")[0])
+
+
+@task("Finding neighbours", memory=_surveying_bytes, background=("gene", "moment"), neighbours=("gene", "place"))
+def survey_genes(directed: Bundle, binding: Bundle, genes: slice) -> Output:
+    background, neighbours = surroundings(directed.array("directions"), binding.array("popularity"), genes)
     return {"background": background, "neighbours": neighbours}
 
 
-def _space(components: Bundle, binding: Bundle, power: float, surveys: tuple[Bundle, ...]) -> Space:
-    surveyed = joined(surveys, "background"), joined(surveys, "neighbours")
-    return Space(components.array("scores"), power, binding.array("popularity"), *surveyed)
+def _space(directed: Bundle, surveys: tuple[Bundle, ...]) -> Space:
+    return Space(directed.array("directions"), directed.array("responses"), joined(surveys, "background"))
 
 
 @task("Weighing voters", memory=lambda *_: 1e8, genes=_VOTER, weights=_VOTER, supports=_VOTER)
@@ -74,8 +87,8 @@ def _voters(parts: tuple[Bundle, ...]) -> Voters:
     return Voters(*(joined(parts, name) for name in Voters._fields))
 
 
-def _electorate(space: Space, weighed: tuple[Bundle, ...]) -> Electorate:
-    return Electorate(space, _voters(weighed))
+def _electorate(directed: Bundle, surveys: tuple[Bundle, ...], weighed: tuple[Bundle, ...]) -> Electorate:
+    return Electorate(_space(directed, surveys), _voters(weighed))
 
 
 @task("Counting votes", memory=lambda _, genes, groups: 1e8 + 8 * (genes.stop - genes.start) * groups[-1].stop)
@@ -83,6 +96,10 @@ def count_votes(electorate: Electorate, genes: slice, groups: list[slice]) -> Ou
     """An array for each block of regulators, so that its task reads only its own votes."""
     votes = electorate.count(genes)
     return {f"from_{group.start}": votes[group] for group in groups}
+
+
+def _neighbourhoods(components: Bundle, binding: Bundle, surveys: tuple[Bundle, ...]) -> Neighbourhoods:
+    return Neighbourhoods(components.array("scores"), binding.array("popularity"), joined(surveys, "neighbours"))
 
 
 def edges_bytes(binding: Bundle, regulators: slice) -> float:
@@ -99,15 +116,15 @@ def edges_bytes(binding: Bundle, regulators: slice) -> float:
     sites=("site", "field"),
 )
 def rank_targets(
-    space: Space, binding: Bundle, regulators: slice, weighed: tuple[Bundle, ...], counted: list[Bundle]
+    around: Neighbourhoods, binding: Bundle, regulators: slice, weighed: tuple[Bundle, ...], counted: list[Bundle]
 ) -> Output:
     sites = binding_sites(stored_binding(binding, regulators))
-    found = completed(space, sites, _voters(weighed), joined(counted, f"from_{regulators.start}", axis=1))
+    found = around.complete(sites, _voters(weighed), joined(counted, f"from_{regulators.start}", axis=1))
     places = ranks(found.votes)
     sample = targets.sample_sites(sites, found.correlations, places)
     sample[:, 0] += regulators.start
     return found._asdict() | {
-        "counts": bound_counts(places, sites, space.popularity),
+        "counts": bound_counts(places, sites, around.popularity),
         "sites": sample,
         "sketch": targets.sketch(found.correlations),
     }
@@ -126,22 +143,23 @@ def vote(run: Run, components: Bundle, binding: Bundle, seed: int) -> Vote:
     genes, regulators = binding.value("shape")
     groups = blocks(regulators, min(_MOST_REGULATORS_PER_TASK, _EDGES_PER_TASK // genes))
     voters = np.minimum(np.diff(binding.array("starts")), MOST_VOTERS)
-    at_once = min(_GENE_PAIRS_PER_TASK // genes, _VOTES_PER_TASK // int(voters.sum()))
+    products = genes * (components.value("shape")[1] + _OVERHEAD_COMPONENTS)
+    at_once = min(_PRODUCTS_PER_TASK // products, _VOTES_PER_TASK // int(voters.sum()))
     gene_blocks = blocks(genes, max(at_once, -(-genes // _MOST_BLOCKS)))
 
     trial = shared(_trial, components, binding, seed)
     merits = [part.value("merit") for part in run.map(try_settings, [(trial, power, 0.0) for power in POWERS])]
     power = POWERS[np.argmax(merits)]
-    everyone = shared(_directions, components, binding, power)
+    directed = run.one(direct_genes, components, power)
     mirrored, surveys = run.together(
         partial(run.one, try_settings, trial, power, OPPOSING),
-        partial(run.map, survey_genes, [(everyone, block) for block in gene_blocks]),
+        lambda: tuple(run.map(survey_genes, [(directed, binding, block) for block in gene_blocks])),
     )
     opposing = OPPOSING if mirrored.value("merit") > max(merits) else 0.0
 
-    space = shared(_space, components, binding, power, tuple(surveys))
-    weighed = _weigh(run, space, binding, voters, groups, opposing)
-    electorate = shared(_electorate, space, sum(weighed, ()))
+    weighed = _weigh(run, shared(_space, directed, surveys), binding, voters, groups, opposing)
+    electorate = shared(_electorate, directed, surveys, sum(weighed, ()))
     counted = run.map(count_votes, [(electorate, block, groups) for block in gene_blocks])
-    calls = [(space, binding, group, own, counted) for group, own in zip(groups, weighed, strict=True)]
+    around = shared(_neighbourhoods, components, binding, surveys)
+    calls = [(around, binding, group, own, counted) for group, own in zip(groups, weighed, strict=True)]
     return Vote(groups, run.map(rank_targets, calls), power, opposing)
