@@ -7,8 +7,9 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from dasknet.engine.secrets import redacted
@@ -18,6 +19,7 @@ from dasknet.store.study import Study
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bars
+    from rich.progress import TaskID
 
 LINE_SECONDS = 10
 PAUSE_SECONDS = 1
@@ -37,6 +39,16 @@ def describe(stage: Stage) -> str:
     return line if stage.seconds_left is None else f"{line}, {clock(stage.seconds_left)} left"
 
 
+@dataclass
+class _Running:
+    stage: Stage
+    bar: "TaskID | None"
+    start: float = field(default_factory=time.monotonic)
+    last: float = field(default_factory=time.monotonic)
+    """When its latest task ended."""
+    users: int = 0
+
+
 class Progress:
     def __init__(self, study: Study, quiet: bool = False) -> None:
         self._study = study
@@ -45,7 +57,7 @@ class Progress:
         self._lock = threading.RLock()
         self._saving = threading.Lock()
         self._unsaved: list[str] = []
-        self._running: dict[int, tuple[Stage, float]] = {}
+        self._running: dict[tuple[str, str], _Running] = {}
         self._last_lines = time.monotonic()
         self._is_closed = False
         self.status = Status(state="running", where=f"process {os.getpid()} on {socket.gethostname()}")
@@ -93,33 +105,44 @@ class Progress:
 
     @contextmanager
     def stage(self, analysis: str, label: str, total: int, done: int) -> Iterator[Callable[[Bundle], None]]:
-        """Show a stage of `total` tasks, `done` of them in an earlier run. Give what this yields each one that ends."""
-        stage, start = Stage(analysis=analysis, label=label, total=total, done=done, reused=done), time.monotonic()
+        """Show a stage of `total` tasks, `done` of them in an earlier run. Give what this yields each one that ends.
+
+        Stages of one label that run at once, as those of several conditions do, are shown as one.
+        """
         with self._lock:
-            self.status.stages.append(stage)
-            self._running[id(stage)] = stage, start
-            has_bar = self._has_bars and not self._is_closed
-            bar = self._bars.add_task(label, total=total, completed=done) if has_bar else None
-
-        last = start
-
-        def advance(finished: Bundle) -> None:
-            nonlocal last
-            gap, last = time.monotonic() - last, time.monotonic()
-            stage.seconds = last - start
-            if stage.done == done or gap > PAUSE_SECONDS:
-                stage.queued_seconds += max(gap - finished.record["seconds"], 0)
-            stage.done += 1
-            if bar is not None:
-                self._bars.advance(bar)
-
+            if (running := self._running.get((analysis, label))) is None:
+                bar = self._bars.add_task(label) if self._has_bars and not self._is_closed else None
+                running = _Running(Stage(analysis=analysis, label=label, total=0, done=0, reused=0), bar)
+                self._running[analysis, label] = running
+                self.status.stages.append(running.stage)
+            stage = running.stage
+            running.users += 1
+            stage.total, stage.done, stage.reused = stage.total + total, stage.done + done, stage.reused + done
+            self._draw(running)
         try:
-            yield advance
+            yield partial(self._advance, running)
         finally:
             with self._lock:
-                del self._running[id(stage)]
-                stage.seconds = time.monotonic() - start
-        self._line(stage)
+                running.users -= 1
+                stage.seconds = time.monotonic() - running.start
+                if is_last := not running.users:
+                    del self._running[analysis, label]
+        if is_last:
+            self._line(stage)
+
+    def _advance(self, running: _Running, finished: Bundle) -> None:
+        stage, now = running.stage, time.monotonic()
+        gap, running.last = now - running.last, now
+        has_waited = stage.done == stage.reused or gap > PAUSE_SECONDS
+        queued = max(gap - finished.record["seconds"], 0) if has_waited else 0
+        with self._lock:
+            stage.seconds, stage.queued_seconds = now - running.start, stage.queued_seconds + queued
+            stage.done += 1
+            self._draw(running)
+
+    def _draw(self, running: _Running) -> None:
+        if running.bar is not None:
+            self._bars.update(running.bar, total=running.stage.total, completed=running.stage.done)
 
     def _line(self, stage: Stage) -> None:
         (self.log if self._has_bars else self.say)(describe(stage))
@@ -131,10 +154,10 @@ class Progress:
                 now = time.monotonic()
                 if is_due := now - self._last_lines >= LINE_SECONDS:
                     self._last_lines = now
-                for stage, start in self._running.values():
-                    stage.seconds = now - start
+                for running in self._running.values():
+                    running.stage.seconds = now - running.start
                     if is_due:
-                        self._line(stage)
+                        self._line(running.stage)
                 status, lines = self.status.model_copy(update={"updated": time.time()}, deep=True), self._unsaved[:]
             write_status(self._study, status)
             if lines:
