@@ -172,6 +172,14 @@ def test_bad_input_names_the_cause(ready):
             infer(ready, **changes)
 
 
+def test_two_conditions_of_chip_seq_are_not_blended(course):
+    sheet = pd.read_csv(course[1]["chip"], sep="\t")
+    sheet["reads"] = [str(course[0] / name) for name in sheet["reads"]]
+    vehicle = sheet.assign(condition="vehicle", sample="v" + sheet["sample"])
+    with pytest.raises(InputError, match=r"condition vehicle.*is of E2.*one course"):
+        infer(course[1], chip=pd.concat([sheet.assign(condition="E2"), vehicle], ignore_index=True))
+
+
 def test_hg18_peaks_are_refused_without_a_genome(data):
     peaks = str(data / "er/peaks/Welboren2009_GSM365926_ER_E2_peaks.hg18.bed.gz")
     with pytest.raises(InputError, match="different genome builds"):

@@ -18,7 +18,7 @@ from dasknet.network.tasks.hubs import check_names, find_hubs
 from dasknet.network.tasks.inputs import TimeCourse
 from dasknet.notes import note
 from dasknet.peaks import stage as peaks_stage
-from dasknet.readers.chip import read_chip_sheet
+from dasknet.readers.chip import ChipSample, read_chip_sheet
 from dasknet.readers.chromosomes import check_within, match_chromosomes
 from dasknet.readers.identifiers import match_genes, positions
 from dasknet.settings.network import NetworkSettings
@@ -35,7 +35,9 @@ def from_chip(run: Run, settings: NetworkSettings, course: TimeCourse) -> tuple[
     genes = run.load(load_annotation, settings.annotation).table("genes")
     genes["row"] = _expression_rows(genes, course.genes, settings)
     motifs = run.load(load_motifs, settings.motifs) if settings.motifs else None
-    root = _root(settings, course, genes, motifs)
+    sheet = read_chip_sheet(settings.chip) if settings.chip else []
+    _check_one_course(sheet, settings)
+    root = _root(settings, sheet, course, genes, motifs)
     if motifs:
         check_names(motifs, settings)
     shared = {name: getattr(settings, name) for name in ("chip", "peak_matrix", "library_sizes", "chrom_sizes", "seed")}
@@ -73,10 +75,25 @@ def _expression_rows(genes: pd.DataFrame, measured: pd.Index, settings: NetworkS
     return genes[key].map(pd.Series(rows, names))
 
 
-def _root(settings: NetworkSettings, course: TimeCourse, genes: pd.DataFrame, motifs: Bundle | None) -> str:
+def _check_one_course(sheet: list[ChipSample], settings: NetworkSettings) -> None:
+    """The samples of a factor and time are averaged, which would blend two conditions."""
+    conditions: dict[tuple[str | None, float], str] = {}
+    for sample in (sample for sample in sheet if sample.condition):
+        first = conditions.setdefault((sample.factor, np.nan_to_num(sample.time)), str(sample.condition))
+        if first != sample.condition:
+            raise InputError(
+                f"{settings.chip}: {sample.name} is of the condition {sample.condition}, and another sample of its "
+                f"factor and time is of {first}. A network takes one course of binding: keep the rows of one "
+                "condition, or drop the column if they are replicates."
+            )
+
+
+def _root(
+    settings: NetworkSettings, sheet: list[ChipSample], course: TimeCourse, genes: pd.DataFrame, motifs: Bundle | None
+) -> str:
     """The root as the data spell it. This runs before any reads are read."""
     root = str(settings.root)
-    factors = [sample.factor for sample in read_chip_sheet(settings.chip)] if settings.chip else [None]
+    factors = [sample.factor for sample in sheet] or [None]
     named = sorted({factor for factor in factors if factor})
     if None not in factors and positions([root], named)[0] < 0:
         raise InputError(f"{settings.chip} has no sample of the root {root}. Its factors are {listed(named)}.")
