@@ -3,13 +3,13 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 KEPT = 2
 """A process keeps this many values: those of the stage that fills it, and of one that cuts in."""
 
-_values: dict["Shared", Any] = {}
-_loading = threading.Lock()
+_finding = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -23,25 +23,26 @@ class Shared:
     arguments: tuple[Any, ...]
 
 
-def loaded(argument: Any) -> Any:
-    """An argument as its task gets it."""
-    if not isinstance(argument, Shared):
-        return argument
-    with _loading:
-        if argument not in _values:
-            if len(_values) == KEPT:
-                del _values[next(iter(_values))]
-            _values[argument] = argument.load(*argument.arguments)
-        _values[argument] = _values.pop(argument)  # The most recently used come last.
-        return _values[argument]
-
-
 def shared(load: Callable[..., Any], *arguments: Any) -> Shared:
     return Shared(load, arguments)
 
 
+@lru_cache(maxsize=KEPT)
+def _slot(_: Shared) -> tuple[threading.Lock, list[Any]]:
+    return threading.Lock(), []
+
+
+def loaded(argument: Any) -> Any:
+    """An argument as its task gets it. Only the threads that need the same value wait while it is loaded."""
+    if not isinstance(argument, Shared):
+        return argument
+    with _finding:
+        loading, slot = _slot(argument)
+    with loading:
+        if not slot:
+            slot.append(argument.load(*argument.arguments))
+    return slot[0]
+
+
 def forget_shared() -> None:
-    """Free the values, unless a task that outlived its run is loading one."""
-    if _loading.acquire(blocking=False):
-        _values.clear()
-        _loading.release()
+    _slot.cache_clear()

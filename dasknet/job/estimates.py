@@ -81,11 +81,15 @@ def _modules(settings: Any) -> Estimate:
         share = 1 - np.exp(-2 * settings.motif_p_value * bases / annotated)
         bound = np.full(len(read_motifs(settings.motifs)), share * genes)
     permuted = float((np.minimum(bound, 1500) + 50).sum()) * (settings.permutations + 500)
-    cells, pairs = genes * samples, genes * len(bound)
-    tasks = 20 + permuted / 4e6 + genes**2 / 2e8 + 2 * max(len(bound) / 200, pairs / 8e6)
-    seconds = 2.5e-7 * permuted + 2e-8 * genes**2 + 7e-11 * genes * pairs
-    serial = 1 + 5e-7 * cells + 1e-4 * genes * conditions
-    return Estimate(conditions * tasks, conditions * seconds, serial, 2e8 + 12 * cells, 15 * cells + 5 * pairs)
+    cells, pairs, voters = genes * samples, genes * len(bound), np.minimum(bound, 2000.0)
+    products = genes**2 * (min(samples / conditions, 256) + 150)
+    weighed, votes = float(np.square(voters).sum()), genes * float(voters.sum())
+    tasks = 30 + permuted / 4.5e6 + 2 * max(products / 6e10, votes / 6e9) + weighed / 2e8 + 2 * pairs / 3e6
+    voting = 4e-11 * products + 1e-8 * weighed + 2e-10 * votes + 3e-7 * pairs
+    seconds = 1.3e-7 * permuted + voting + 2.5e-4 * genes + 3e-3 * len(bound)
+    serial = 1 + 2e-7 * cells + 1e-5 * genes * conditions
+    task_bytes = 3e8 + 12 * cells / conditions
+    return Estimate(conditions * tasks, conditions * seconds + 3e-7 * cells, serial, task_bytes, 20 * cells + 2 * pairs)
 
 
 def _peaks(settings: Any) -> Estimate:
