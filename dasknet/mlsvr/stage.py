@@ -10,6 +10,7 @@ from dasknet.arrays import Floats
 from dasknet.engine.run import Run
 from dasknet.fdr import SIGNIFICANT, q_values
 from dasknet.mlsvr import findings, tables
+from dasknet.mlsvr.specificity import ABSENT, specificity
 from dasknet.mlsvr.tasks.activities import estimate_activities
 from dasknet.mlsvr.tasks.components import find_components
 from dasknet.mlsvr.tasks.cooperation import find_cooperation, fit_all_regulators
@@ -54,7 +55,7 @@ def _condition(
         found, levels, edges = assess_as_published(run, inputs, profiles, chosen, settings)
         return tables.condition_tables(inputs.regulators, found.assign(q_value=q_values(found.p_value)), levels, edges)
 
-    components, least = run.one(find_components, profiles), min(settings.min_probability, tables.ABSENT)
+    components, least = run.one(find_components, profiles), min(settings.min_probability, ABSENT)
     (found, levels, sets), (edges, recovery) = run.together(
         partial(_calibrated, run, inputs, components, chosen, settings),
         partial(find_targets, run, components, inputs.binding, settings.seed, least),
@@ -92,8 +93,7 @@ def analyse(run: Run, settings: ModulesSettings) -> Result:
     written["edges"] = written["edges"][written["edges"].probability >= settings.min_probability]
     written["activities"] = activities
     if differences is not None:
-        written["target_changes"] = tables.target_changes(list(design.comparisons), conditions)
-        written["differences"] = tables.with_specificity(differences, written["regulators"], written["target_changes"])
+        written |= specificity(differences, written["regulators"], conditions)
 
     genes = inputs.expression.index
     tested = genes[np.any([selection.genes for selection in selections], axis=0)]

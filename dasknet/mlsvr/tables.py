@@ -8,8 +8,6 @@ from dasknet.fdr import q_values
 
 MEMBER = 0.5
 """A target is an edge at least this probable."""
-ABSENT = 0.2
-"""A target is gained or lost only if it is less probable than this in the other condition."""
 
 
 type Condition = dict[str, pd.DataFrame]
@@ -46,10 +44,14 @@ def stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return whole
 
 
+def _by_name(names: pd.Series) -> pd.Series:
+    return names.cat.reorder_categories(names.cat.categories.sort_values())
+
+
 def modules_table(edges: pd.DataFrame) -> pd.DataFrame:
-    members = edges.loc[edges.in_module, ["source", "condition", "target"]].astype("str")
+    members = edges.loc[edges.in_module, ["source", "condition", "target"]]
     columns = {"module": members.source, "analysis": "modules", "condition": members.condition, "time": np.nan}
-    return pd.DataFrame(columns | {"gene": members.target}).sort_values(["module", "condition", "gene"])
+    return pd.DataFrame(columns | {"gene": members.target}).sort_values(["module", "condition", "gene"], key=_by_name)
 
 
 def activities_table(activity: pd.DataFrame, z: pd.DataFrame) -> pd.DataFrame:
@@ -57,36 +59,3 @@ def activities_table(activity: pd.DataFrame, z: pd.DataFrame) -> pd.DataFrame:
     pairs = pd.MultiIndex.from_product(activity.axes, names=["sample", "regulator"]).to_frame(index=False)
     q = q_values(2 * ndtr(-np.abs(z.to_numpy(float))))
     return pairs.assign(activity=activity.to_numpy().ravel(), z=z.to_numpy().ravel(), q_value=q.ravel())
-
-
-def _pairs(edges: pd.DataFrame, kept: pd.Series) -> pd.MultiIndex:
-    return pd.MultiIndex.from_frame(edges.loc[kept, ["source", "target"]], names=["regulator", "target"])
-
-
-def target_changes(comparisons: list[tuple[str, str]], conditions: dict[str, Condition]) -> pd.DataFrame:
-    """Members of a module in one condition that are improbable targets of its regulator in the other."""
-    columns = ["regulator", "condition", "reference", "target", "change"]
-    edges = {name: tables["edges"] for name, tables in conditions.items()}
-    members = {name: _pairs(own, own.in_module) for name, own in edges.items()}
-    possible = {name: _pairs(own, own.probability >= ABSENT) for name, own in edges.items()}
-    parts = [pd.DataFrame(columns=columns, dtype="str")]
-    for condition, reference in comparisons:
-        if {condition, reference} <= conditions.keys():
-            for change, here, there in (("gained", condition, reference), ("lost", reference, condition)):
-                rows = members[here][~members[here].isin(possible[there])].to_frame(index=False).astype("str")
-                parts.append(rows.assign(condition=condition, reference=reference, change=change))
-    return pd.concat(parts).astype("str").sort_values(columns, ignore_index=True)
-
-
-def with_specificity(differences: pd.DataFrame, regulators: pd.DataFrame, changes: pd.DataFrame) -> pd.DataFrame:
-    """Add which side of each comparison the regulator is active in, and how many targets it gained and lost."""
-    active = pd.MultiIndex.from_frame(regulators.loc[regulators.active, ["regulator", "condition"]].astype("str"))
-    here, there = (
-        pd.MultiIndex.from_frame(differences[["regulator", side]]).isin(active) for side in ("condition", "reference")
-    )
-    table = differences.assign(active_in=np.array(["neither", "condition", "reference", "both"])[here + 2 * there])
-    keys = ["regulator", "condition", "reference"]
-    for change in ("gained", "lost"):
-        counts = changes[changes.change == change].value_counts(keys)
-        table[f"n_{change}"] = counts.reindex(pd.MultiIndex.from_frame(table[keys]), fill_value=0).to_numpy()
-    return table

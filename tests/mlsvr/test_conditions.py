@@ -33,6 +33,7 @@ def test_log_ratios_are_against_each_samples_own_controls():
     np.testing.assert_allclose(results.changes["S11"], expected, atol=1e-4)
     comparisons = set(zip(results.differences.condition, results.differences.reference, strict=True))
     assert comparisons == {("a", "controls"), ("b", "controls"), ("b", "a")}
+    assert results.differences.n_gained.isna().equals(results.differences.reference == "controls")
 
 
 @pytest.mark.parametrize("control", [None, [1, 1, 0, 0, 0, 0] * 2])
@@ -56,6 +57,24 @@ def test_a_regulator_of_one_condition_is_specific_to_it_and_gains_targets():
     gained = results.target_changes.query("regulator == @regulator and change == 'gained'").target
     assert len(gained) == differences.n_gained[regulator] > 0.4 * len(targets)
     assert gained.isin(targets).mean() > 0.8
+
+
+def test_against_the_rest_only_what_no_other_condition_has_is_specific():
+    study = simulate_expression(500, 105, 6, active=0.5, bound=0.1, noise=0.4, missing_values=0)
+    (alone, missing, _), ratios = study.activities.columns, study.expression.sub(study.expression.mean(axis=1), axis=0)
+    targets = study.true_edges.groupby("source").target.agg(list)
+    for regulator, silent in ((alone, ratios.columns[15:]), (missing, ratios.columns[:15])):
+        noise = np.random.default_rng(0).normal(0, 0.4, (len(targets[regulator]), len(silent)))
+        ratios.loc[targets[regulator], silent] = noise
+    samples = study.samples.assign(condition=np.repeat([*"abcdefg"], 15))
+    results = analyse(samples, ratios, study.binding, expression_scale="log-ratio")
+    first = results.differences.query("condition == 'a' and reference == 'rest'").set_index("regulator")
+    assert first.active_in[study.activities.columns].tolist() == ["condition", "reference", "both"]
+    changes = results.target_changes.query("condition == 'a'")
+    for regulator, change in ((alone, "gained"), (missing, "lost")):
+        changed = changes.query("regulator == @regulator and change == @change").target
+        assert len(changed) == first[f"n_{change}"][regulator] > 0.2 * len(targets[regulator])
+        assert changed.isin(targets[regulator]).mean() > 0.8
 
 
 def test_an_analysis_can_start_from_the_genes_that_rose():

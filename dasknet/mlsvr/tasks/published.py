@@ -71,4 +71,6 @@ def assess_as_published(
     levels = pd.concat([part.table("levels") for part in parts.values()])
     levels.insert(1, "n_clusters", levels.level)
     found = pd.DataFrame([part.value("found") for part in parts.values()]).set_index("twin")
-    return found, levels, pd.concat(edges, ignore_index=True)
+    names = {"source": inputs.regulators.regulator, "target": inputs.expression.index}
+    kinds = {end: pd.CategoricalDtype(own) for end, own in names.items()}
+    return found, levels, pd.concat(edges, ignore_index=True).astype(kinds)
