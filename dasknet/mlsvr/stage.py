@@ -10,7 +10,7 @@ from dasknet.arrays import Floats
 from dasknet.engine.run import Run
 from dasknet.fdr import SIGNIFICANT, q_values
 from dasknet.mlsvr import findings, tables
-from dasknet.mlsvr.specificity import ABSENT, specificity
+from dasknet.mlsvr.specificity import specificity
 from dasknet.mlsvr.tasks.activities import estimate_activities
 from dasknet.mlsvr.tasks.components import find_components
 from dasknet.mlsvr.tasks.cooperation import find_cooperation, fit_all_regulators
@@ -53,17 +53,19 @@ def _condition(
     chosen = run.put("chosen", {"chosen": selection.genes}, chosen=("gene",))
     if settings.method == "published":
         found, levels, edges = assess_as_published(run, inputs, profiles, chosen, settings)
-        return tables.condition_tables(inputs.regulators, found.assign(q_value=q_values(found.p_value)), levels, edges)
+        found = found.assign(q_value=q_values(found.p_value))
+        return tables.condition_tables(inputs.regulators, found, levels, edges, settings.min_probability)
 
-    components, least = run.one(find_components, profiles), min(settings.min_probability, ABSENT)
+    components, least = run.one(find_components, profiles), min(settings.min_probability, tables.ABSENT)
     (found, levels, sets), (edges, recovery) = run.together(
         partial(_calibrated, run, inputs, components, chosen, settings),
         partial(find_targets, run, components, inputs.binding, settings.seed, least),
     )
     if not selection.genes.all():
         edges = edges[edges.target.isin(inputs.expression.index[selection.genes])]
-    further = {"cooperation": sets, "recovery": recovery}
-    return tables.condition_tables(inputs.regulators, found, levels, edges) | further
+    condition = tables.condition_tables(inputs.regulators, found, levels, edges, settings.min_probability)
+    condition.tables.update(cooperation=sets, recovery=recovery)
+    return condition
 
 
 def _activities(run: Run, inputs: Inputs, changes: Floats) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
@@ -88,14 +90,16 @@ def analyse(run: Run, settings: ModulesSettings) -> Result:
         *(partial(_condition, run, inputs, changes, selection, settings) for selection in selections),
     )
     conditions = {selection.label: found for selection, found in zip(selections, each, strict=True)}
-    written = {name: tables.stacked({label: c[name] for label, c in conditions.items()}) for name in each[0]}
-    written["modules"] = tables.modules_table(written["edges"])
-    written["edges"] = written["edges"][written["edges"].probability >= settings.min_probability]
+    regulators, genes = pd.Index(inputs.regulators.regulator), inputs.expression.index
+    written = {
+        name: tables.stacked({label: found.tables[name] for label, found in conditions.items()})
+        for name in each[0].tables
+    }
+    written["modules"] = tables.modules_table(conditions, regulators, genes)
     written["activities"] = activities
     if differences is not None:
-        written |= specificity(differences, written["regulators"], conditions)
+        written |= specificity(differences, written["regulators"], conditions, regulators, genes)
 
-    genes = inputs.expression.index
     tested = genes[np.any([selection.genes for selection in selections], axis=0)]
     return Result(
         tables=written,

@@ -44,6 +44,26 @@ class Reader:
         bundle = next(bundle for bundle in self._bundles if name in bundle)
         return bundle.table(name, np.flatnonzero(bundle.array(f"{name}/probability") >= least))
 
+    def surest(self, wanted: pd.DataFrame, least: float, total: int) -> tuple[pd.DataFrame, int | None]:
+        """Up to `total` probable edges of these regulators and conditions, surest first; and any limit for each.
+
+        Regulators with few targets leave their share to the others. The rest of the edges are never built.
+        """
+        bundle = next(bundle for bundle in self._bundles if "edges" in bundle)
+        names = [pd.Index(bundle.names(f"edges/{column}_labels")) for column in ("source", "condition")]
+        is_wanted = np.zeros([len(own) + 1 for own in names], bool)
+        is_wanted[names[0].get_indexer(wanted["regulator"]), names[1].get_indexer(wanted["condition"])] = True
+        groups = bundle.array("edges/source") * is_wanted.shape[1] + bundle.array("edges/condition")
+        probability = bundle.array("edges/probability")
+        rows = np.flatnonzero(is_wanted.ravel()[groups] & (probability >= least))
+        rows = rows[np.argsort(2.0 * groups[rows] - probability[rows], kind="stable")]
+        sizes = np.bincount(groups[rows])
+        places = np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        most = int(np.searchsorted(np.bincount(places).cumsum(), total, side="right"))
+        edges = bundle.table("edges", np.sort(rows[places < most])).rename(columns={"source": "regulator"})
+        order = np.lexsort([-edges["weight"].abs(), -edges["probability"]])
+        return edges.iloc[order], most if len(edges) < len(rows) else None
+
     def first(self, choices: pd.DataFrame, most: int) -> pd.DataFrame:
         """The first rows of ranked choices, and those that were asked for."""
         asked = [choices[name] == str(value) for name, value in self._wanted.items() if name in choices]

@@ -15,21 +15,23 @@ FORMULA = r"^([=@\t\r]|[+-].*[^0-9.])"
 
 
 def _as_text(text: pl.Series) -> pl.Series:
-    return text.str.replace(FORMULA, "'${1}") if text.str.contains(r"^[=@\t\r+-]").any() else text
+    """Names repeat, so only the distinct ones are looked at unless one of them needs guarding."""
+    is_plain = not text.unique().cast(pl.String).str.contains(FORMULA).any()
+    return text if is_plain else text.cast(pl.String).str.replace(FORMULA, "'${1}")
 
 
 def _formatted(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         values = column.cast(pl.Float64).fill_nan(None)
-        size = values.abs().filter(values != 0).to_numpy()
-        if np.any((size < 1e-30) | (size >= 10**DIGITS)):
+        size = np.abs(column.to_numpy())
+        if np.any(((size < 1e-30) & (size > 0)) | (size >= 10**DIGITS)):
             return pl.Series(column.name, [None if v is None else f"{v + 0.0:.{DIGITS}g}" for v in values], pl.String)
         # The shortest form of a single-precision number shows exactly the digits that it was rounded to.
         rounded = values.round_sig_figs(DIGITS).cast(pl.Float32).to_numpy() + np.float32(0)
         return pl.Series(column.name, rounded, nan_to_null=True)
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         return column
-    return _as_text(column.cast(pl.String))
+    return _as_text(column if column.dtype in (pl.Categorical, pl.Enum) else column.cast(pl.String))
 
 
 def write_tsv(table: pd.DataFrame, path: Path | IO[bytes], header: bool = True) -> None:

@@ -88,8 +88,9 @@ def _activities(z: pd.DataFrame, names: pd.Series, axis: SampleAxis) -> Chart:
     )
 
 
-def _modules(top: pd.DataFrame, edges: pd.DataFrame) -> Chart:
+def _modules(study: Reader, top: pd.DataFrame) -> Chart:
     strongest = top[top["active"]].groupby("condition", sort=False).head(DRAWN_MODULES)
+    edges, _ = study.surest(strongest, regulator.LEAST_PROBABILITY, regulator.MOST_EDGES)
     members = strongest[["condition", "regulator"]].merge(edges[edges["in_module"]])
     members = members.rename(columns={"regulator": "source"})
     nodes = [
@@ -171,20 +172,20 @@ def views(study: Reader) -> Iterator[View]:
     ranked = study["regulators"].sort_values("score", ascending=False, kind="stable")
     conditions = study.first(choices_of(study["regulators"], "condition"), MOST_CONDITIONS)
     top = ranked.groupby("condition", sort=False).head(STRONGEST).merge(conditions)
-    axis, edges = SampleAxis.of(study["samples"]), regulator.targets(study)
+    axis = SampleAxis.of(study["samples"])
     caption = f"Click a name for its details. {source_of('regulators', MOST_REGULATORS, len(ranked))}"
     listing = Table("regulators", "Every regulator", caption, ranked[:MOST_REGULATORS], "regulator")
     strongest = ranked["regulator"].drop_duplicates()[: STRONGEST + 5]
 
     yield View("ranking", "Ranking", [_ranking(top), _levels(top, study["levels"])], conditions)
     yield View("activities", "Activities", [_activities(study.matrix("activity_z"), strongest, axis), listing])
-    details = regulator.view(study, ranked, edges, axis)
+    details = regulator.view(study, ranked, axis)
     yield details
     caption = "Search for a gene to see its regulators. These are each one's surest targets in tables/edges.tsv."
     by_gene = Table("edges", "Regulators of each gene", caption, details.items[-1].rows, "regulator")
     caption = "Whether the genes that several regulators bind respond beyond the sum of their effects."
     cooperation = study.listing("cooperation", "Sets of regulators", caption)
-    yield View("targets", "Modules", [_modules(top, edges), by_gene], conditions)
+    yield View("targets", "Modules", [_modules(study, top), by_gene], conditions)
     caption = "How well expression alone finds each regulator's bound genes. Near an AUC of 0.5, it does not."
     yield View("recovery", "", [*study.listing("recovery", "Support for the binding", caption, opens="regulator")])
     yield View("cooperation", "Cooperation", [*cooperation])

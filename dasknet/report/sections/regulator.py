@@ -34,12 +34,6 @@ SHADES = ascii_letters[:41]
 _KEYS = ["regulator", "condition"]
 
 
-def targets(study: Reader) -> pd.DataFrame:
-    """The probable edges, surest first."""
-    edges = study.edges("edges", LEAST_PROBABILITY).rename(columns={"source": "regulator"})
-    return edges.iloc[np.lexsort([-edges["weight"].abs(), -edges["probability"]])]
-
-
 def _summary(row: dict[str, object]) -> str:
     where = "" if row["condition"] == "all" else f" in {row['condition']}"
     twins = row.get("indistinguishable_from", "-")
@@ -117,20 +111,16 @@ def _heat_map(edges: pd.DataFrame, changes: pd.DataFrame, axis: SampleAxis) -> C
     )
 
 
-def view(study: Reader, ranked: pd.DataFrame, edges: pd.DataFrame, axis: SampleAxis) -> View:
+def view(study: Reader, ranked: pd.DataFrame, axis: SampleAxis) -> View:
     """The table of targets is the last item."""
     ranked = study.first(ranked, MOST_CHOICES)
     choices = ranked[_KEYS].assign(summary=[_summary(row) for row in ranked.to_dict("records")])
     names = choices["regulator"].unique()
-    if len(choices) < len(study["regulators"]):
-        edges = edges.merge(choices[_KEYS])
-    # Regulators with few targets leave their share of the rows to the others.
-    places = edges.groupby(_KEYS, sort=False).cumcount().to_numpy()
-    most = int(np.searchsorted(np.bincount(places).cumsum(), MOST_EDGES, side="right"))
-    edges = edges[places < most].round(3)
+    edges, most = study.surest(choices, LEAST_PROBABILITY, MOST_EDGES)
+    edges = edges.round(3)
     motifs = study["motif_matrices"].rename(columns={"motif": "regulator"}) if study.has("motif_matrices") else None
     logos = [] if motifs is None else [logo("regulator_logo", motifs[motifs["regulator"].isin(names)])]
-    caption = "Surest first." + (f" Up to {most:,} of those in tables/edges.tsv." if (places >= most).any() else "")
+    caption = "Surest first." + (f" Up to {most:,} of those in tables/edges.tsv." if most else "")
     items: list[Chart | Table] = [
         _levels(study["levels"].merge(choices[_KEYS])),
         *logos,
