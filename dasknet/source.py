@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
 from io import BufferedReader, RawIOBase
-from typing import IO, TYPE_CHECKING, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from upath import UPath
 
@@ -155,12 +155,27 @@ class _Nameless(BufferedReader):
 
 def frame_digest(frame: "pd.DataFrame") -> str:
     """A hash of a table's labels and values."""
+    import numpy as np
     import pandas as pd
 
+    def add(values: Any) -> None:
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            add(values.dtype.categories)
+            array = values.array.codes
+        elif isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
+            array = values.to_numpy()
+        else:
+            array = pd.util.hash_pandas_object(values, index=False).to_numpy()
+        digest.update(f"{array.dtype} {len(array)}".encode())
+        digest.update(np.ascontiguousarray(array))
+
     digest = hashlib.sha256(repr((list(frame.columns), frame.index.names)).encode())
-    if len(set(frame.dtypes)) == 1 and frame.dtypes.iloc[0] in ("float32", "float64"):  # A matrix, which may be large.
-        values, frame = frame.to_numpy(), frame.iloc[:, :0]
+    add(frame.index)
+    if len(set(frame.dtypes)) == 1 and frame.dtypes.iloc[0] in ("float32", "float64"):  # A matrix is held by rows.
+        values = frame.to_numpy()
         for first in range(0, len(values), 1000):
-            digest.update(values[first : first + 1000].tobytes())
-    digest.update(pd.util.hash_pandas_object(frame).to_numpy().tobytes())
+            digest.update(np.ascontiguousarray(values[first : first + 1000]))
+    else:
+        for _, column in frame.items():
+            add(column)
     return digest.hexdigest()

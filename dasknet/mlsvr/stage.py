@@ -108,8 +108,8 @@ def analyse(run: Run, settings: ModulesSettings) -> Result:
             "tested_genes": pd.DataFrame({"analysis": "modules", "gene": tested}),
         },
         matrices={
-            "expression": inputs.expression[inputs.sample_order],
-            "changes": pd.DataFrame(changes, *inputs.expression.axes)[inputs.sample_order],
+            "expression": inputs.expression.reindex(columns=inputs.sample_order),
+            "changes": pd.DataFrame(changes, *inputs.expression.axes, copy=False).reindex(columns=inputs.sample_order),
             "activity": activity,
             "activity_z": z,
         },
