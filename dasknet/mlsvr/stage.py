@@ -84,10 +84,10 @@ def analyse(run: Run, settings: ModulesSettings) -> Result:
     changes = design.changes(levelled)
     selections = select_genes(inputs, levelled, settings)
 
-    (activity, z, activities), differences, *each = run.together(
+    *each, (activity, z, activities), differences = run.together(
+        *(partial(_condition, run, inputs, changes, selection, settings) for selection in selections),
         partial(_activities, run, inputs, changes),
         partial(compare_activities, run, inputs, levelled),
-        *(partial(_condition, run, inputs, changes, selection, settings) for selection in selections),
     )
     conditions = {selection.label: found for selection, found in zip(selections, each, strict=True)}
     regulators, genes = pd.Index(inputs.regulators.regulator), inputs.expression.index

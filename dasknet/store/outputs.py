@@ -6,6 +6,7 @@ known without being read.
 
 import json
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,8 @@ from dasknet.store.files import remove, replace, replace_bytes, stamp
 from dasknet.store.study import Study
 
 LEDGER = "files.json"
+WRITERS = 3
+"""Tables that are worked on at once. Every worker is idle by then."""
 
 type Records = Mapping[str, Mapping[str, Any]]
 
@@ -65,10 +68,17 @@ def _write(study: Study, records: Records, writers: Mapping[str, Callable[[Path]
         return
     origins = _origins(records)
     written = {path: entry for path, entry in _written(study).items() if path in origins}
-    for path in sorted(needed):
+
+    def write(path: str) -> None:
         replace(study.folder / path, writers[path])
         written[path] = [origins[path], stamp(study.folder / path)]
-    replace_bytes(study.run / LEDGER, json.dumps(written).encode())
+
+    tables = {path for path in needed if path.endswith(".tsv")}
+    with ThreadPoolExecutor(WRITERS) as threads:
+        list(threads.map(write, sorted(tables)))
+    for path in sorted(needed - tables):
+        write(path)
+    replace_bytes(study.run / LEDGER, json.dumps(written, sort_keys=True).encode())
 
 
 def _write_table(read: Callable[[str], pd.DataFrame], name: str, path: Path) -> None:

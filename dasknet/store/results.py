@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -16,7 +17,7 @@ from dasknet.source import frame_digest
 from dasknet.store.bundle import Bundle, Damaged, Matrix
 from dasknet.store.exports import EXPORTS, Exports
 from dasknet.store.files import is_remote
-from dasknet.store.outputs import Records, remove_outdated, write_own, write_tables
+from dasknet.store.outputs import WRITERS, Records, remove_outdated, write_own, write_tables
 from dasknet.store.study import Study
 
 
@@ -61,9 +62,11 @@ def publish(study: Study, analysis: str, result: Result, provenance: Mapping[str
     Whatever rests on the earlier result goes before that does, so an interruption leaves nothing stale behind.
     """
     frames = result.tables | result.details | result.matrices
+    with ThreadPoolExecutor(WRITERS) as threads:
+        digests = dict(zip(frames, threads.map(frame_digest, frames.values()), strict=True))
     record = {
         **provenance,
-        "digests": {name: frame_digest(frame) for name, frame in frames.items()},
+        "digests": digests,
         "tables": list(result.tables),
         "files": list(result.files),
         "findings": result.findings,
