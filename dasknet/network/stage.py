@@ -41,7 +41,9 @@ def analyse(run: Run, settings: NetworkSettings) -> Result:
         else:
             driving = drivers.of_mrna(profiles.means[own_gene], points, settings.rates)
         courses = driving.shared.mean(axis=0)
-        fitted = dynamics.fit_calibrated(run, profiles, candidates, driving, settings.rates, least, settings.seed)
+        fitted = dynamics.fit_calibrated(
+            run, profiles, candidates, driving, own_gene, settings.rates, least, settings.seed
+        )
 
     levels, names = points.by_time(profiles.means), candidates.regulators
     network = Network(

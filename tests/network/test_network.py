@@ -51,6 +51,14 @@ def test_shuffled_expression_gives_next_to_no_confident_edges(ready, axis):
     assert (infer(ready, expression=shuffled).network_edges["probability"] >= 0.9).sum() <= 10
 
 
+def test_the_edges_between_hubs_hardly_depend_on_the_seed(ready):
+    def among_hubs(seed):
+        edges = infer(ready, min_probability=0, seed=seed).network_edges
+        return edges[edges["target"].isin(edges["source"])].groupby(["source", "target"])["probability"].max()
+
+    assert (among_hubs(0) - among_hubs(1)).abs().max() < 0.25
+
+
 def test_tables_agree_with_each_other(study):
     edges = study.network_edges
     assert (edges["lower"].between(-1, edges["weight"]) & edges["upper"].between(edges["weight"], 1)).all()

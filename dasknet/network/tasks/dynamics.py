@@ -23,6 +23,8 @@ from dasknet.streams import stream
 ROUNDS = 2
 PILOT_SWEEPS = 30
 SWEEPS = 100
+MOST_SWEEPS = 3000
+"""For the regulators' own genes, as far as a few tasks' work goes. Patterns and core modules rest on their edges."""
 FEWEST_PILOT_GENES = 600
 """Of bound genes, and as many unbound ones. Where genes are cheap to fit, the pilot takes more."""
 _PILOT_WORK = 400_000
@@ -99,8 +101,8 @@ def update_prior(model: Bundle, rows: Integers, prior: Prior, parts: list[Bundle
 
 
 @task("Inferring edges", places=("edge", "axis"), values=("edge", "measure"))
-def infer_edges(model: Bundle, rows: Integers, prior: Prior, least: float, seed: int) -> Output:
-    posterior, bound = _sample(model, rows, prior, SWEEPS, seed)
+def infer_edges(model: Bundle, rows: Integers, prior: Prior, sweeps: int, least: float, seed: int) -> Output:
+    posterior, bound = _sample(model, rows, prior, sweeps, seed)
     return _listed(posterior.edges(), rows, bound, least)
 
 
@@ -132,9 +134,16 @@ def _table(parts: list[Bundle]) -> pd.DataFrame:
 
 
 def fit_calibrated(
-    run: Run, profiles: Profiles, candidates: Candidates, drivers: Drivers, rates: bool, least: float, seed: int
+    run: Run,
+    profiles: Profiles,
+    candidates: Candidates,
+    drivers: Drivers,
+    own_genes: Integers,
+    rates: bool,
+    least: float,
+    seed: int,
 ) -> pd.DataFrame:
-    """The edges with a probability of at least `least`."""
+    """The edges with a probability of at least `least`. `own_genes` are the regulators', or -1."""
     points, is_bound = profiles.points, candidates.binding.any(axis=1)
     means = profiles.means - profiles.means.mean(axis=1, keepdims=True)
     binding = candidates.relative_binding
@@ -154,8 +163,14 @@ def fit_calibrated(
         prior = Prior(
             *map(np.array, run.one(update_prior, model, np.concatenate(batches), prior, parts).value("prior"))
         )
-    batches = _batches(np.flatnonzero(is_bound), folds, _TASK_WORK // (work * SWEEPS))
-    return _table(run.map(infer_edges, [(model, rows, prior, least, seed) for rows in batches]))
+    is_own = is_bound & np.isin(np.arange(len(is_bound)), own_genes)
+    longer = int(np.clip(2 * _TASK_WORK // (work * max(is_own.sum(), 1)), SWEEPS, MOST_SWEEPS))
+    calls = [
+        (model, rows, prior, sweeps, least, seed)
+        for genes, sweeps in ((is_own, longer), (is_bound & ~is_own, SWEEPS))
+        for rows in _batches(np.flatnonzero(genes), folds, _TASK_WORK // (work * sweeps))
+    ]
+    return _table(run.map(infer_edges, calls))
 
 
 def fit_published(
