@@ -164,7 +164,7 @@ def fit_calibrated(
             *map(np.array, run.one(update_prior, model, np.concatenate(batches), prior, parts).value("prior"))
         )
     is_own = is_bound & np.isin(np.arange(len(is_bound)), own_genes)
-    longer = int(np.clip(2 * _TASK_WORK // (work * max(is_own.sum(), 1)), SWEEPS, MOST_SWEEPS))
+    longer = int(np.clip(2 * _TASK_WORK // (work * max(int(is_own.sum()), 1)), SWEEPS, MOST_SWEEPS))
     calls = [
         (model, rows, prior, sweeps, least, seed)
         for genes, sweeps in ((is_own, longer), (is_bound & ~is_own, SWEEPS))
