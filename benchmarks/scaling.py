@@ -1,7 +1,7 @@
 """Scaling of `dasknet modules` on one-core worker processes: speed-up, scheduling, memory, and a projection.
 
 python -m benchmarks.scaling                  # 10,000 genes x 50 samples x 1,200 regulators, on one and on two workers
-python -m benchmarks.scaling --long           # 60,000 x 1,000 x 1,500, whole, on two workers: about 10 minutes
+python -m benchmarks.scaling --long           # 60,000 x 1,000 x 1,500, whole, on two workers: about 8 minutes
 python -m benchmarks.scaling --long --conditions 10   # the same samples in ten conditions: about an hour
 """
 
