@@ -47,7 +47,7 @@ def _trial(components: Bundle, binding: Bundle, seed: int) -> Trial:
     )
 
 
-@task("Choosing the vote's settings", memory=lambda *_: 2e8)
+@task("Choosing the vote's settings", memory=lambda *_: 1e8)
 def try_settings(trial: Trial, power: float, opposing: float) -> Output:
     return {"merit": trial.merit(power, opposing)}
 

@@ -18,7 +18,7 @@ def read_cohort(source: Source, scale: str, gene_map: Source | None, patients: l
 
 @task(
     "Standardising the cohort",
-    memory=lambda cohort, *_: 3 * cohort.nbytes,
+    memory=lambda cohort, *_: 5e7 + 4 * cohort.nbytes,
     expression=("gene", "patient"),
     genes=("gene",),
 )
