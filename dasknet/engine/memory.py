@@ -37,9 +37,10 @@ def container_limits(groups: Path = Path("/proc/self/cgroup"), root: Path = Path
                 yield int((root / controllers / folder.relative_to("/") / str(file)).read_text())
 
 
-def machine_limit() -> int:
-    """The most that this process could ever have."""
-    return min([int(psutil.virtual_memory().total), *container_limits()])
+def machine_limit(chosen: int | None) -> int:
+    """The most that this process could ever have, within any limit that the user has `chosen`."""
+    total = int(psutil.virtual_memory().total)
+    return min(chosen or total, total, *container_limits())
 
 
 def _stored_bytes(arguments: Sequence[Any]) -> int:

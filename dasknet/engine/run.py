@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -109,6 +110,12 @@ class Run:
             for text in bundle.record["notes"]:
                 note(text)
         return bundles
+
+    def map_groups(self, task: Task, groups: Iterable[Sequence[Sequence[Any]]]) -> list[tuple[Bundle, ...]]:
+        """Run the calls of all groups as one stage, and return each group's outputs."""
+        groups = list(groups)
+        outputs = iter(self.map(task, [call for group in groups for call in group]))
+        return [tuple(islice(outputs, len(group))) for group in groups]
 
     def one(self, task: Task, *arguments: Any) -> Bundle:
         """Run a single task, such as a reduction, on the cluster."""

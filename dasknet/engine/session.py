@@ -32,7 +32,7 @@ class Session:
         self.study = self.published = Study(execution.out)  # In a dry run, earlier results come from another study.
         self.progress = Progress(self.study, quiet)
         self.cluster = Cluster(execution, self.progress)
-        self._memory_limit = min(execution.memory_limit or machine_limit(), machine_limit())
+        self._memory_limit = machine_limit(execution.memory_limit)
         self.order = Order([], self.check)
         self.publishing = threading.Lock()
         self.stopped: BaseException | None = None

@@ -82,7 +82,7 @@ def admit(terms: Terms) -> None:
 @cache
 def _memory(terms: Terms) -> tuple[int, int]:
     """This worker's limit, and the room that tasks have within it."""
-    limit = min(terms.memory_limit or machine_limit(), machine_limit())
+    limit = machine_limit(terms.memory_limit)
     if terms.probe:
         from distributed import get_worker
 

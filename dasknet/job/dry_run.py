@@ -27,7 +27,7 @@ def _needs(job: Job, whole: Estimate) -> Iterator[str]:
     yield f"On a cluster: about {gigabytes(worker)} for each one-core worker, and {gigabytes(driver)} for the driver."
     if job.settings.scheduler:
         return
-    limit, least = min(job.settings.memory_limit or machine_limit(), machine_limit()), driver + whole.task_bytes
+    limit, least = machine_limit(job.settings.memory_limit), driver + whole.task_bytes
     workers = min(job.settings.workers or cores(), max(int((limit - driver) / max(whole.task_bytes, 1)), 1))
     yield (
         f"Here, with {workers} task{'s' * (workers > 1)} at once: about "

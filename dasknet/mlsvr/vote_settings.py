@@ -7,7 +7,6 @@ from scipy.sparse import csc_array
 
 from dasknet.arrays import Floats, Integers
 from dasknet.mlsvr.probabilities import bound_counts, evidence, ranks
-from dasknet.mlsvr.similarity import popularity
 from dasknet.mlsvr.vote import binding_sites, neighbour_vote
 
 POWERS = (0.0, 0.25, 0.5, 1.0)
@@ -25,7 +24,9 @@ class Trial(NamedTuple):
     own_genes: Integers
 
     @classmethod
-    def of(cls, scores: Floats, binding: csc_array, own_genes: Integers, generator: np.random.Generator) -> "Trial":
+    def of(
+        cls, scores: Floats, popularity: Floats, binding: csc_array, own_genes: Integers, generator: np.random.Generator
+    ) -> "Trial":
         is_small = np.diff(binding.indptr) < 10
         regulators = np.sort(np.lexsort((generator.random(len(is_small)), is_small))[:TRIAL_REGULATORS])
         sites = binding_sites(binding[:, regulators])
@@ -33,7 +34,7 @@ class Trial(NamedTuple):
         genes = np.sort(np.lexsort((generator.random(len(is_unbound)), is_unbound))[:TRIAL_GENES])
         positions = np.full(len(scores) + 1, -1)
         positions[genes] = np.arange(len(genes))
-        weights = popularity(binding)[genes]
+        weights = popularity[genes]
         return cls(scores[genes], weights / weights.mean(), sites[genes], positions[own_genes[regulators]])
 
     def merit(self, power: float, opposing: float) -> float:

@@ -1,7 +1,7 @@
 """Peak calling: reads are binned, the sweep picks each sample's parameters, and the peaks are joined in a matrix."""
 
-from collections.abc import Iterable, Sequence
-from itertools import islice, zip_longest
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,6 @@ import pandas as pd
 
 from dasknet.arrays import Floats
 from dasknet.engine.run import Run
-from dasknet.engine.task import Task
 from dasknet.errors import InputError, listed
 from dasknet.notes import note
 from dasknet.peaks import depth, optimum
@@ -23,7 +22,6 @@ from dasknet.readers import chip
 from dasknet.readers.chromosomes import in_natural_order
 from dasknet.settings.peaks import PeaksSettings
 from dasknet.source import Source
-from dasknet.store.bundle import Bundle
 from dasknet.store.results import Result
 
 
@@ -68,20 +66,13 @@ def analyse(run: Run, settings: PeaksSettings) -> Result:
     return result
 
 
-def _map_groups(run: Run, task: Task, groups: Iterable[Sequence[Sequence[Any]]]) -> list[list[Bundle]]:
-    """Run all samples' calls at once, and return each sample's outputs."""
-    groups = list(groups)
-    outputs = iter(run.map(task, [call for group in groups for call in group]))
-    return [list(islice(outputs, len(group))) for group in groups]
-
-
 def _bin(run: Run, called: Sequence[Calls]) -> None:
     tracks = [
         [(portion, is_chip) for portion in (calls.sample.chip if is_chip else calls.sample.control)]
         for calls in called
         for is_chip in (True, False)
     ]
-    binned = [sweeping.with_tally(bundles) for bundles in _map_groups(run, sweeping.bin_block, tracks)]
+    binned = [sweeping.with_tally(bundles) for bundles in run.map_groups(sweeping.bin_block, tracks)]
     for calls, own, control in zip(called, binned[::2], binned[1::2], strict=True):
         calls.binned = list(zip_longest(own, control))
 
@@ -90,7 +81,7 @@ def _sweep(run: Run, called: Sequence[Calls], percentiles: Sequence[Floats], min
     """Add the cells of each sample's `percentiles` to its sweep."""
     wanted = [(c, own, sweeping.thresholds(c.coverage, own)) for c, own in zip(called, percentiles, strict=True)]
     groups = ([(*pair, cutoffs, min_fold) for pair in calls.binned if cutoffs.size] for calls, _, cutoffs in wanted)
-    for (calls, own, cutoffs), swept in zip(wanted, _map_groups(run, sweeping.sweep_block, groups), strict=True):
+    for (calls, own, cutoffs), swept in zip(wanted, run.map_groups(sweeping.sweep_block, groups), strict=True):
         calls.sweep = pd.concat([calls.sweep, sweeping.sweep_table(swept, cutoffs, own)], ignore_index=True)
 
 
@@ -104,7 +95,7 @@ def _call(run: Run, called: Sequence[Calls], min_fold: float) -> None:
     )
     arguments = [
         (parts, [p.block for p in c.sample.chip], c.chosen["bin_size"], c.sample.fragment_length, c.chosen["fdr"])
-        for c, parts in zip(called, _map_groups(run, call_block, groups), strict=True)
+        for c, parts in zip(called, run.map_groups(call_block, groups), strict=True)
     ]
     for calls, found in zip(called, run.map(find_summits, arguments), strict=True):
         calls.found = found

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dasknet.report.contents import Table
+from dasknet.store.bundle import Bundle
 from dasknet.store.study import Study
 
 MOST_ROWS = 5000
@@ -36,12 +37,15 @@ class Reader:
             self._read[name] = pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]
         return self._read[name]
 
+    def _holder(self, name: str) -> Bundle:
+        return next(bundle for bundle in self._bundles if name in bundle)
+
     def matrix(self, name: str) -> pd.DataFrame:
-        return next(bundle.matrix(name) for bundle in self._bundles if name in bundle)
+        return self._holder(name).matrix(name)
 
     def edges(self, name: str, least: float) -> pd.DataFrame:
         """The edges that are at least this probable. A study may list every pair, and the rest are never built."""
-        bundle = next(bundle for bundle in self._bundles if name in bundle)
+        bundle = self._holder(name)
         return bundle.table(name, np.flatnonzero(bundle.array(f"{name}/probability") >= least))
 
     def surest(self, wanted: pd.DataFrame, least: float, total: int) -> tuple[pd.DataFrame, int | None]:
@@ -49,7 +53,7 @@ class Reader:
 
         Regulators with few targets leave their share to the others. The rest of the edges are never built.
         """
-        bundle = next(bundle for bundle in self._bundles if "edges" in bundle)
+        bundle = self._holder("edges")
         names = [pd.Index(bundle.names(f"edges/{column}_labels")) for column in ("source", "condition")]
         is_wanted = np.zeros([len(own) + 1 for own in names], bool)
         is_wanted[names[0].get_indexer(wanted["regulator"]), names[1].get_indexer(wanted["condition"])] = True

@@ -42,9 +42,8 @@ class Vote:
 
 
 def _trial(components: Bundle, binding: Bundle, seed: int) -> Trial:
-    return Trial.of(
-        components.array("scores"), stored_binding(binding), binding.array("own_genes"), stream(seed, "vote")
-    )
+    scores, popularity, own_genes = components.array("scores"), binding.array("popularity"), binding.array("own_genes")
+    return Trial.of(scores, popularity, stored_binding(binding), own_genes, stream(seed, "vote"))
 
 
 @task("Choosing the vote's settings", memory=lambda *_: 1e8)
@@ -135,8 +134,7 @@ def _weigh(
 ) -> list[tuple[Bundle, ...]]:
     """The voters of each block of regulators, in parts: weighing takes time with the square of their number."""
     parts = [batches(voters[group] ** 2, _VOTER_PAIRS_PER_TASK, group.start) for group in groups]
-    weighed = iter(run.map(weigh_voters, [(space, binding, part, opposing) for group in parts for part in group]))
-    return [tuple(next(weighed) for _ in group) for group in parts]
+    return run.map_groups(weigh_voters, [[(space, binding, part, opposing) for part in group] for group in parts])
 
 
 def vote(run: Run, components: Bundle, binding: Bundle, seed: int) -> Vote:

@@ -22,7 +22,7 @@ from dasknet.motifs.tasks.reading import frequencies_of, group_motifs, load_regi
 from dasknet.notes import note
 from dasknet.settings.binding import Scoring
 from dasknet.source import Source
-from dasknet.store.bundle import Bundle
+from dasknet.store.bundle import Bundle, joined
 
 BLOCK_WORK = 5_000_000_000
 """Bases times motifs in one task."""
@@ -128,7 +128,7 @@ def scan(run: Run, sequences: Sequences, motifs: Bundle, scoring: Scoring = _DEF
         return _matrices(cutoffs), run.map(scan_block, [(sequences.bundle, b, cutoffs, keep_sites) for b in cuts])
 
     (matrices, parts), centres = run.together(scan_blocks, lambda: run.one(group_motifs, motifs).array("centres"))
-    counts, motif, strength = (np.concatenate([p.array(n) for p in parts]) for n in ("counts", "motif", "strength"))
+    counts, motif, strength = (joined(parts, name) for name in ("counts", "motif", "strength"))
     if (short := matrices.p_values > scoring.motif_p_value * (1 + 1e-9)).any():
         note(
             f"{short.sum():,} motifs are too short or too vague to reach p = {scoring.motif_p_value:g}, so only their "

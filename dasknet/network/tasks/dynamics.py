@@ -17,7 +17,7 @@ from dasknet.network.priors import Evidence, Prior, segments, strata
 from dasknet.network.replicates import Profiles
 from dasknet.network.targets import Candidates
 from dasknet.network.tasks.drivers import Drivers
-from dasknet.store.bundle import Bundle
+from dasknet.store.bundle import Bundle, joined
 from dasknet.streams import stream
 
 ROUNDS = 2
@@ -89,7 +89,7 @@ def gather_evidence(model: Bundle, rows: Integers, prior: Prior, seed: int) -> O
 @task("Updating the prior")
 def update_prior(model: Bundle, rows: Integers, prior: Prior, parts: list[Bundle]) -> Output:
     counts = (np.sum([part.value(name) for part in parts], axis=0) for name in ("shapes", "cells"))
-    evidence = Evidence(np.concatenate([part.array("chances") for part in parts]), *counts)
+    evidence = Evidence(joined(parts, "chances"), *counts)
     return {
         "prior": [
             values.tolist()
@@ -126,7 +126,7 @@ def _batches(rows: Integers, folds: int, size: int) -> list[Integers]:
 
 def _table(parts: list[Bundle]) -> pd.DataFrame:
     """Edges by the positions of their time, source and target, in that order."""
-    places, values = (np.concatenate([part.array(name) for part in parts]) for name in ("places", "values"))
+    places, values = (joined(parts, name) for name in ("places", "values"))
     order = np.lexsort(places.T[::-1])
     names = ["time", "source", "target", *(column.name for column in fields(Edges))]
     columns: list[Array] = [column[order] for column in (*places.T, *values.T)]
