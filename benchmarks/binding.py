@@ -22,10 +22,10 @@ from dasknet import find_modules, scan_promoters
 from dasknet.motifs.matrices import Matrices, prepare, weights
 from dasknet.motifs.regions import promoters
 from dasknet.motifs.scanner import Scanner, strengths
-from dasknet.readers.genome import read_regions
-from dasknet.readers.motifs import read_motifs
+from dasknet.readers.sequence.genome import read_regions
+from dasknet.readers.sequence.motifs import read_motifs
 from dasknet.simulate.genome import LETTERS, simulate_genome, write_motifs
-from dasknet.source import Source
+from dasknet.sources.source import Source
 
 MOTIFS = "jaspar2024:vertebrates"
 WINDOW = {"upstream": 1800, "downstream": 200}

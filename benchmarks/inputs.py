@@ -9,7 +9,7 @@ import polars as pl
 
 from benchmarks.measure import measure, show
 
-READ = "from dasknet.readers.{0} import read_{0}; from dasknet.source import Source; read_{0}(Source.file(path))"
+READ = "from dasknet.readers.{0} import {1}; from dasknet.sources.source import Source; {1}(Source.file(path))"
 PEERS = {
     "pandas": "import pandas; pandas.read_csv(path, sep='\\t')",
     "polars": "import polars; polars.read_csv(path, separator='\\t')",
@@ -32,7 +32,7 @@ def write_pairs(path: Path, count: int) -> None:
 
 
 def compare(label: str, reader: str, path: Path) -> None:
-    for name, code in ({"dasknet": READ.format(reader)} | PEERS).items():
+    for name, code in ({"dasknet": READ.format(*reader.split(":"))} | PEERS).items():
         show(f"{label}, {name}", measure(sys.executable, "-c", f"path = {str(path)!r}; {code}"))
 
 
@@ -41,9 +41,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.tsv"
         write_matrix(path, genes, 1000)
-        compare(f"Expression, {genes:,} x 1,000", "expression", path)
+        compare(f"Expression, {genes:,} x 1,000", "expression.values:read_expression", path)
         write_pairs(path, pairs)
-        compare(f"Binding, {pairs:,} pairs", "binding", path)
+        compare(f"Binding, {pairs:,} pairs", "sets.binding:read_binding", path)
 
 
 if __name__ == "__main__":

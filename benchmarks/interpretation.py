@@ -17,9 +17,9 @@ import pandas as pd
 import dasknet
 from benchmarks import measure
 from benchmarks.measure import DATA, Cost, best_seconds, peer, show
-from dasknet.readers.gmt import read_gmt
+from dasknet.readers.sets.gmt import read_gmt
 from dasknet.simulate.cohort import write_cohort
-from dasknet.source import Source
+from dasknet.sources.source import Source
 
 GO = DATA / "genesets/go_bp_human.gmt.gz"
 MODULES, RANDOM = 500, 1000

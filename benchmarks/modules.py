@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.svm import LinearSVR
 
 from benchmarks.measure import DATA, best_seconds, dasknet, show
-from dasknet.mlsvr.svr import TOLERANCE, fit_columns, padded
+from dasknet.mlsvr.regulators.svr import TOLERANCE, fit_columns, padded
 from dasknet.simulate.expression import simulate_expression
 
 SAMPLES = 77

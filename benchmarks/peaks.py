@@ -18,9 +18,9 @@ import polars as pl
 from isal import isal_zlib
 
 from benchmarks.measure import DATA, Cost, dasknet, measure, peer, show
-from dasknet.readers.alignments import BGZF_END
+from dasknet.numerics.streams import stream
+from dasknet.readers.chip.alignments import BGZF_END
 from dasknet.simulate.reads import READ_LENGTH, Chromatin, single_reads, write_bed
-from dasknet.streams import stream
 
 MEGABASES = (249, 243, 198, 191, 181, 171, 159, 146, 141, 136, 135, 134, 115, 107, 103, 90, 81, 78, 59, 63, 48, 51, 155)
 GENOME = {f"chr{number + 1}": size * 1_000_000 for number, size in enumerate(MEGABASES)}

@@ -12,11 +12,11 @@ from typing import Any
 
 import pandas as pd
 
-from dasknet import driver
+from dasknet.job import driver
 from dasknet.job.file import read_job
 from dasknet.job.running import run_job
 from dasknet.results import Results
-from dasknet.source import locate
+from dasknet.sources.source import locate
 from dasknet.store.study import Study
 
 type File = str | os.PathLike[str]

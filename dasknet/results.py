@@ -8,7 +8,7 @@ import pandas as pd
 
 from dasknet.analyses import ANALYSES
 from dasknet.errors import InputError
-from dasknet.source import locate
+from dasknet.sources.source import locate
 from dasknet.store.files import replace_bytes
 from dasknet.store.study import Study
 
@@ -69,7 +69,7 @@ class Results:
     def export(self, format: str | list[str] | None = None, to: str | os.PathLike[str] | None = None) -> list[str]:
         """Write graphml, gmt, parquet, xlsx or anndata files, as `dasknet export` does, and return their paths."""
         from dasknet.export.formats import export
-        from dasknet.notes import listening
+        from dasknet.guards.notes import listening
         from dasknet.settings.export import ExportSettings
 
         with listening(warnings.warn):

@@ -4,15 +4,16 @@ import sys
 
 import pytest
 
-from dasknet import InputError, limits
-from dasknet.readers.expression import read_expression
-from dasknet.source import Source
+from dasknet import InputError
+from dasknet.guards import limits
+from dasknet.readers.expression.values import read_expression
+from dasknet.sources.source import Source
 
 CAPPED = """
 import resource, sys
 from dasknet import InputError
-from dasknet.readers.matrix import read_matrix
-from dasknet.source import Source
+from dasknet.readers.tables.matrix import read_matrix
+from dasknet.sources.source import Source
 
 held = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_DATA, (held + 2**29,) * 2)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import gmean, rankdata
 
-from dasknet.normalisation import log_counts, merge_rows, quantile_normalise, size_factors
+from dasknet.numerics.normalisation import log_counts, merge_rows, quantile_normalise, size_factors
 
 
 def test_size_factors_ignore_genes_that_change():

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from dasknet import InputError
-from dasknet.source import Source, locate
+from dasknet.sources.source import Source, locate
 
 
 @pytest.mark.parametrize("name", ["a.tsv", "a.tsv.gz"])

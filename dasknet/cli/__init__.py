@@ -12,7 +12,7 @@ from typing import NoReturn
 import dasknet
 from dasknet.analyses import ANALYSES
 from dasknet.errors import InputError, RunError
-from dasknet.room import reuse_freed_memory
+from dasknet.guards.memory import reuse_freed_memory
 
 # Each is a module of this package with `configure(parser)` and `main(values)`.
 COMMANDS = {

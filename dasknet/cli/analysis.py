@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Iterable
 from typing import Any
 
-from dasknet import driver
 from dasknet.analyses import ANALYSES
 from dasknet.cli.options import add_options
+from dasknet.job import driver
 from dasknet.settings.base import Execution
 
 

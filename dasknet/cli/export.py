@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from dasknet.cli.options import add_options, add_study
-from dasknet.notes import listening
+from dasknet.guards.notes import listening
 from dasknet.settings.export import ExportChoice, ExportSettings
 
 

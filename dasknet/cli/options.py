@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from typing import Any, Literal, get_args, get_origin
 
 from dasknet.settings.base import Settings, option
-from dasknet.source import Source
+from dasknet.sources.source import Source
 
 _METAVARS = {Source: "FILE", int: "N", float: "X"}
 

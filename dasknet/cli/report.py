@@ -5,7 +5,7 @@ from typing import Any
 
 from dasknet.cli.options import add_options, add_study
 from dasknet.settings.report import ReportSettings
-from dasknet.source import locate
+from dasknet.sources.source import locate
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from dasknet.cli.options import add_options, add_study
 from dasknet.settings.submit import ClusterChoice
-from dasknet.source import locate
+from dasknet.sources.source import locate
 
 if TYPE_CHECKING:
     from dasknet.store.status import Status

@@ -10,7 +10,7 @@ import psutil
 
 from dasknet.engine.shared import Shared
 from dasknet.engine.task import Task, found_in
-from dasknet.source import Source
+from dasknet.sources.source import Source
 from dasknet.store.bundle import Bundle
 
 _WORKING_BYTES = 50_000_000

@@ -8,7 +8,7 @@ from typing import Any
 import dasknet
 from dasknet.engine.task import code_version, content_key, found_in
 from dasknet.settings.base import AnalysisSettings
-from dasknet.source import Source
+from dasknet.sources.source import Source
 from dasknet.store.files import stamp
 
 LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyjaspar", "dask", "zarr")

@@ -14,9 +14,9 @@ from dasknet.engine.provenance import request
 from dasknet.engine.task import Task, content_key, found_in
 from dasknet.engine.threads import gather, in_background
 from dasknet.errors import InputError, RunError
-from dasknet.notes import note
+from dasknet.guards.notes import note
 from dasknet.settings.base import AnalysisSettings
-from dasknet.source import Source
+from dasknet.sources.source import Source
 from dasknet.store.bundle import Bundle, Damaged, read_records, write_group
 from dasknet.store.files import names_in, stamp
 from dasknet.store.results import Result, digests_of

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 
-from dasknet import room
 from dasknet.engine.cluster import Cluster
 from dasknet.engine.memory import machine_limit
 from dasknet.engine.order import Order, Step
@@ -14,9 +13,10 @@ from dasknet.engine.provenance import answers, provenance, request
 from dasknet.engine.run import Run
 from dasknet.engine.task import content_key
 from dasknet.engine.threads import gather, in_background, single_threaded
-from dasknet.notes import listening
+from dasknet.guards import memory
+from dasknet.guards.notes import listening
 from dasknet.settings.base import AnalysisSettings, Execution
-from dasknet.source import tracking
+from dasknet.sources.source import tracking
 from dasknet.store.bundle import Bundle, Damaged
 from dasknet.store.files import names_in
 from dasknet.store.outputs import unwritten, write_tables
@@ -65,7 +65,7 @@ class Session:
         for step in steps:
             self._findings[step.name] = []
             self.progress.status.analyses[step.name] = "unfinished"
-        with room.within(self._memory_limit, "this run"):
+        with memory.within(self._memory_limit, "this run"):
             gather([in_background(self._take, step) for step in steps], self.check)
         write_tables(self.study)
 

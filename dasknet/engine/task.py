@@ -17,8 +17,8 @@ import pandas as pd
 from pydantic import BaseModel
 
 from dasknet.engine.shared import Shared, loaded
-from dasknet.notes import listening
-from dasknet.source import Source, frame_digest
+from dasknet.guards.notes import listening
+from dasknet.sources.source import Source, frame_digest
 from dasknet.store.bundle import Bundle
 
 type Output = Mapping[str, Any] | Iterable[tuple[str, Any]]

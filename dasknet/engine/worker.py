@@ -12,13 +12,13 @@ from uuid import uuid4
 import psutil
 
 import dasknet
-from dasknet import room
 from dasknet.engine.memory import Budget, machine_limit
 from dasknet.engine.secrets import redacted
 from dasknet.engine.task import code_version, found_in
 from dasknet.engine.threads import single_threaded
 from dasknet.errors import InputError, RunError
-from dasknet.source import Source, locate
+from dasknet.guards import memory
+from dasknet.sources.source import Source, locate
 from dasknet.store.bundle import Damaged
 from dasknet.store.files import remove, replace_bytes, stamp
 
@@ -64,7 +64,7 @@ def admit(terms: Terms) -> None:
         raise InputError(f"This is dasknet {terms.version}, but {_name()} has {version()}. Install the same on both.")
     if terms.probe is None:
         return
-    room.reuse_freed_memory()
+    memory.reuse_freed_memory()
     probe = locate(terms.probe)
     try:
         probe.read_bytes()
@@ -87,7 +87,7 @@ def _memory(terms: Terms) -> tuple[int, int]:
         from distributed import get_worker
 
         limit = min(get_worker().memory_manager.memory_limit or limit, limit)
-    return limit, int(min(_SHARE * limit - room.PROCESS_BYTES, psutil.virtual_memory().available))
+    return limit, int(min(_SHARE * limit - memory.PROCESS_BYTES, psutil.virtual_memory().available))
 
 
 def _execute(parcel: bytes, terms: Terms) -> None:
@@ -98,8 +98,8 @@ def _execute(parcel: bytes, terms: Terms) -> None:
             if source.location and stamp(source.path) is None:
                 raise InputError(f"{source}: {_name()} cannot see this file. Put it on a shared disk or on S3.")
     limit, free = _memory(terms)
-    with room.within(limit, _name() if terms.probe else "this run"):
-        room.require(need.certain, f"{task.label}: one task")
+    with memory.within(limit, _name() if terms.probe else "this run"):
+        memory.require(need.certain, f"{task.label}: one task")
         single_threaded()
         with _budget.reserve(need.likely, free):
             task.execute(arguments, bundle)

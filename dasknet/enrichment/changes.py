@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from dasknet.arrays import Array, Floats
 from dasknet.enrichment.hypergeometric import upper_tail
 from dasknet.enrichment.over_representation import Enrichment
-from dasknet.fdr import q_values
+from dasknet.numerics.arrays import Array, Floats
+from dasknet.numerics.fdr import q_values
 
 
 def _share_p_values(before: Enrichment, after: Enrichment) -> Floats:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from dasknet.signatures import signature_name
+from dasknet.numerics.signatures import signature_name
 
 DESCRIBED = 3
 

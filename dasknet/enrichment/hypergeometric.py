@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
-from dasknet.arrays import Floats, Integers
+from dasknet.numerics.arrays import Floats, Integers
 
 TERMS_AT_ONCE = 8
 

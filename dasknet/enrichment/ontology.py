@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from dasknet.arrays import Integers
+from dasknet.numerics.arrays import Integers
 
 
 def incidence(rows: Integers, columns: Integers, shape: tuple[int, int]) -> sparse.csr_array:

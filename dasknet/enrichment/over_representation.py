@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from dasknet.arrays import Array, Flags, Floats, Integers
 from dasknet.enrichment.hypergeometric import upper_tail
-from dasknet.fdr import q_values
+from dasknet.numerics.arrays import Array, Flags, Floats, Integers
+from dasknet.numerics.fdr import q_values
 
 
 @dataclass(frozen=True)

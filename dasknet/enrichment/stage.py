@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from dasknet.arrays import Integers
 from dasknet.engine.run import Run
 from dasknet.enrichment.findings import findings
 from dasknet.enrichment.ontology import incidence
@@ -12,13 +11,14 @@ from dasknet.enrichment.tables import TABLES
 from dasknet.enrichment.tasks.gene_sets import DIMENSIONS, load_sets, read_gene_sets, stored_sets
 from dasknet.enrichment.tasks.modules import enrich_block
 from dasknet.errors import InputError, listed
-from dasknet.notes import note
-from dasknet.readers.gmt import read_gene_list
-from dasknet.readers.identifiers import match_genes
-from dasknet.readers.signatures import GIVEN, chosen_modules, locate_genes
-from dasknet.rows import gather
+from dasknet.guards.notes import note
+from dasknet.numerics.arrays import Integers
+from dasknet.numerics.rows import gather
+from dasknet.numerics.signatures import MODULE, number_modules
+from dasknet.readers.genes.identifiers import match_genes
+from dasknet.readers.sets.gmt import read_gene_list
+from dasknet.readers.sets.signatures import GIVEN, chosen_modules, locate_genes
 from dasknet.settings.enrich import EnrichSettings
-from dasknet.signatures import MODULE, number_modules
 from dasknet.store.results import Result
 
 MODULES_IN_TASK = 250

@@ -7,7 +7,7 @@ import numpy as np
 
 from dasknet.enrichment.changes import changes
 from dasknet.enrichment.over_representation import Enrichment
-from dasknet.rows import Rows, Schema
+from dasknet.numerics.rows import Rows, Schema
 
 ALWAYS_LISTED = 100
 TABLES: dict[str, Schema] = {

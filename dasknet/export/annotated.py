@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dasknet.errors import listed
-from dasknet.notes import note
+from dasknet.guards.notes import note
 from dasknet.store.study import Study
 
 

@@ -12,9 +12,9 @@ from dasknet.export.annotated import write_anndata
 from dasknet.export.gmt import write_gmt
 from dasknet.export.graphml import write_graphml
 from dasknet.export.workbook import write_workbook
-from dasknet.notes import note
+from dasknet.guards.notes import note
 from dasknet.settings.export import ExportSettings
-from dasknet.source import locate
+from dasknet.sources.source import locate
 from dasknet.store.exports import EXPORTS, Exports, Writer
 from dasknet.store.study import Study
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from dasknet.signatures import number_modules
+from dasknet.numerics.signatures import number_modules
 
 
 def write_gmt(members: pd.DataFrame, path: Path) -> None:

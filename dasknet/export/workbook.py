@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from xlsxwriter import Workbook
 
-from dasknet.notes import note
+from dasknet.guards.notes import note
 from dasknet.store.study import Study
 
 SHEET_ROWS = 1_048_575  # Below the header.

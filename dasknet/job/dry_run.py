@@ -7,11 +7,11 @@ from dasknet.engine.clients import cores
 from dasknet.engine.memory import machine_limit
 from dasknet.engine.progress import clock
 from dasknet.engine.rehearsal import rehearse
+from dasknet.guards.memory import PROCESS_BYTES, gigabytes
 from dasknet.job.estimates import NOTHING, Estimate, estimates
 from dasknet.job.file import Job
 from dasknet.job.simulated import simulation
 from dasknet.job.steps import steps_of
-from dasknet.room import PROCESS_BYTES, gigabytes
 
 
 def _table(costs: Mapping[str, Estimate]) -> Iterator[str]:

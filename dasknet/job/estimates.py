@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 
 from dasknet.engine.order import Step
+from dasknet.guards.notes import listening
 from dasknet.job.feeds import expression_of
 from dasknet.job.file import Job
-from dasknet.notes import listening
-from dasknet.readers.annotation import read_annotation
-from dasknet.readers.binding import read_binding
-from dasknet.readers.chip import read_chip_sheet, samples_of_files
-from dasknet.readers.gmt import read_described_sets, read_gene_list
-from dasknet.readers.intervals import read_intervals
-from dasknet.readers.motifs import read_motifs
-from dasknet.readers.samples import read_samples
-from dasknet.source import Source
+from dasknet.readers.chip.intervals import read_intervals
+from dasknet.readers.chip.sheet import read_chip_sheet, samples_of_files
+from dasknet.readers.expression.samples import read_samples
+from dasknet.readers.genes.annotation import read_annotation
+from dasknet.readers.sequence.motifs import read_motifs
+from dasknet.readers.sets.binding import read_binding
+from dasknet.readers.sets.gmt import read_described_sets, read_gene_list
+from dasknet.sources.source import Source
 
 TYPICAL_MODULES = 50
 TYPICAL_PEAKS = 30_000

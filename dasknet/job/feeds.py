@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from dasknet.errors import InputError
+from dasknet.guards.notes import listening
 from dasknet.job.file import Section
-from dasknet.notes import listening
-from dasknet.readers.expression import read_expression
-from dasknet.readers.gmt import read_described_sets
-from dasknet.readers.ontology import is_gaf, read_gaf, read_obo
-from dasknet.readers.samples import read_samples, sample_names
+from dasknet.readers.expression.samples import read_samples, sample_names
+from dasknet.readers.expression.values import read_expression
+from dasknet.readers.sets.gmt import read_described_sets
+from dasknet.readers.sets.ontology import is_gaf, read_gaf, read_obo
 from dasknet.settings.binding import SequenceSettings
 
 

@@ -12,10 +12,10 @@ from pydantic import Field
 
 from dasknet.analyses import ANALYSES
 from dasknet.errors import InputError, suggestion
-from dasknet.readers.text import read_text
+from dasknet.readers.tables.text import read_text
 from dasknet.settings.base import Execution, Location, Settings
 from dasknet.settings.simulate import SimulateSettings
-from dasknet.source import Source, locate
+from dasknet.sources.source import Source, locate
 
 SIMULATE = "simulate"
 LARGEST_BYTES = 1 << 20

@@ -1,6 +1,6 @@
 """Running a job."""
 
-from dasknet import driver
+from dasknet.job import driver
 from dasknet.job.file import Job
 from dasknet.job.simulated import simulate_into
 from dasknet.job.steps import steps_of

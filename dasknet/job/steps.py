@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from dasknet import driver
 from dasknet.analyses import ANALYSES
 from dasknet.engine.order import Step
 from dasknet.engine.run import Run
 from dasknet.errors import InputError
+from dasknet.job import driver
 from dasknet.job.feeds import check_early, fed_values, feeders
 from dasknet.job.file import Job, Section, within
 from dasknet.store.results import Result

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dasknet.arrays import Floats, blocks
+from dasknet.numerics.arrays import Floats, blocks
 
 # Once whitened, the small components still tell genes apart, so the vote uses all of these. The test uses fewer.
 MOST_COMPONENTS = 256

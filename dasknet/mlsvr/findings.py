@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from dasknet.errors import listed
-from dasknet.fdr import SIGNIFICANT
+from dasknet.numerics.fdr import SIGNIFICANT
 
 _MOST_SENTENCES = 12
 RECOVERED = 0.95

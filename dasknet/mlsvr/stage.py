@@ -5,12 +5,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from dasknet import room
-from dasknet.arrays import Floats
 from dasknet.engine.run import Run
-from dasknet.fdr import SIGNIFICANT, q_values
+from dasknet.guards import memory
 from dasknet.mlsvr import findings, tables
-from dasknet.mlsvr.specificity import specificity
+from dasknet.mlsvr.comparisons.specificity import specificity
 from dasknet.mlsvr.tasks.activities import estimate_activities
 from dasknet.mlsvr.tasks.components import find_components
 from dasknet.mlsvr.tasks.cooperation import find_cooperation, fit_all_regulators
@@ -20,6 +18,8 @@ from dasknet.mlsvr.tasks.published import assess_as_published
 from dasknet.mlsvr.tasks.regulators import assess_regulators, find_views
 from dasknet.mlsvr.tasks.selection import Selection, select_genes
 from dasknet.mlsvr.tasks.targets import find_targets
+from dasknet.numerics.arrays import Floats
+from dasknet.numerics.fdr import SIGNIFICANT, q_values
 from dasknet.settings.modules import ModulesSettings
 from dasknet.store.bundle import Bundle
 from dasknet.store.results import Result
@@ -79,7 +79,7 @@ def analyse(run: Run, settings: ModulesSettings) -> Result:
     inputs = load_inputs(run, settings)
     design = inputs.design
     values = inputs.expression.to_numpy()
-    room.require(_COPIES * values.nbytes, f"Holding {settings.expression}", "analyse fewer genes or samples")
+    memory.require(_COPIES * values.nbytes, f"Holding {settings.expression}", "analyse fewer genes or samples")
     levelled = design.levelled(values)
     changes = design.changes(levelled)
     selections = select_genes(inputs, levelled, settings)

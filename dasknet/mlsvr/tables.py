@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_array, hstack
 from scipy.special import ndtr
 
-from dasknet.fdr import q_values
+from dasknet.numerics.fdr import q_values
 
 MEMBER = 0.5
 """A target is an edge at least this probable."""

@@ -4,8 +4,8 @@ from itertools import product
 
 import numpy as np
 
-from dasknet.arrays import Floats, Integers
-from dasknet.compiled import kernel
+from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.compiled import kernel
 
 _ALL = ["".join(word) for word in product("ACGT", repeat=4)]
 _EITHER_STRAND = [min(word, word[::-1].translate(str.maketrans("ACGT", "TGCA"))) for word in _ALL]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dasknet.arrays import Floats, Integers
+from dasknet.numerics.arrays import Floats, Integers
 
 SIMILAR = 0.75
 

@@ -15,8 +15,8 @@ from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from dasknet.arrays import Integers
-from dasknet.compiled import kernel
+from dasknet.numerics.arrays import Integers
+from dasknet.numerics.compiled import kernel
 
 LANES = 64
 WORD = 4

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dasknet.arrays import Floats, Integers
+from dasknet.numerics.arrays import Floats, Integers
 
 STEPS = 20_000
 CORE = 5

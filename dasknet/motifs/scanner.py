@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dasknet.arrays import Array, Flags, Floats, Integers
 from dasknet.motifs.kernel import FAILED, LANES, STRIDE, WORD, WORDS, find_hits
 from dasknet.motifs.matrices import CORE, Matrices
+from dasknet.numerics.arrays import Array, Flags, Floats, Integers
 
 UNKNOWN = 4
 TILE_BASES = 1 << 17

@@ -6,8 +6,8 @@ They have the same sites and are expressed alike whatever the motif, so they are
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Integers
-from dasknet.compiled import kernel
+from dasknet.numerics.arrays import Integers
+from dasknet.numerics.compiled import kernel
 
 WORD = 24
 WORDS_PER_GENE = 40

@@ -9,10 +9,10 @@ import pandas as pd
 
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed
+from dasknet.guards.notes import note
 from dasknet.motifs.tasks.reading import load_motifs
 from dasknet.motifs.tasks.scan import Scan, scan
 from dasknet.motifs.tasks.targets import Targets, find_targets, promoter_composition, promoter_groups
-from dasknet.notes import note
 from dasknet.settings.binding import BindingSettings
 from dasknet.store.bundle import Bundle
 from dasknet.store.results import Result

@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Integers
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed
-from dasknet.network.structure import IMPROBABLE
+from dasknet.guards.notes import note
+from dasknet.network.hubs.targets import Candidates
+from dasknet.network.patterns.structure import IMPROBABLE
 from dasknet.network.summary import Network
-from dasknet.network.targets import Candidates
 from dasknet.network.tasks import drivers, dynamics, inputs
 from dasknet.network.tasks.inputs import TimeCourse
-from dasknet.notes import note
-from dasknet.readers.identifiers import positions
+from dasknet.numerics.arrays import Integers
+from dasknet.readers.genes.identifiers import positions
 from dasknet.settings.network import NetworkSettings
 from dasknet.store.results import Result
 

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Flags, Floats, Integers
 from dasknet.errors import listed
-from dasknet.network import core, structure
-from dasknet.network.patterns import pattern_significance
-from dasknet.streams import stream
+from dasknet.network.patterns import core, structure
+from dasknet.network.patterns.rewiring import pattern_significance
+from dasknet.numerics.arrays import Flags, Floats, Integers
+from dasknet.numerics.streams import stream
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dasknet.arrays import Array, Flags, Floats, Integers
-from dasknet.compiled import kernel
+from dasknet.numerics.arrays import Array, Flags, Floats, Integers
+from dasknet.numerics.compiled import kernel
 from dasknet.peaks.coverage import TILE
 from dasknet.peaks.noise import Noise
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Flags, Floats, Integers
+from dasknet.numerics.arrays import Flags, Floats, Integers
 from dasknet.peaks.background import Background
 from dasknet.peaks.coverage import STEP
 from dasknet.peaks.sweep import APART, enriched_windows, needed_counts

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Flags, Integers
 from dasknet.errors import listed
-from dasknet.notes import note
+from dasknet.guards.notes import note
+from dasknet.numerics.arrays import Flags, Integers
 
 
 def along_genome(intervals: pd.DataFrame, column: str, chromosomes: Sequence[str]) -> Integers:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dasknet.arrays import Array, Integers
-from dasknet.compiled import kernel
+from dasknet.numerics.arrays import Array, Integers
+from dasknet.numerics.compiled import kernel
 
 STEP = 50
 TILE = 10

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dasknet.arrays import Flags, Floats
+from dasknet.numerics.arrays import Flags, Floats
 
 GROUPS = 10
 PRESENT_SHARE = 1 / 3

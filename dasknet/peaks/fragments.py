@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from dasknet.arrays import Floats, Integers
-from dasknet.compiled import kernel
+from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.compiled import kernel
 
 DEFAULT_LENGTH = 200
 LONGEST_LAG = 800

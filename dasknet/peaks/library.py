@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import pdtrc
 
-from dasknet.arrays import Array, Flags, Integers
+from dasknet.numerics.arrays import Array, Flags, Integers
 
 DUPLICATE_LOSS = 0.01
 DISTINCT_LENGTHS = 100

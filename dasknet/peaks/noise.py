@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc, betaln, xlogy
 
-from dasknet.arrays import Array, Floats, Integers
+from dasknet.numerics.arrays import Array, Floats, Integers
 
 UNEVENNESS = (0.2, 0.4)
 """Limits on the SD of the rate over its mean. Beyond the upper one, unevenness cannot be told from weak peaks."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Floats
+from dasknet.numerics.arrays import Floats
 from dasknet.peaks.sweep import LOOSER, PERCENTILES, STRICTER
 
 MOST_INTERVALS = 50

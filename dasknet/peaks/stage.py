@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Floats
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed
-from dasknet.notes import note
+from dasknet.guards.notes import note
+from dasknet.numerics.arrays import Floats
 from dasknet.peaks import depth, optimum
 from dasknet.peaks.consensus import along_genome, find_consensus, named
 from dasknet.peaks.sweep import PERCENTILES
@@ -18,10 +18,10 @@ from dasknet.peaks.tasks import results, sweeping
 from dasknet.peaks.tasks.calling import call_block, count_fragments, find_summits
 from dasknet.peaks.tasks.results import Calls
 from dasknet.peaks.tasks.samples import Filters, load_samples
-from dasknet.readers import chip
-from dasknet.readers.chromosomes import in_natural_order
+from dasknet.readers.chip import sheet as chip
+from dasknet.readers.sequence.chromosomes import in_natural_order
 from dasknet.settings.peaks import PeaksSettings
-from dasknet.source import Source
+from dasknet.sources.source import Source
 from dasknet.store.results import Result
 
 

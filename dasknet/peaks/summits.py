@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from dasknet.arrays import Array, Floats, Integers
-from dasknet.compiled import kernel
+from dasknet.numerics.arrays import Array, Floats, Integers
+from dasknet.numerics.compiled import kernel
 from dasknet.peaks.fragments import smoothed
 
 REACH = 500

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dasknet.arrays import Array, Floats, Integers
-from dasknet.compiled import kernel
+from dasknet.numerics.arrays import Array, Floats, Integers
+from dasknet.numerics.compiled import kernel
 from dasknet.peaks.background import Background
 from dasknet.peaks.coverage import TILE, WIDTHS
 from dasknet.peaks.noise import MOST_NEEDED, Noise

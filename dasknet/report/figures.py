@@ -16,7 +16,7 @@ from dasknet.report.packing import records
 from dasknet.report.reading import Reader
 from dasknet.report.sections import sections
 from dasknet.report.vega import THEME
-from dasknet.source import locate
+from dasknet.sources.source import locate
 from dasknet.store.exports import Writer
 from dasknet.store.files import file_name, replace
 from dasknet.store.study import Study

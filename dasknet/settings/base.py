@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from dasknet.errors import InputError, suggestion
-from dasknet.source import Source, locate
+from dasknet.sources.source import Source, locate
 
 
 def base_folder(info: ValidationInfo) -> str:

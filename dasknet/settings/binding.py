@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, model_validator
 
 from dasknet.settings.base import AnalysisSettings, Input, Settings, option, to_source
-from dasknet.source import Source
+from dasknet.sources.source import Source
 
 
 def _to_motifs(value: Any, info: ValidationInfo) -> Source | str:

@@ -8,7 +8,7 @@ from dasknet.errors import InputError
 from dasknet.settings.base import Input, option, to_list
 from dasknet.settings.binding import SequenceSettings
 from dasknet.settings.expression import ExpressionSettings
-from dasknet.source import Source
+from dasknet.sources.source import Source
 
 COMPOSITION = "promoter_composition.tsv"
 Thresholds = Annotated[tuple[Annotated[float, Field(gt=0, le=1)], ...], BeforeValidator(to_list), Field(min_length=1)]

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from dasknet.streams import stream
+from dasknet.numerics.streams import stream
 
 LOG_HAZARD = 1.0
 """For each SD of the risk that the prognostic genes follow."""

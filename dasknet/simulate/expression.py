@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Floats
+from dasknet.numerics.arrays import Floats
+from dasknet.numerics.streams import stream
 from dasknet.store.tsv import write_tsv
-from dasknet.streams import stream
 
 SATURATION = 2.0
 _HIDDEN_FACTORS = 5

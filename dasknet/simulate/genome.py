@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from xopen import xopen
 
-from dasknet.arrays import Floats, Integers
 from dasknet.motifs.matrices import background
+from dasknet.numerics.arrays import Floats, Integers
 
 LETTERS = np.frombuffer(b"ACGTN", np.uint8)
 LINE = 60

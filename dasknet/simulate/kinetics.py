@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Flags, Floats, Integers
+from dasknet.numerics.arrays import Flags, Floats, Integers
 
 ROOT_MOTIF = 0.5
 """The share of peaks that hold the root's motif."""

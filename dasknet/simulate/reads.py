@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from dasknet.arrays import Floats, Integers
-from dasknet.streams import stream
+from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.streams import stream
 
 READ_LENGTH = 50
 EDGE = 2000

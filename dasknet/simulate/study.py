@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from dasknet import limits
 from dasknet.errors import InputError
+from dasknet.guards import limits
 from dasknet.settings.simulate import SimulateSettings
 from dasknet.simulate.cohort import write_cohort, write_gene_sets
 from dasknet.simulate.expression import simulate_expression

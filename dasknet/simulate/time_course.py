@@ -6,14 +6,14 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Floats, Integers
 from dasknet.errors import InputError
 from dasknet.motifs.regions import GENOME_WIDE
-from dasknet.network.dynamics import scaled
+from dasknet.network.model.dynamics import scaled
+from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.streams import stream
 from dasknet.simulate.genome import Genome, random_motif, simulate_genome, write_motifs
 from dasknet.simulate.kinetics import Sites, plan_sites, respond
 from dasknet.simulate.reads import Chromatin, single_reads, write_bed
-from dasknet.streams import stream
 
 ROOT = "ROOT"
 DECOYS = 12

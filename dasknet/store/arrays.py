@@ -14,7 +14,7 @@ import google_crc32c
 import numpy as np
 from numcodecs import VLenUTF8, Zstd
 
-from dasknet.arrays import Array
+from dasknet.numerics.arrays import Array
 from dasknet.store.files import read_files
 
 if TYPE_CHECKING:

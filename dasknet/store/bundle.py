@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 from upath import UPath
 
-from dasknet.arrays import Array
 from dasknet.errors import RunError
-from dasknet.source import locate
+from dasknet.numerics.arrays import Array
+from dasknet.sources.source import locate
 from dasknet.store.arrays import Layout, Unreadable, checksum, read_array, verify_arrays, write_array
 from dasknet.store.files import is_remote, read_files, remove, write_files
 

@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from upath import UPath
 
-from dasknet.source import locate
+from dasknet.sources.source import locate
 
 PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial.*")
 """The name of a file that is still being written."""

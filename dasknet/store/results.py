@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from dasknet.source import frame_digest
+from dasknet.sources.source import frame_digest
 from dasknet.store.bundle import Bundle, Damaged, Matrix
 from dasknet.store.exports import EXPORTS, Exports
 from dasknet.store.files import is_remote

@@ -11,8 +11,8 @@ import pandas as pd
 from upath import UPath
 
 from dasknet.errors import InputError, suggestion
-from dasknet.notes import note
-from dasknet.source import locate, reaching
+from dasknet.guards.notes import note
+from dasknet.sources.source import locate, reaching
 from dasknet.store.bundle import Bundle, read_group, read_records, write_group
 from dasknet.store.files import PARTIAL, names_in, remove
 from dasknet.store.lock import locked

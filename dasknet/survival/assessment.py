@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
 
-from dasknet.arrays import Floats, Integers
-from dasknet.rows import Rows, Schema
-from dasknet.streams import stream
+from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.rows import Rows, Schema
+from dasknet.numerics.streams import stream
 from dasknet.survival.association import association
 from dasknet.survival.cox import fit_cox
 from dasknet.survival.follow_up import FollowUp

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from dasknet.arrays import Integers
+from dasknet.numerics.arrays import Integers
 
 RANDOM_TABLES = 9999
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from dasknet.arrays import Floats
+from dasknet.numerics.arrays import Floats
 from dasknet.survival.follow_up import FollowUp
 from dasknet.survival.kaplan_meier import Z_95
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from dasknet.errors import listed
-from dasknet.fdr import SIGNIFICANT
+from dasknet.numerics.fdr import SIGNIFICANT
 
 DESCRIBED = 3
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dasknet.arrays import Array, Flags, Floats, Integers
+from dasknet.numerics.arrays import Array, Flags, Floats, Integers
 
 
 @dataclass(frozen=True)

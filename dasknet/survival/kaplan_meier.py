@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from dasknet.arrays import Array
+from dasknet.numerics.arrays import Array
 from dasknet.survival.follow_up import FollowUp
 
 Z_95 = float(ndtri(0.975))

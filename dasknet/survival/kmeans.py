@@ -7,8 +7,8 @@ Gram matrix: a centre is then held as its similarity to every patient, and no fu
 
 import numpy as np
 
-from dasknet.arrays import Floats, Integers
-from dasknet.compiled import vector_kernel
+from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.compiled import vector_kernel
 
 STARTS = 10
 MOST_ITERATIONS = 300

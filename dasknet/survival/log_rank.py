@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from dasknet.arrays import Floats, Integers
+from dasknet.numerics.arrays import Floats, Integers
 from dasknet.survival.follow_up import FollowUp
 
 

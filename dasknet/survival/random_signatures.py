@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from dasknet.arrays import Floats
-from dasknet.streams import stream
+from dasknet.numerics.arrays import Floats
+from dasknet.numerics.streams import stream
 from dasknet.survival.follow_up import FollowUp
 from dasknet.survival.kmeans import STARTS, patient_groups
 from dasknet.survival.log_rank import log_rank

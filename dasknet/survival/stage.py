@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Floats, blocks
 from dasknet.engine.run import Run
 from dasknet.errors import InputError
-from dasknet.fdr import q_values
-from dasknet.notes import note
-from dasknet.readers.clinical import read_clinical
-from dasknet.readers.signatures import chosen_modules, locate_genes
-from dasknet.rows import gather
+from dasknet.guards.notes import note
+from dasknet.numerics.arrays import Floats, blocks
+from dasknet.numerics.fdr import q_values
+from dasknet.numerics.rows import gather
+from dasknet.numerics.signatures import number_modules
+from dasknet.readers.cohorts.clinical import read_clinical
+from dasknet.readers.sets.signatures import chosen_modules, locate_genes
 from dasknet.settings.survival import SurvivalSettings
-from dasknet.signatures import number_modules
 from dasknet.store.bundle import Bundle
 from dasknet.store.results import Result
 from dasknet.survival.assessment import TABLES

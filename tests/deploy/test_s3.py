@@ -18,7 +18,7 @@ from dasknet import InputError
 from dasknet.engine.order import Step
 from dasknet.engine.threads import in_background
 from dasknet.simulate.expression import simulate_expression
-from dasknet.source import Source, locate
+from dasknet.sources.source import Source, locate
 from dasknet.store import lock
 from dasknet.store.bundle import Bundle
 from dasknet.store.status import cancel, read_log, read_status

@@ -233,7 +233,9 @@ def test_a_read_only_install_runs_and_prints_only_its_own_lines(tmp_path, out, w
     site = tmp_path / "site"
     for package in (Path(dasknet.__file__).parent, Path(__file__).parents[1]):
         shutil.copytree(package, site / package.name, ignore=shutil.ignore_patterns("__pycache__"))
-    (site / "doubling.py").write_text("from dasknet.compiled import kernel\n@kernel\ndef double(x): return 2 * x")
+    (site / "doubling.py").write_text(
+        "from dasknet.numerics.compiled import kernel\n@kernel\ndef double(x): return 2 * x"
+    )
     for folder in [site, *filter(Path.is_dir, site.rglob("*"))]:
         (folder / "__pycache__").touch()
     before = sorted(site.rglob("*"))

@@ -11,9 +11,9 @@ from dasknet import InputError, RunError, open_study
 from dasknet.engine.lifetime import open_session
 from dasknet.engine.order import Step
 from dasknet.engine.task import task
+from dasknet.numerics.streams import stream
 from dasknet.settings.base import Execution
 from dasknet.store.results import Result
-from dasknet.streams import stream
 from tests.engine import toy
 from tests.engine.toy import ToySettings, outputs, run_steps, run_toy
 

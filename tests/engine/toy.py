@@ -13,15 +13,16 @@ from uuid import uuid4
 import numpy as np
 import pandas as pd
 
-from dasknet import InputError, cli, driver
+from dasknet import InputError, cli
 from dasknet.analyses import ANALYSES
-from dasknet.arrays import blocks
 from dasknet.engine.order import Step
 from dasknet.engine.task import task
-from dasknet.notes import note
+from dasknet.guards.notes import note
+from dasknet.job import driver
+from dasknet.numerics.arrays import blocks
+from dasknet.numerics.streams import stream
 from dasknet.settings.base import AnalysisSettings, Execution, Input
 from dasknet.store.results import Result
-from dasknet.streams import stream
 
 
 class ToySettings(AnalysisSettings):

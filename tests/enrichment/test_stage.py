@@ -5,9 +5,9 @@ from scipy import stats
 
 import dasknet
 from dasknet import InputError
-from dasknet.readers.gmt import read_gmt
+from dasknet.readers.sets.gmt import read_gmt
 from dasknet.simulate.cohort import write_gene_sets
-from dasknet.source import Source
+from dasknet.sources.source import Source
 from tests.readers.test_ontology import gaf_line
 from tests.studies import publish_tables
 

@@ -8,8 +8,8 @@ import pytest
 
 from dasknet import InputError
 from dasknet.export import workbook
-from dasknet.readers.gmt import read_gmt
-from dasknet.source import Source
+from dasknet.readers.sets.gmt import read_gmt
+from dasknet.sources.source import Source
 from tests.studies import publish_tables
 
 NAMES = ["=SUM(A1)", '<script>"&', "../x", "RXRA::VDR", "SEPT2", "007", "<r>a</r>", "http://x.org", "β{}"]

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ndtr
 
-from dasknet.mlsvr.activities import RIDGE, activities
+from dasknet.mlsvr.activities.ridge import RIDGE, activities
 
 
 def planted(genes, samples, regulators, density=0.05, seed=0):

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.sparse import csc_array
 
-from dasknet.mlsvr.cooperation import grow, residuals
+from dasknet.mlsvr.regulators.cooperation import grow, residuals
 
 
 def search(seed, together=0.0):

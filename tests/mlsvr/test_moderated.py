@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import kstest, ttest_ind
 
-from dasknet.mlsvr.moderated import contrast_p_values, moderate
+from dasknet.numerics.moderated import contrast_p_values, moderate
 
 
 def two_groups(values, first):

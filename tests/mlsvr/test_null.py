@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 from sklearn.cluster import KMeans
 
-from dasknet.mlsvr import null, stopping
-from dasknet.mlsvr.levels import cluster
-from dasknet.mlsvr.permutation import OBSERVED, draw
+from dasknet.mlsvr.regulators import null, stopping
+from dasknet.mlsvr.regulators.levels import cluster
+from dasknet.mlsvr.regulators.permutation import OBSERVED, draw
 
 
 def drawn(regulator, replicate):

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize_scalar
 from sklearn.svm import LinearSVR
 
-from dasknet.mlsvr import reference
-from dasknet.mlsvr.svr import TOLERANCE, svr
-from dasknet.mlsvr.two_stage import room_for, two_stage
+from dasknet.mlsvr.regulators import reference
+from dasknet.mlsvr.regulators.svr import TOLERANCE, svr
+from dasknet.mlsvr.regulators.two_stage import room_for, two_stage
 
 
 @st.composite

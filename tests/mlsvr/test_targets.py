@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from dasknet import find_modules
-from dasknet.mlsvr.activities import activities
+from dasknet.mlsvr.activities.ridge import activities
 from dasknet.mlsvr.tasks import activities as activity_tasks
 from dasknet.mlsvr.tasks import votes as vote_tasks
 from dasknet.simulate.expression import simulate_expression

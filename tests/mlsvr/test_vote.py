@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csc_array
 
-from dasknet.mlsvr import ballots
 from dasknet.mlsvr.components import components
-from dasknet.mlsvr.probabilities import ranks
-from dasknet.mlsvr.similarity import NEIGHBOURS, gene_space, popularity
-from dasknet.mlsvr.vote import Electorate, Voters, binding_sites, neighbour_vote
+from dasknet.mlsvr.targets import ballots
+from dasknet.mlsvr.targets.probabilities import ranks
+from dasknet.mlsvr.targets.similarity import NEIGHBOURS, gene_space, popularity
+from dasknet.mlsvr.targets.vote import Electorate, Voters, binding_sites, neighbour_vote
 
 
 def clustered(genes, samples, seed=0):

@@ -1,7 +1,7 @@
 import numpy as np
 
 from dasknet.motifs.families import families, similarities
-from dasknet.readers.motifs import read_motifs
+from dasknet.readers.sequence.motifs import read_motifs
 from dasknet.simulate.genome import random_motif
 
 

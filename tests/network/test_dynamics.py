@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
-from dasknet.network import published
-from dasknet.network.course import Points
-from dasknet.network.drivers import interpolation
-from dasknet.network.dynamics import Genes, Posterior, scaled
-from dasknet.network.kinetics import PERSISTENCE, RATIOS, Kinetics, half_lives, response
-from dasknet.network.priors import Evidence, Prior, shapes
+from dasknet.network.model import published
+from dasknet.network.model.course import Points
+from dasknet.network.model.drivers import interpolation
+from dasknet.network.model.dynamics import Genes, Posterior, scaled
+from dasknet.network.model.kinetics import PERSISTENCE, RATIOS, Kinetics, half_lives, response
+from dasknet.network.model.priors import Evidence, Prior, shapes
 
 POINTS = Points(np.zeros(5, int), np.array([0.0, 1, 3, 6, 12]), np.array([2.0, 3, 3, 1, 2]))
 

@@ -4,7 +4,7 @@ import pytest
 from scipy.sparse import csr_array
 from statsmodels.stats.contingency_tables import StratifiedTable
 
-from dasknet.network import hubs
+from dasknet.network.hubs import families as hubs
 
 
 @pytest.fixture(scope="module")

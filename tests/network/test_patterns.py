@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.stats import pearsonr
 
-from dasknet.network import structure
-from dasknet.network.core import LARGEST, find_modules
-from dasknet.network.patterns import KINDS, _count_and_rewire, count_patterns, pattern_significance
+from dasknet.network.patterns import structure
+from dasknet.network.patterns.core import LARGEST, find_modules
+from dasknet.network.patterns.rewiring import KINDS, _count_and_rewire, count_patterns, pattern_significance
 
 NETWORKS = arrays(np.int8, (6, 6), elements=st.sampled_from([0, 0, 1, -1]), fill=st.nothing())
 SHAPES = {

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dasknet.network.replicates import noise_prior, profiles
-from dasknet.readers.samples import read_samples
-from dasknet.source import Source
+from dasknet.network.model.replicates import noise_prior, profiles
+from dasknet.readers.expression.samples import read_samples
+from dasknet.sources.source import Source
 
 
 def profile(values, **columns):

@@ -1,7 +1,7 @@
 import pytest
 
-from dasknet.notes import listening
-from dasknet.source import Source
+from dasknet.guards.notes import listening
+from dasknet.sources.source import Source
 
 
 @pytest.fixture(scope="session")

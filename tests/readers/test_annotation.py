@@ -6,10 +6,10 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from dasknet.errors import InputError
-from dasknet.notes import listening
-from dasknet.readers import gff
-from dasknet.readers.annotation import check_build, read_annotation
-from dasknet.source import Source
+from dasknet.guards.notes import listening
+from dasknet.readers.genes import gff
+from dasknet.readers.genes.annotation import check_build, read_annotation
+from dasknet.sources.source import Source
 
 
 def feature(kind, attributes, start="{first}", end="{end}"):

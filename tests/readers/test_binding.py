@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet import InputError
-from dasknet.readers.binding import P_VALUE_CAP, P_VALUE_OFFSET, read_binding
-from dasknet.source import Source
+from dasknet.readers.sets.binding import P_VALUE_CAP, P_VALUE_OFFSET, read_binding
+from dasknet.sources.source import Source
 
 
 def pairs_of(binding):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from dasknet import InputError
-from dasknet.readers import chip
-from dasknet.source import Source
+from dasknet.readers.chip import sheet as chip
+from dasknet.sources.source import Source
 
 
 @pytest.fixture

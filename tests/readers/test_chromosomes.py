@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 
 from dasknet import InputError
-from dasknet.readers import chromosomes
-from dasknet.readers.intervals import read_intervals
-from dasknet.source import Source
+from dasknet.readers.chip.intervals import read_intervals
+from dasknet.readers.sequence import chromosomes
+from dasknet.sources.source import Source
 
 A, B = Source("a.bam"), Source("b.bed")
 

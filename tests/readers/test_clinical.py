@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet import InputError
-from dasknet.notes import listening
-from dasknet.readers.clinical import read_clinical
-from dasknet.source import Source
+from dasknet.guards.notes import listening
+from dasknet.readers.cohorts.clinical import read_clinical
+from dasknet.sources.source import Source
 
 COHORT = Source("cohort.tsv")
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet import InputError
-from dasknet.readers.expression import read_expression
-from dasknet.source import Source
+from dasknet.readers.expression.values import read_expression
+from dasknet.sources.source import Source
 
 random = np.random.default_rng(0)
 LEVELS = random.normal(7, 2, (400, 1))

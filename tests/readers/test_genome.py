@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet.errors import InputError
-from dasknet.readers import genome
-from dasknet.readers.genome import read_regions, read_sequences
+from dasknet.readers.sequence import genome
+from dasknet.readers.sequence.genome import read_regions, read_sequences
 from dasknet.simulate.genome import LETTERS
-from dasknet.source import Source
+from dasknet.sources.source import Source
 
 CHROMOSOMES = {"chr1": "ACGTacgtNNRYacgtTTGA" * 5, "chr2": "GGATCCnnAT" * 7 + "C", "chrM": "TTGCA" * 4}
 REGIONS = [("chr2", 60, 80), ("1", 3, 47), ("chr9", 0, 3), ("MT", 0, 20), ("chr1", 5, 5), ("chr1", 0, 100)]

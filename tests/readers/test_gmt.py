@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet import InputError
-from dasknet.readers.gmt import read_gene_list, read_gmt
-from dasknet.source import Source
+from dasknet.readers.sets.gmt import read_gene_list, read_gmt
+from dasknet.sources.source import Source
 
 word = st.text("ABc12:", min_size=1, max_size=5) | st.just("nan")
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet import InputError
-from dasknet.readers.identifiers import match_genes, match_samples, positions
+from dasknet.readers.genes.identifiers import match_genes, match_samples, positions
 
 
 def test_each_rule_only_where_unambiguous():

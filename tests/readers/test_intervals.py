@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet import InputError
-from dasknet.readers.intervals import read_intervals
-from dasknet.source import Source
+from dasknet.readers.chip.intervals import read_intervals
+from dasknet.sources.source import Source
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet import InputError
-from dasknet.readers import delimited
-from dasknet.readers.matrix import read_matrix
-from dasknet.source import Source
+from dasknet.readers.tables import delimited
+from dasknet.readers.tables.matrix import read_matrix
+from dasknet.sources.source import Source
 
 
 def planted(genes, samples=3, seed=0):

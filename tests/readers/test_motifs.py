@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dasknet.errors import InputError
+from dasknet.guards.notes import listening
 from dasknet.motifs.matrices import prepare
 from dasknet.motifs.scanner import Scanner
-from dasknet.notes import listening
-from dasknet.readers.motifs import read_motifs
+from dasknet.readers.sequence.motifs import read_motifs
 from dasknet.simulate.genome import random_bases, random_motif
-from dasknet.source import Source
+from dasknet.sources.source import Source
 
 
 def lines(rows, labels=None, after="", between="\t"):

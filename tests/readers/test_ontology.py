@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet import InputError
-from dasknet.readers.ontology import is_gaf, read_gaf, read_obo
-from dasknet.source import Source
+from dasknet.readers.sets.ontology import is_gaf, read_gaf, read_obo
+from dasknet.sources.source import Source
 
 words = st.text("abcXYZ019,'()-", min_size=1, max_size=8)
 

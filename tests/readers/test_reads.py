@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet import InputError
-from dasknet.readers import alignments, read_lines
-from dasknet.readers.reads import ReadFile
-from dasknet.source import Source
+from dasknet.readers.chip import alignments, read_lines
+from dasknet.readers.chip.reads import ReadFile
+from dasknet.sources.source import Source
 
 HEADER = {"SQ": [{"SN": "chr1", "LN": 10**6}, {"SN": "chr2", "LN": 10**6}]}
 TWO_READS = [("chr1", 100000, 100036, "+"), ("chr2", 5, 41, "-")]

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet import InputError
-from dasknet.readers.samples import read_samples
-from dasknet.readers.times import parse_times
-from dasknet.source import Source
+from dasknet.readers.expression.samples import read_samples
+from dasknet.readers.tables.times import parse_times
+from dasknet.sources.source import Source
 
 UNITS = {"min": 1, " minutes": 1, "h": 60, " H": 60, "hrs": 60, " d": 1440}
 

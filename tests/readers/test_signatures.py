@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from dasknet import InputError
-from dasknet.readers.signatures import locate_genes, read_signatures
-from dasknet.source import Source
+from dasknet.readers.sets.signatures import locate_genes, read_signatures
+from dasknet.sources.source import Source
 
 
 def test_a_table_keeps_its_conditions_and_times(tmp_path):

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet import InputError
-from dasknet.readers.table import find_column, numbers, read_table
-from dasknet.source import Source
+from dasknet.readers.tables.table import find_column, numbers, read_table
+from dasknet.sources.source import Source
 from dasknet.store.tsv import write_tsv
 
 CLEAN = [["s1", "wild type", "0"], ["s2", "müller, 37 °C", "1.5"], ["s3", "ko", "12"]]

@@ -11,11 +11,11 @@ from scipy import sparse
 from dasknet.engine.task import Output, task
 from dasknet.enrichment.ontology import incidence, propagate
 from dasknet.errors import InputError, listed
-from dasknet.notes import note
-from dasknet.readers.gmt import read_described_sets
-from dasknet.readers.identifiers import note_dates
-from dasknet.readers.ontology import Ontology, is_gaf, read_gaf, read_obo
-from dasknet.source import Source
+from dasknet.guards.notes import note
+from dasknet.readers.genes.identifiers import note_dates
+from dasknet.readers.sets.gmt import read_described_sets
+from dasknet.readers.sets.ontology import Ontology, is_gaf, read_gaf, read_obo
+from dasknet.sources.source import Source
 from dasknet.store.bundle import Bundle
 
 DIMENSIONS: dict[str, Any] = {"genes": ("gene",), "starts": ("gene_bound",), "member_of": ("membership",)}

@@ -6,7 +6,7 @@ from dasknet.engine.task import Output, task
 from dasknet.enrichment.over_representation import Enrichment, Terms
 from dasknet.enrichment.tables import TABLES, tabulate
 from dasknet.enrichment.tasks.gene_sets import load_sets
-from dasknet.rows import gather
+from dasknet.numerics.rows import gather
 from dasknet.store.bundle import Bundle
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import blocks
 from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
-from dasknet.mlsvr.activities import JointFit, correlations, fit_samples, independent_samples, joint_fit, tempered
+from dasknet.guards.notes import note
+from dasknet.mlsvr.activities.ridge import JointFit, correlations, fit_samples, independent_samples, joint_fit, tempered
 from dasknet.mlsvr.tasks.inputs import stored_binding
-from dasknet.notes import note
+from dasknet.numerics.arrays import blocks
 from dasknet.store.bundle import Bundle
 
 MOST_REGULATORS_TOGETHER = 4000

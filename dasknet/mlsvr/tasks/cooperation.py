@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Array, Floats, blocks
 from dasknet.engine.run import Run
 from dasknet.engine.shared import shared
 from dasknet.engine.task import Output, task
-from dasknet.fdr import q_values
-from dasknet.mlsvr import cooperation
-from dasknet.mlsvr.levels import VIEWS
+from dasknet.mlsvr.regulators import cooperation
+from dasknet.mlsvr.regulators.levels import VIEWS
 from dasknet.mlsvr.tasks.activities import correlate_regulators
 from dasknet.mlsvr.tasks.inputs import stored_binding
+from dasknet.numerics.arrays import Array, Floats, blocks
+from dasknet.numerics.fdr import q_values
+from dasknet.numerics.streams import stream
 from dasknet.store.bundle import Bundle
-from dasknet.streams import stream
 
 MOST_CANDIDATES = 40
 COLUMNS = {"start": "str", "regulators": "str", "size": int, "n_genes": int, "statistic": float, "p_value": float}

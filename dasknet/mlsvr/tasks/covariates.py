@@ -6,10 +6,10 @@ import pandas as pd
 from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
 from dasknet.errors import InputError
-from dasknet.notes import note
-from dasknet.readers.identifiers import Aliases, match_genes
-from dasknet.readers.matrix import read_matrix
-from dasknet.source import Source
+from dasknet.guards.notes import note
+from dasknet.readers.genes.identifiers import Aliases, match_genes
+from dasknet.readers.tables.matrix import read_matrix
+from dasknet.sources.source import Source
 from dasknet.store.bundle import Bundle, Matrix
 
 GENES_PER_COVARIATE = 10

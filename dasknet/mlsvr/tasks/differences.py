@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from dasknet.arrays import Flags, Floats
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed
-from dasknet.fdr import SIGNIFICANT, q_values
-from dasknet.mlsvr.design import Design
-from dasknet.mlsvr.moderated import contrast_p_values
+from dasknet.guards.notes import note
+from dasknet.mlsvr.comparisons.design import Design
 from dasknet.mlsvr.tasks.activities import estimate_activities
 from dasknet.mlsvr.tasks.inputs import Inputs, store_profiles
-from dasknet.notes import note
+from dasknet.numerics.arrays import Flags, Floats
+from dasknet.numerics.fdr import SIGNIFICANT, q_values
+from dasknet.numerics.moderated import contrast_p_values
 
 
 def _p_values(design: Design, levelled: Floats, weights: Floats) -> Floats:

@@ -6,23 +6,23 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array
 
-from dasknet.arrays import Flags, Floats, Integers
 from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
 from dasknet.errors import InputError, listed
-from dasknet.mlsvr.design import Design
-from dasknet.mlsvr.similarity import popularity
+from dasknet.guards.notes import note
+from dasknet.mlsvr.comparisons.design import Design
+from dasknet.mlsvr.targets.similarity import popularity
 from dasknet.mlsvr.tasks.covariates import read_covariates, store_covariates
 from dasknet.mlsvr.tasks.sequence import scan_for_binding, scanned_aliases, scanned_binding
-from dasknet.notes import note
-from dasknet.readers.binding import Binding, read_binding
-from dasknet.readers.expression import read_expression
-from dasknet.readers.identifiers import Aliases, match_genes, positions
-from dasknet.readers.samples import read_samples, sample_names
+from dasknet.numerics.arrays import Flags, Floats, Integers
+from dasknet.numerics.streams import stream
+from dasknet.readers.expression.samples import read_samples, sample_names
+from dasknet.readers.expression.values import read_expression
+from dasknet.readers.genes.identifiers import Aliases, match_genes, positions
+from dasknet.readers.sets.binding import Binding, read_binding
 from dasknet.settings.modules import ModulesSettings
-from dasknet.source import Source
+from dasknet.sources.source import Source
 from dasknet.store.bundle import Bundle, Matrix
-from dasknet.streams import stream
 
 FEWEST_GENES = 20
 

@@ -5,12 +5,12 @@ import pandas as pd
 
 from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
-from dasknet.mlsvr import published
 from dasknet.mlsvr.components import components
+from dasknet.mlsvr.published import method as published
 from dasknet.mlsvr.tasks.inputs import Inputs, stored_binding
+from dasknet.numerics.streams import stream
 from dasknet.settings.modules import ModulesSettings
 from dasknet.store.bundle import Bundle
-from dasknet.streams import stream
 
 _COMPONENTS = 128
 

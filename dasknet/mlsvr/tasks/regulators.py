@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Integers, batches, blocks
 from dasknet.engine.run import Run
 from dasknet.engine.shared import Shared, shared
 from dasknet.engine.task import Output, task
-from dasknet.fdr import SIGNIFICANT
-from dasknet.mlsvr import null, stopping
 from dasknet.mlsvr.components import unexplained
-from dasknet.mlsvr.levels import VIEWS, cluster, ladder
+from dasknet.mlsvr.regulators import null, stopping
+from dasknet.mlsvr.regulators.levels import VIEWS, cluster, ladder
 from dasknet.mlsvr.tasks.inputs import Inputs, stored_binding
+from dasknet.numerics.arrays import Integers, batches, blocks
+from dasknet.numerics.fdr import SIGNIFICANT
+from dasknet.numerics.streams import stream, stream_key
 from dasknet.store.bundle import Bundle, joined
-from dasknet.streams import stream, stream_key
 
 _GENE_REPLICATES_PER_TASK = 3_000_000
 _BATCH = 100

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dasknet.arrays import Flags, Floats
 from dasknet.errors import InputError, listed
+from dasknet.guards.notes import note
 from dasknet.mlsvr.tasks.differences import changed_genes
 from dasknet.mlsvr.tasks.inputs import Inputs
-from dasknet.notes import note
-from dasknet.readers.gmt import read_gene_list
-from dasknet.readers.identifiers import match_genes
+from dasknet.numerics.arrays import Flags, Floats
+from dasknet.readers.genes.identifiers import match_genes
+from dasknet.readers.sets.gmt import read_gene_list
 from dasknet.settings.modules import ModulesSettings
 
 FEWEST_CHOSEN = 5

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from dasknet.engine.run import Run
-from dasknet.readers.binding import Binding
-from dasknet.readers.identifiers import Aliases
+from dasknet.readers.genes.identifiers import Aliases
+from dasknet.readers.sets.binding import Binding
 from dasknet.settings.binding import BindingSettings, SequenceSettings
 from dasknet.store.bundle import Bundle, Matrix
 

@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from dasknet import room
 from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
-from dasknet.mlsvr import targets
-from dasknet.mlsvr.probabilities import Curves, fit_curves, ranks
+from dasknet.guards import memory
 from dasknet.mlsvr.tables import MEMBER
+from dasknet.mlsvr.targets import edges as targets
+from dasknet.mlsvr.targets.probabilities import Curves, fit_curves, ranks
+from dasknet.mlsvr.targets.vote import Votes, binding_sites
 from dasknet.mlsvr.tasks.inputs import stored_binding
 from dasknet.mlsvr.tasks.votes import edges_bytes, vote
-from dasknet.mlsvr.vote import Votes, binding_sites
 from dasknet.store.bundle import Bundle, joined
 
 _CURVE = ("regulator", "bin")
@@ -79,7 +79,7 @@ def find_targets(
     )
 
     size = _DRIVER_COPIES * sum(part.nbytes for part in listed)
-    room.require(size, "The table of edges", "raise --min-probability")
+    memory.require(size, "The table of edges", "raise --min-probability")
     sources, ends = joined(listed, "pairs").T
     names = {"source": pd.Categorical.from_codes(sources, regulators), "target": pd.Categorical.from_codes(ends, genes)}
     values = dict(zip(("weight", "probability", "votes", "prior"), joined(listed, "values").T, strict=True))

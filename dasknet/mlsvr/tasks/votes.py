@@ -5,18 +5,18 @@ from functools import partial
 
 import numpy as np
 
-from dasknet.arrays import Integers, batches, blocks
 from dasknet.engine.run import Run
 from dasknet.engine.shared import Shared, shared
 from dasknet.engine.task import Output, task
-from dasknet.mlsvr import targets
-from dasknet.mlsvr.probabilities import bound_counts, ranks
-from dasknet.mlsvr.similarity import Space, directions, response, surroundings
+from dasknet.mlsvr.targets import edges as targets
+from dasknet.mlsvr.targets.probabilities import bound_counts, ranks
+from dasknet.mlsvr.targets.similarity import Space, directions, response, surroundings
+from dasknet.mlsvr.targets.vote import MOST_VOTERS, Electorate, Neighbourhoods, Voters, binding_sites, weighed_voters
+from dasknet.mlsvr.targets.vote_settings import OPPOSING, POWERS, Trial
 from dasknet.mlsvr.tasks.inputs import stored_binding
-from dasknet.mlsvr.vote import MOST_VOTERS, Electorate, Neighbourhoods, Voters, binding_sites, weighed_voters
-from dasknet.mlsvr.vote_settings import OPPOSING, POWERS, Trial
+from dasknet.numerics.arrays import Integers, batches, blocks
+from dasknet.numerics.streams import stream
 from dasknet.store.bundle import Bundle, joined
-from dasknet.streams import stream
 
 # Every worker that takes a task of a stage first loads all genes' directions, so the tasks are long.
 _PRODUCTS_PER_TASK = 60_000_000_000

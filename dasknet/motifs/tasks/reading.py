@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Floats, Integers, blocks
 from dasknet.engine.task import Output, task
 from dasknet.motifs.families import families
 from dasknet.motifs.scanner import UNKNOWN
-from dasknet.readers.annotation import read_annotation
-from dasknet.readers.genome import read_regions, read_sequences
-from dasknet.readers.motifs import read_motifs
-from dasknet.source import Source
+from dasknet.numerics.arrays import Floats, Integers, blocks
+from dasknet.readers.genes.annotation import read_annotation
+from dasknet.readers.sequence.genome import read_regions, read_sequences
+from dasknet.readers.sequence.motifs import read_motifs
+from dasknet.sources.source import Source
 from dasknet.store.bundle import Bundle
 
 LONGEST_PROMOTER = 200_000

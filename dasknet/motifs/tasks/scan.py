@@ -11,17 +11,17 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from dasknet import limits
-from dasknet.arrays import Floats, Integers
 from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
 from dasknet.errors import InputError, listed
+from dasknet.guards import limits
+from dasknet.guards.notes import note
 from dasknet.motifs.matrices import Matrices, prepare
 from dasknet.motifs.scanner import Scanner, Sites, cut, strengths
 from dasknet.motifs.tasks.reading import frequencies_of, group_motifs, load_regions
-from dasknet.notes import note
+from dasknet.numerics.arrays import Floats, Integers
 from dasknet.settings.binding import Scoring
-from dasknet.source import Source
+from dasknet.sources.source import Source
 from dasknet.store.bundle import Bundle, joined
 
 BLOCK_WORK = 5_000_000_000

@@ -7,21 +7,21 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from dasknet.arrays import Integers
 from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
 from dasknet.errors import InputError, listed
+from dasknet.guards.notes import note
 from dasknet.motifs.composition import WORDS, word_counts
 from dasknet.motifs.regions import link_regions, main_starts, merged, promoters, regulatory_reach
 from dasknet.motifs.sharing import group_numbers, sharing_words
 from dasknet.motifs.tasks.reading import load_annotation, load_promoters
 from dasknet.motifs.tasks.scan import Sequences, cut_regions
-from dasknet.notes import note
-from dasknet.readers.annotation import check_build
-from dasknet.readers.chromosomes import in_natural_order, match_chromosomes, on_genome, same_chromosomes
-from dasknet.readers.intervals import read_intervals
+from dasknet.numerics.arrays import Integers
+from dasknet.readers.chip.intervals import read_intervals
+from dasknet.readers.genes.annotation import check_build
+from dasknet.readers.sequence.chromosomes import in_natural_order, match_chromosomes, on_genome, same_chromosomes
 from dasknet.settings.binding import SequenceSettings
-from dasknet.source import Source
+from dasknet.sources.source import Source
 from dasknet.store.bundle import Bundle
 
 _POSITION = ["chrom", "start", "end"]

@@ -6,21 +6,21 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from dasknet.arrays import Flags
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed, suggestion
+from dasknet.guards.notes import note
 from dasknet.motifs.regions import link_regions, regulatory_reach
 from dasknet.motifs.tasks.reading import load_annotation, load_motifs
-from dasknet.network import targets
-from dasknet.network.hubs import named_by
-from dasknet.network.targets import Candidates, Factor
+from dasknet.network.hubs import targets
+from dasknet.network.hubs.families import named_by
+from dasknet.network.hubs.targets import Candidates, Factor
 from dasknet.network.tasks.hubs import check_names, find_hubs
 from dasknet.network.tasks.inputs import TimeCourse
-from dasknet.notes import note
+from dasknet.numerics.arrays import Flags
 from dasknet.peaks import stage as peaks_stage
-from dasknet.readers.chip import ChipSample, read_chip_sheet
-from dasknet.readers.chromosomes import check_within, match_chromosomes
-from dasknet.readers.identifiers import match_genes, positions
+from dasknet.readers.chip.sheet import ChipSample, read_chip_sheet
+from dasknet.readers.genes.identifiers import match_genes, positions
+from dasknet.readers.sequence.chromosomes import check_within, match_chromosomes
 from dasknet.settings.network import NetworkSettings
 from dasknet.settings.peaks import PeaksSettings
 from dasknet.store.bundle import Bundle

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dasknet.arrays import Floats
 from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
-from dasknet.network import drivers
-from dasknet.network.course import Points
-from dasknet.network.replicates import Profiles
-from dasknet.network.targets import Candidates
+from dasknet.network.hubs.targets import Candidates
+from dasknet.network.model import drivers
+from dasknet.network.model.course import Points
+from dasknet.network.model.replicates import Profiles
+from dasknet.numerics.arrays import Floats
 from dasknet.store.bundle import Bundle
 
 FOLDS = 5

@@ -6,19 +6,19 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Array, Flags, Floats, Integers, blocks
 from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
-from dasknet.network import published
-from dasknet.network.course import Points
-from dasknet.network.dynamics import Edges, Genes, Posterior
-from dasknet.network.kinetics import Kinetics, half_lives
-from dasknet.network.priors import Evidence, Prior, segments, strata
-from dasknet.network.replicates import Profiles
-from dasknet.network.targets import Candidates
+from dasknet.network.hubs.targets import Candidates
+from dasknet.network.model import published
+from dasknet.network.model.course import Points
+from dasknet.network.model.dynamics import Edges, Genes, Posterior
+from dasknet.network.model.kinetics import Kinetics, half_lives
+from dasknet.network.model.priors import Evidence, Prior, segments, strata
+from dasknet.network.model.replicates import Profiles
 from dasknet.network.tasks.drivers import Drivers
+from dasknet.numerics.arrays import Array, Flags, Floats, Integers, blocks
+from dasknet.numerics.streams import stream
 from dasknet.store.bundle import Bundle, joined
-from dasknet.streams import stream
 
 ROUNDS = 2
 PILOT_SWEEPS = 30

@@ -3,18 +3,18 @@
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Flags
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed, suggestion
+from dasknet.guards.notes import note
 from dasknet.motifs.tasks.reading import frequencies_of
 from dasknet.motifs.tasks.scan import cut_regions, scan
-from dasknet.network import hubs
-from dasknet.network.targets import Factor, overlaps
-from dasknet.notes import note
-from dasknet.readers.annotation import check_build
-from dasknet.readers.chromosomes import on_genome
+from dasknet.network.hubs import families as hubs
+from dasknet.network.hubs.targets import Factor, overlaps
+from dasknet.numerics.arrays import Flags
+from dasknet.readers.genes.annotation import check_build
+from dasknet.readers.sequence.chromosomes import on_genome
 from dasknet.settings.network import NetworkSettings
-from dasknet.source import Source
+from dasknet.sources.source import Source
 from dasknet.store.bundle import Bundle
 from dasknet.store.results import Result
 

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dasknet import limits
 from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
 from dasknet.errors import InputError, listed, suggestion
-from dasknet.network.replicates import Profiles, profiles
-from dasknet.network.targets import Candidates
-from dasknet.notes import note
-from dasknet.readers.binding import read_binding
-from dasknet.readers.expression import read_expression
-from dasknet.readers.gmt import read_gene_list
-from dasknet.readers.identifiers import match_genes, positions
-from dasknet.readers.samples import read_samples, sample_names
+from dasknet.guards import limits
+from dasknet.guards.notes import note
+from dasknet.network.hubs.targets import Candidates
+from dasknet.network.model.replicates import Profiles, profiles
+from dasknet.readers.expression.samples import read_samples, sample_names
+from dasknet.readers.expression.values import read_expression
+from dasknet.readers.genes.identifiers import match_genes, positions
+from dasknet.readers.sets.binding import read_binding
+from dasknet.readers.sets.gmt import read_gene_list
 from dasknet.settings.network import NetworkSettings
-from dasknet.source import Source
+from dasknet.sources.source import Source
 from dasknet.store.bundle import Matrix
 
 FEWEST_TIMES = 3

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Integers
 from dasknet.engine.task import Output, task
+from dasknet.numerics.arrays import Integers
 from dasknet.peaks import calling, summits
 from dasknet.peaks.coverage import STEP, TILE, Block
 from dasknet.peaks.tasks.reading import Portion

@@ -7,17 +7,17 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from dasknet import room
-from dasknet.arrays import Flags, Integers
 from dasknet.engine.task import Output, task
-from dasknet.notes import note
+from dasknet.guards import memory
+from dasknet.guards.notes import note
+from dasknet.numerics.arrays import Flags, Integers
 from dasknet.peaks import fragments, library
 from dasknet.peaks.consensus import along_genome
 from dasknet.peaks.coverage import STEP, Block
 from dasknet.peaks.library import Reads
-from dasknet.readers.chromosomes import in_natural_order, same_chromosomes
-from dasknet.readers.reads import ReadFile
-from dasknet.source import Source
+from dasknet.readers.chip.reads import ReadFile
+from dasknet.readers.sequence.chromosomes import in_natural_order, same_chromosomes
+from dasknet.sources.source import Source
 from dasknet.store.bundle import Bundle
 
 OVERHANG = 300
@@ -61,7 +61,7 @@ def read_library(source: Source, min_mapq: int, max_duplicates: int | None, blac
             pairs.add(chrom[is_pair], library.pair_keys(start[is_pair], end[is_pair]))
             chrom, start, end, is_reverse, _ = batch.only(~is_pair)
         singles.add(chrom, library.single_keys(start, end, is_reverse))
-        room.require(10 * singles.count + 20 * pairs.count, f"Holding the first {file.total:,} reads of {source}")
+        memory.require(10 * singles.count + 20 * pairs.count, f"Holding the first {file.total:,} reads of {source}")
         read_lengths += np.bincount(np.minimum(end - start, len(read_lengths) - 1), minlength=len(read_lengths))
 
     names = in_natural_order(name for name, end in zip(file.chromosomes, reached, strict=False) if end)

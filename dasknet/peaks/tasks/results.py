@@ -15,7 +15,7 @@ from dasknet.peaks.optimum import Bounds, track_rates
 from dasknet.peaks.tasks import files
 from dasknet.peaks.tasks.samples import Sequenced
 from dasknet.peaks.tasks.sweeping import Binned
-from dasknet.readers.chip import ChipSample
+from dasknet.readers.chip.sheet import ChipSample
 from dasknet.store.bundle import Bundle
 from dasknet.store.files import file_name
 from dasknet.store.results import Result

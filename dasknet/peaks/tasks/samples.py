@@ -11,16 +11,16 @@ import pandas as pd
 
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed
-from dasknet.notes import note
+from dasknet.guards.notes import note
 from dasknet.peaks.coverage import into_blocks
 from dasknet.peaks.fragments import DEFAULT_LENGTH
 from dasknet.peaks.tasks.reading import Portion, Share, on_blacklist, read_library
-from dasknet.readers import chromosomes
-from dasknet.readers.chip import ChipSample
-from dasknet.readers.intervals import read_intervals
-from dasknet.readers.reads import ReadFile
+from dasknet.readers.chip.intervals import read_intervals
+from dasknet.readers.chip.reads import ReadFile
+from dasknet.readers.chip.sheet import ChipSample
+from dasknet.readers.sequence import chromosomes
 from dasknet.settings.peaks import PeaksSettings
-from dasknet.source import Source
+from dasknet.sources.source import Source
 from dasknet.store.bundle import Bundle
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dasknet.arrays import Floats, Integers
 from dasknet.engine.task import Output, task
+from dasknet.numerics.arrays import Floats, Integers
 from dasknet.peaks import coverage, sweep
 from dasknet.peaks.background import Background, Tally, Track, local_rates
 from dasknet.peaks.tasks.reading import Portion

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from dasknet.numerics.signatures import MODULE, signature_name
 from dasknet.report.contents import Chart, Table, View, choices_of
 from dasknet.report.reading import Reader, counted
 from dasknet.report.vega import (
@@ -21,7 +22,6 @@ from dasknet.report.vega import (
     shaded,
     tips,
 )
-from dasknet.signatures import MODULE, signature_name
 
 MOST_MODULES = 1000
 BEST_MODULES = 20

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dasknet.errors import listed
-from dasknet.fdr import SIGNIFICANT
+from dasknet.numerics.fdr import SIGNIFICANT
 from dasknet.report.contents import Chart, Spec, Table, View, choices_of
 from dasknet.report.reading import Reader, source_of
 from dasknet.report.sections import graph, regulator

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from dasknet.fdr import SIGNIFICANT
+from dasknet.numerics.fdr import SIGNIFICANT
 from dasknet.report.contents import Chart, Spec, Table, View
 from dasknet.report.reading import Reader
 from dasknet.report.vega import BLUE, IN_TIME, INK, ORANGE, category, colours, figure, guide, layer, number, tips

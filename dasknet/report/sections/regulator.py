@@ -5,7 +5,7 @@ from string import ascii_letters
 import numpy as np
 import pandas as pd
 
-from dasknet.fdr import SIGNIFICANT
+from dasknet.numerics.fdr import SIGNIFICANT
 from dasknet.report.contents import Chart, Spec, Table, View
 from dasknet.report.reading import Reader, counted
 from dasknet.report.sections.logo import logo

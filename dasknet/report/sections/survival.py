@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from dasknet.fdr import SIGNIFICANT
+from dasknet.numerics.fdr import SIGNIFICANT
+from dasknet.numerics.signatures import MODULE
 from dasknet.report.contents import Chart, Table, View
 from dasknet.report.reading import Reader, counted
 from dasknet.report.vega import BLUE, FULL, GREY, INK, RED, ROW, category, colours, figure, guide, layer, number, tips
-from dasknet.signatures import MODULE
 
 MOST_SIGNATURES = 500
 MOST_POINTS = 120_000

@@ -4,9 +4,9 @@ import numpy as np
 
 from dasknet.engine.task import Output, task
 from dasknet.errors import InputError
-from dasknet.notes import note
-from dasknet.readers.expression import read_expression
-from dasknet.source import Source
+from dasknet.guards.notes import note
+from dasknet.readers.expression.values import read_expression
+from dasknet.sources.source import Source
 from dasknet.store.bundle import Bundle
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dasknet.engine.task import Output, task
-from dasknet.rows import gather
+from dasknet.numerics.rows import gather
 from dasknet.store.bundle import Bundle
 from dasknet.survival.assessment import TABLES, Patients, assess
 from dasknet.survival.follow_up import FollowUp

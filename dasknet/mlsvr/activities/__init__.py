@@ -1,0 +1,1 @@
+"""Each regulator's activity in each sample."""

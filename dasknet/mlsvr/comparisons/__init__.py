@@ -1,0 +1,1 @@
+"""Which regulators differ between conditions."""

@@ -1,0 +1,1 @@
+"""ml-SVR as it was published."""

@@ -1,0 +1,1 @@
+"""Which regulators vary across the samples: the multilevel SVR and its permutation test."""

@@ -1,0 +1,136 @@
+"""The calibrated test of one regulator: its statistic, and the same statistic with its binding moved to other genes.
+
+The clusters stay fixed. With z_l the gain of level l's best cluster, standardised on pilot replicates,
+
+    statistic = z_1 + FINE_WEIGHT * standardised(mean over l > 1 of z_l).
+
+Level 1 sees a response spread over many bound genes; the finer levels see a few bound genes that move together.
+The pilots are not counted, so the observed value and the counted replicates are treated alike.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dasknet.mlsvr.regulators.levels import VIEWS
+from dasknet.mlsvr.regulators.permutation import EPSILON, OBSERVED, Levels, Regulator, fit_levels
+from dasknet.mlsvr.regulators.svr import padded, svr
+from dasknet.mlsvr.regulators.two_stage import room_for
+from dasknet.numerics.arrays import Floats, Integers
+
+PILOT = 128
+FINE_WEIGHT = 1.4
+MOST_BOUND = 1500
+"""A regulator is tested on at most this many genes, the most strongly bound."""
+
+WIDTH = max(view.components for view in VIEWS)
+_BINDING_STRATA, _GC_STRATA = 6, 8
+
+
+def stack_views(scores: Floats) -> Floats:
+    """(views x genes) x components, as the kernels read them, from `scores` = U s."""
+    points = np.zeros((len(VIEWS), len(scores), WIDTH), np.float32)
+    for view, block in zip(VIEWS, points, strict=True):
+        values = view.of(scores)
+        block[:, : values.shape[1]] = values
+    # The SVR has no intercept. Level 1 is centred on its own fit to all genes, so that random genes have no activity.
+    points[0] -= svr(points[0], np.ones(len(scores)), EPSILON)
+    return points.reshape(-1, WIDTH)
+
+
+def levels_of(points: Floats, views: list[int], clusters: Integers, components: int) -> Levels:
+    first_rows = np.array(views) * clusters.shape[1]
+    widths = np.array([min(VIEWS[view].components, components) for view in views])
+    return Levels(padded(points), np.square(points).sum(axis=1), first_rows, widths, clusters)
+
+
+def _quantile_bins(values: Floats, count: int, tie_order: Integers) -> Integers:
+    bins = np.empty(len(values), np.int32)
+    bins[tie_order[np.argsort(values[tie_order], kind="stable")]] = np.arange(len(values)) * count // len(values)
+    return bins
+
+
+def strata(other_binding: Floats, gc: Floats | None, tie_order: Integers, bound: int) -> Integers:
+    """Groups of genes alike in how much else binds them and in promoter GC.
+
+    Binding strata are several times larger than the `bound` genes, or a regulator's twin would pin them in place.
+    """
+    count = int(np.clip(len(other_binding) // max(4 * bound, 50), 1, _BINDING_STRATA))
+    if gc is None:
+        return _quantile_bins(other_binding, count, tie_order)
+    by_gc = _quantile_bins(gc, int(np.clip(len(gc) // 200, 1, _GC_STRATA)), tie_order)
+    return by_gc * count + _quantile_bins(other_binding, min(count, _BINDING_STRATA // 2), tie_order)
+
+
+def strongest(genes: Integers, weights: Floats, tie_ranks: Integers) -> tuple[Integers, Floats]:
+    """The bound genes that are tested, with their weights scaled to a root mean square of 1."""
+    kept = np.sort(np.lexsort((tie_ranks[genes], -np.abs(weights)))[:MOST_BOUND])
+    return genes[kept], (weights[kept] / np.sqrt(np.mean(np.square(weights[kept], dtype=float)))).astype(np.float32)
+
+
+def regulator_of(genes: Integers, weights: Floats, stratum: Integers, key: int) -> Regulator:
+    order = np.argsort(stratum[genes], kind="stable")
+    genes, own, sizes = genes[order].astype(np.int32), stratum[genes[order]], np.bincount(stratum)
+    ends = np.cumsum(sizes)[own]
+    slots = ends - sizes[own] + np.arange(len(own)) - np.searchsorted(own, own)
+    return Regulator(genes, weights[order], np.argsort(stratum, kind="stable").astype(np.int32), slots, ends, key)
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """Standardises by a pilot's mean and spread. What never varies in the pilot keeps its own unit."""
+
+    mean: Floats
+    spread: Floats
+
+    @classmethod
+    def of(cls, pilot: Floats) -> "_Scale":
+        spread = pilot.std(axis=0)
+        return cls(pilot.mean(axis=0), np.where(spread > 1e-6, spread, 1))
+
+    def __call__(self, values: Floats) -> Floats:
+        return (values - self.mean) / self.spread
+
+
+class PermutationTest:
+    """Statistics are rows of the combined value and then each level's."""
+
+    def __init__(self, levels: Levels, regulator: Regulator) -> None:
+        self._levels, self._regulator = levels, regulator
+        self._room = room_for(len(regulator.genes), WIDTH)
+        counts = levels.clusters.max(axis=1) + 1
+        self._moments = np.zeros((len(counts), counts.max(), 2), np.float32)
+        self._fit(0, PILOT, learning=True)
+        mean, square = self._moments.transpose(2, 0, 1) / PILOT
+        variance = np.maximum(square - mean**2, 0)
+        # A small cluster is seldom hit, so its own variance is unreliable: add half of the level's mean.
+        variance += variance.sum(axis=1, keepdims=True) / (2 * counts[:, None])
+        self._moments = np.stack([mean, 1 / np.sqrt(np.where(variance > 0, variance, 1))], axis=2).astype(np.float32)
+
+        pilot = self._tamed(self._fit(PILOT, PILOT))
+        self._by_level = _Scale.of(pilot)
+        self._fine = _Scale.of(self._by_level(pilot)[:, 1:].sum(axis=1))
+        self.pilot = self._combined(pilot)
+        best = self._fit(OBSERVED, 1)
+        self.observed = self._combined(self._tamed(best))[0]
+        self.clusters, self.explained = best[0, :, 1].astype(int), best[0, :, 2]
+
+    def replicates(self, first: int, count: int) -> Floats:
+        """The statistics of the counted replicates from number `first` on."""
+        return self._combined(self._tamed(self._fit(2 * PILOT + first, count)))
+
+    def _fit(self, first: int, count: int, learning: bool = False) -> Floats:
+        best = np.empty((count, len(self._moments), 3), np.float32)
+        fit_levels(self._levels, self._regulator, first, self._moments, learning, self._room, best)
+        return best
+
+    @staticmethod
+    def _tamed(best: Floats) -> Floats:
+        """Maxima over many small clusters have long tails, which would let one chance pair of genes decide."""
+        gains = best[:, :, 0].astype(float)
+        gains[:, 1:] = np.log1p(np.maximum(gains[:, 1:], 0))
+        return gains
+
+    def _combined(self, gains: Floats) -> Floats:
+        z = self._by_level(gains)
+        return np.column_stack([z[:, 0] + FINE_WEIGHT * self._fine(z[:, 1:].sum(axis=1)), z])

@@ -1,0 +1,1 @@
+"""The regulators of a network, and the genes that they bind."""

@@ -1,0 +1,1 @@
+"""The dynamic Bayesian model of each gene's regulators."""

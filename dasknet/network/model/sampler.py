@@ -1,0 +1,252 @@
+"""The Gibbs sampler of one gene's regulators.
+
+A gene has a few *slots*, each empty or holding one *column* (a regulator with a shape over time) and a strength from
+one *component* of a mixture of normals. A slot is redrawn from all columns and components at once, so the sampler
+steps directly between regulators that look alike, and the probabilities of those draws, not their outcomes, are
+averaged. The cell is redrawn with the strengths integrated out, since a slow decay trades against a large strength.
+
+Arrays over columns are shapes x regulators, flattened.
+"""
+
+import numpy as np
+
+from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.compiled import vector_kernel
+
+F = np.float32
+CELL_MOVES = 2
+
+
+@vector_kernel
+def _weigh(
+    scores: Floats, norms: Floats, odds: Floats, slab: Floats, variance: float, weights: Floats, top: Floats
+) -> float:
+    """Fill `weights` (components x columns) with odds times Bayes factor; return the empty slot's on their scale."""
+    noise = F(1 / variance)
+    for c in range(len(top)):
+        top[c] = 0
+    for k in range(len(slab)):
+        prior = F(1 / slab[k, 1])
+        pull = F(slab[k, 0] / slab[k, 1])
+        offset = F(slab[k, 0] * pull)
+        for c in range(len(top)):
+            shift = scores[c] * noise + pull
+            exponent = F(0.5) * (shift * shift / (norms[c] * noise + prior) - offset)
+            exponent = exponent if odds[k, c] > 0 else F(0)
+            weights[k, c] = exponent
+            top[c] = exponent if exponent > top[c] else top[c]
+    largest = F(0)
+    for c in range(len(top)):
+        largest = top[c] if top[c] > largest else largest
+    for k in range(len(slab)):
+        spread = F(slab[k, 1]) * noise
+        for c in range(len(top)):
+            # exp(x) as exp(x / 64)^64 from its series: unlike the library's, this runs in vector lanes.
+            x = (weights[k, c] - largest) * F(1 / 64)
+            x = x if x > F(-0.7) else F(-0.7)
+            e = F(1) + x * (
+                F(1) + x * (F(1 / 2) + x * (F(1 / 6) + x * (F(1 / 24) + x * (F(1 / 120) + x * F(1 / 720)))))
+            )
+            for _ in range(6):
+                e *= e
+            weights[k, c] = odds[k, c] * e / np.sqrt(F(1) + norms[c] * spread)
+    return float(np.exp(-float(largest)))
+
+
+@vector_kernel
+def _score(drivers: Floats, residual: Floats, shapes: Floats, segment: Integers, sums: Floats, scores: Floats) -> None:
+    """Each column's product with the residual, through each regulator's sum over each segment of time."""
+    regulators = drivers.shape[1]
+    for s in range(len(sums)):
+        for j in range(regulators):
+            sums[s, j] = 0
+    for n in range(len(residual)):
+        row, value = sums[segment[n]], residual[n]
+        for j in range(regulators):
+            row[j] += value * drivers[n, j]
+    for m in range(len(shapes)):
+        row = scores[m * regulators : (m + 1) * regulators]
+        for j in range(regulators):
+            row[j] = 0
+        for s in range(len(sums)):
+            sign = shapes[m, s]
+            for j in range(regulators):
+                row[j] += sign * sums[s, j]
+
+
+@vector_kernel
+def _dot(a: Floats, b: Floats) -> float:
+    total = F(0)
+    for n in range(len(a)):
+        total += a[n] * b[n]
+    return float(total)
+
+
+@vector_kernel
+def _evidence(
+    gram: Floats, projected: Floats, inputs: Floats, held: Integers, slab: Floats, variance: float, images: Floats,
+    factor: Floats,
+) -> float:  # fmt: skip
+    """The log evidence of the filled slots in one cell, up to terms that no cell changes.
+
+    Leaves their `images` under the Gram matrix, and in `factor` the Cholesky factor of the strengths' posterior
+    precision, with the whitened posterior mean as its last row.
+    """
+    slots = len(held)
+    total = 0.0
+    for a in range(slots):
+        if held[a] < 0:
+            continue
+        for n in range(len(projected)):
+            images[a, n] = _dot(gram[n], inputs[a])
+        shift = _dot(projected, inputs[a]) / variance + slab[held[a], 0] / slab[held[a], 1]
+        for b in range(a + 1):
+            if held[b] < 0:
+                continue
+            entry = _dot(images[a], inputs[b]) / variance
+            for c in range(b):
+                if held[c] >= 0:
+                    entry -= factor[a, c] * factor[b, c]
+            if b < a:
+                factor[a, b] = entry / factor[b, b]
+                shift -= factor[a, b] * factor[slots, b]
+            else:
+                factor[a, a] = np.sqrt(max(entry, 0.0) + 1 / slab[held[a], 1])
+        factor[slots, a] = shift / factor[a, a]
+        total += factor[slots, a] ** 2 / 2 - np.log(factor[a, a])
+    return total
+
+
+@vector_kernel
+def sample_gene(
+    drivers: Floats, shapes: Floats, segment: Integers, norms: Floats, odds: Floats, slab: Floats, gram: Floats,
+    projected: Floats, squares: Floats, log_prior: Floats, variance: float, ratios: int, uniform: Floats,
+    normal: Floats, chi_squared: Floats, burn_in: int, moments: Floats, visits: Floats,
+) -> None:  # fmt: skip
+    """Add each kept sweep's probability, mean and mean square of every strength to `moments`, and its cell to `visits`.
+
+    drivers: points x regulators. shapes: shapes x segments. segment: of each point. norms: cells x columns, u'F'PFu.
+    odds: components x columns, of the prior. slab: components x (mean, variance). gram: F'PF for each cell.
+    projected: cells x points, F'Py. squares: y'Py for each cell, plus those of the replicates and the noise prior.
+    uniform: sweeps x (slots + 2 CELL_MOVES). normal: sweeps x 2 x slots. moments: 3 x components x columns.
+    """
+    points, regulators = drivers.shape
+    components, columns = odds.shape
+    slots = normal.shape[2]
+    held, column = np.empty(slots, np.int64), np.empty(slots, np.int64)
+    strength, factors = np.empty(slots), np.empty((2, slots + 1, slots))
+    inputs, all_images = np.empty((slots, points), F), np.empty((2, slots, points), F)
+    residual, sums = np.empty(points, F), np.empty((shapes.shape[1], regulators), F)
+    scores, top = np.empty(columns, F), np.empty(columns, F)
+    weights, free, totals = np.empty((components, columns), F), np.empty((components, columns), F), np.empty(components)
+    for k in range(components):
+        for c in range(columns):
+            free[k, c] = odds[k, c]
+    for a in range(slots):
+        held[a] = -1
+    cell = side = filled = 0
+    for other in range(len(squares)):
+        if log_prior[other] - squares[other] / variance / 2 > log_prior[cell] - squares[cell] / variance / 2:
+            cell = other
+
+    for sweep in range(len(uniform)):
+        images = all_images[side]
+        a = 0
+        while a < slots:
+            if held[a] >= 0:
+                for k in range(components):
+                    for c in range(column[a] % regulators, columns, regulators):
+                        free[k, c] = odds[k, c]
+                held[a] = -1
+                filled -= 1
+            for n in range(points):
+                residual[n] = projected[cell, n]
+            for b in range(slots):
+                if held[b] >= 0:
+                    for n in range(points):
+                        residual[n] -= F(strength[b]) * images[b, n]
+            _score(drivers, residual, shapes, segment, sums, scores)
+            # Any of the empty slots could hold a new edge; this keeps edges independent in the prior.
+            empty = _weigh(scores, norms[cell], free, slab, variance, weights, top) * (slots - filled)
+            total = empty
+            for k in range(components):
+                part = F(0)
+                for c in range(columns):
+                    part += weights[k, c]
+                totals[k] = part
+                total += part
+            # Empty slots in a row face the same choice, until one of them is filled.
+            draws = 1
+            while uniform[sweep, a] * total <= empty and a + 1 < slots and held[a + 1] < 0:
+                a += 1
+                draws += 1
+            if sweep >= burn_in:
+                share, noise = F(draws / total), F(1 / variance)
+                for k in range(components):
+                    prior, pull = F(1 / slab[k, 1]), F(slab[k, 0] / slab[k, 1])
+                    for c in range(columns):
+                        spread = F(1) / (norms[cell, c] * noise + prior)
+                        mean = (scores[c] * noise + pull) * spread
+                        weight = weights[k, c] * share
+                        moments[0, k, c] += weight
+                        moments[1, k, c] += weight * mean
+                        moments[2, k, c] += weight * (mean * mean + spread)
+            left = uniform[sweep, a] * total - empty
+            if left > 0:
+                k = chosen = 0
+                while k < components - 1 and left > totals[k]:
+                    left -= totals[k]
+                    k += 1
+                for c in range(columns):
+                    if weights[k, c] > 0:
+                        chosen = c
+                        left -= weights[k, c]
+                        if left <= 0:
+                            break
+                held[a], column[a] = k, chosen
+                filled += 1
+                precision = norms[cell, chosen] / variance + 1 / slab[k, 1]
+                shift = scores[chosen] / variance + slab[k, 0] / slab[k, 1]
+                strength[a] = shift / precision + normal[sweep, 0, a] / np.sqrt(precision)
+                for n in range(points):
+                    inputs[a, n] = drivers[n, chosen % regulators] * shapes[chosen // regulators, segment[n]]
+                for n in range(points):
+                    images[a, n] = _dot(gram[cell, n], inputs[a])
+                for k in range(components):
+                    for c in range(chosen % regulators, columns, regulators):
+                        free[k, c] = 0
+            a += 1
+
+        current = -np.inf
+        for move in range(CELL_MOVES + 1):
+            other, threshold = cell, -np.inf
+            if move:
+                step = int(uniform[sweep, slots + 2 * move - 2] * 8)
+                step += step > 3
+                decay, ratio = cell // ratios + step // 3 - 1, cell % ratios + step % 3 - 1
+                other = decay % (len(squares) // ratios) * ratios + ratio % ratios
+                threshold = current + np.log(uniform[sweep, slots + 2 * move - 1])
+            evidence = log_prior[other] - squares[other] / variance / 2
+            evidence += _evidence(
+                gram[other], projected[other], inputs, held, slab, variance, all_images[1 - side], factors[1 - side]
+            )
+            if evidence >= threshold:
+                cell, current, side = other, evidence, 1 - side
+
+        factor, images, remaining = factors[side], all_images[side], squares[cell]
+        for a in range(slots - 1, -1, -1):
+            if held[a] >= 0:
+                value = factor[slots, a] + normal[sweep, 1, a]
+                cross = 0.0
+                for b in range(a + 1, slots):
+                    if held[b] >= 0:
+                        value -= factor[b, a] * strength[b]
+                        cross += strength[b] * _dot(images[a], inputs[b])
+                value /= factor[a, a]
+                strength[a] = value
+                remaining += value * (
+                    value * _dot(images[a], inputs[a]) + 2 * (cross - _dot(projected[cell], inputs[a]))
+                )
+        variance = max(remaining, 1e-6 * squares[cell]) / chi_squared[sweep]
+        if sweep >= burn_in:
+            visits[cell] += 1

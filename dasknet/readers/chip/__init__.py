@@ -1,0 +1,1 @@
+"""ChIP-seq sheets, reads and peaks."""

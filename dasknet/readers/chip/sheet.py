@@ -1,0 +1,155 @@
+"""ChIP-seq samples: a sheet of reads or of peak files, or a ready-made matrix of counts."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from dasknet.errors import InputError, listed
+from dasknet.guards.notes import note
+from dasknet.numerics.arrays import Floats
+from dasknet.readers.chip.intervals import ANNOTATIONS, COLUMNS, to_intervals
+from dasknet.readers.expression.samples import SAMPLE, check_filled, time_column
+from dasknet.readers.tables.grid import place
+from dasknet.readers.tables.table import check_unique, numbers, read_table
+from dasknet.readers.tables.times import MINUTES, parse_times
+from dasknet.sources.source import Source, locate
+
+_OPTIONAL = (
+    ("time", "time_point"),
+    ("factor", "antibody", "tf"),
+    ("condition",),
+    ("reads", "bam_reads", "bam"),
+    ("control", "bam_control", "input"),
+    ("peaks", "peak_file"),
+)
+_ENDINGS = re.compile(r"(?i)(\.(bam|sam|bed|bedpe|tagalign|txt|tsv))?(\.(gz|bgz|bz2|xz|zst))?$")
+_UNIT = "|".join(sorted(MINUTES, key=len, reverse=True))
+_TIME_IN_NAME = re.compile(rf"(?:^[tx]?|[_ ]t?)(\d+(?:[.,]\d+)? ?(?:{_UNIT})(?=$|[_ .-]))|^t?(\d+(?:\.\d+)?)$")
+
+
+@dataclass(frozen=True)
+class ChipSample:
+    """It has either `reads`, with any `controls`, or `peaks`. Several files of reads or of controls are pooled."""
+
+    name: str
+    time: float = np.nan
+    factor: str | None = None
+    condition: str | None = None
+    reads: tuple[Source, ...] = ()
+    controls: tuple[Source, ...] = ()
+    peaks: Source | None = None
+    in_minutes: bool = False
+    """Whether the time came with a unit."""
+
+    @property
+    def group(self) -> tuple[object, ...]:
+        """What replicates have in common. A sample with neither a time nor a condition has none."""
+        if np.isnan(self.time):
+            return (self.factor, self.condition) if self.condition else (self.name,)
+        return self.factor, self.condition, self.time
+
+
+def _in_order(samples: Sequence[ChipSample]) -> list[ChipSample]:
+    return sorted(samples, key=lambda sample: (sample.factor or "", np.nan_to_num(sample.time), sample.name))
+
+
+def samples_of_files(reads: Sequence[Source], controls: Sequence[Source]) -> list[ChipSample]:
+    """A sample for each file, named after it, and after its folder too where names repeat."""
+    paths = [PurePath(source.location or source.name) for source in reads]
+    stems = [_ENDINGS.sub("", path.name, count=1) or path.name for path in paths]
+    names = [f"{path.parent.name}_{s}" if stems.count(s) > 1 else s for path, s in zip(paths, stems, strict=True)]
+    check_unique(names, "files", Source("--reads"))
+    own = [(control,) for control in controls] if len(controls) == len(reads) else [_distinct(controls)] * len(reads)
+    rows = zip(names, reads, own, strict=True)
+    return _in_order([ChipSample(name, reads=(source,), controls=pooled) for name, source, pooled in rows])
+
+
+def _distinct(files: Sequence[Source]) -> tuple[Source, ...]:
+    return tuple(sorted({file.location: file for file in files}.values(), key=lambda file: file.location))
+
+
+def _files(rows: pd.DataFrame, column: str, sheet: Source) -> tuple[Source, ...]:
+    files = []
+    for line, text in rows[column].dropna().items():
+        try:
+            path = locate(text, str(sheet.path.parent) if sheet.location else ".")
+            is_empty = column == "peaks" and path.is_file() and not path.stat().st_size  # A time without peaks.
+            files.append(Source(text, str(path)) if is_empty else sheet.beside(text))
+        except InputError as error:
+            raise InputError(f"{place(sheet, line)}: {error} Paths start from the sheet's folder.") from error
+    return _distinct(files)
+
+
+def read_chip_sheet(source: Source) -> list[ChipSample]:
+    """The samples, by factor, time and name. Rows with one sample's name are its sequencing runs."""
+    sheet = read_table(source, required=[SAMPLE], optional=_OPTIONAL, identifiers=["sample"])
+    if "reads" not in sheet and "peaks" not in sheet:
+        raise InputError(f"{source}: no column called reads or peaks. Its columns are {listed(sheet.columns, 12)}.")
+    column, unit = time_column(sheet)
+    times = sheet[column] if column else np.nan
+    sheet = sheet.reindex(columns=["sample", *(names[0] for names in _OPTIONAL)]).assign(time=times)
+    for column in ["sample", *(["time"] if sheet["time"].notna().any() else [])]:
+        check_filled(sheet, column, source)
+    sheet["time"], in_minutes = parse_times(sheet["time"], source, unit)
+    samples = []
+    for name, rows in sheet.groupby("sample"):
+        reads, peaks = _files(rows, "reads", source), _files(rows, "peaks", source)
+        where = place(source, rows.index[-1])
+        if len(rows[["time", "factor", "condition"]].drop_duplicates()) > 1 or len(peaks) > 1:
+            raise InputError(f"{where}: several samples are called {name}. Give each its own name.")
+        if bool(reads) == bool(peaks):
+            raise InputError(f"{where}: {name} needs either reads or peaks{', not both' if reads else ''}.")
+        if len(reads) > 1:
+            note(f"{source}: pooled the {len(reads)} files of reads of {name}.")
+        factor, condition = (next(iter(rows[column].dropna()), None) for column in ("factor", "condition"))
+        controls = _files(rows, "control", source) if reads else ()
+        time, ready = float(rows["time"].iloc[0]), next(iter(peaks), None)
+        samples.append(ChipSample(name, time, factor, condition, reads, controls, ready, in_minutes))
+    return _in_order(samples)
+
+
+def read_peak_matrix(source: Source) -> tuple[pd.DataFrame, list[ChipSample], Floats]:
+    """The peaks as `read_intervals` gives them, the samples by time, and their counts (peaks x samples).
+
+    A column's name is its time, or holds a time with a unit, as `ER_45min_rep1` does.
+    """
+    roles = ("chrom", "start", "end")
+    table = read_table(source, required=[(role, *COLUMNS[role]) for role in roles])
+    peaks = to_intervals(table[list(roles)], dict(zip(roles, roles, strict=True)), source)
+    others = [name for name in table.columns if name not in roles]
+    found = {name: match[1] or match[2] for name in others if (match := _TIME_IN_NAME.search(name.casefold()))}
+    names = list(found) or [name for name in others if name.casefold() not in ANNOTATIONS]
+    if not names:
+        raise InputError(f"{source}: no columns of counts. It needs chrom, start, end, then a column for each time.")
+    if unused := [name for name in others if name not in names]:
+        note(f"{source}: left out columns that name no time: {listed(unused)}.")
+    times, in_minutes = parse_times(pd.Series([found.get(name) for name in names], [1] * len(names)), source)
+    samples = _in_order([ChipSample(n, float(t), in_minutes=in_minutes) for n, t in zip(names, times, strict=True)])
+    counts = np.column_stack([numbers(table, sample.name, source) for sample in samples])
+    for row, column in np.argwhere(counts < 0)[:1]:
+        where = place(source, table.index[row], samples[column].name)
+        raise InputError(f"{where}: {counts[row, column]:g} is negative. Give counts, not logarithms or differences.")
+    if (incomplete := np.isnan(counts).any(axis=1)).all():
+        raise InputError(f"{source}: every peak has a missing count. Fill them in, or remove the empty columns.")
+    if incomplete.any():
+        note(f"{source}: left out {incomplete.sum():,} peaks with a missing count.")
+    return peaks[~incomplete].reset_index(drop=True), samples, counts[~incomplete]
+
+
+def read_library_sizes(source: Source, samples: Sequence[str]) -> Floats:
+    """The total reads of each of `samples`, from a table's first two columns."""
+    table = read_table(source, header=False)
+    rows = table[table.iloc[:, 0].isin(samples)]
+    counted = Counter(rows.iloc[:, 0])
+    if table.shape[1] < 2 or (absent := [name for name in samples if counted[name] != 1]):
+        wanted = listed(samples if table.shape[1] < 2 else absent)
+        raise InputError(f"{source}: it needs exactly one row with a name and a number of reads for {wanted}.")
+    sizes = pd.Series(numbers(rows, table.columns[1], source), rows.iloc[:, 0])[list(samples)]
+    if not (sizes > 0).all():
+        raise InputError(f"{source}: no positive number of reads for {listed(sizes.index[~(sizes > 0)])}.")
+    return np.asarray(sizes)

@@ -1,0 +1,176 @@
+"""A cohort's clinical table: who was followed for how long, with what outcome, and what else is known of them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dasknet.errors import InputError, listed, suggestion
+from dasknet.guards.notes import note
+from dasknet.numerics.arrays import Floats
+from dasknet.readers.genes.identifiers import match_samples
+from dasknet.readers.tables.grid import place
+from dasknet.readers.tables.layout import name_key
+from dasknet.readers.tables.numerals import is_number
+from dasknet.readers.tables.table import find_column, numbers, read_table
+from dasknet.sources.source import Source
+
+MOST_LEVELS = 20
+USUAL_FEATURES = (
+    ("er", "er_status", "er_ihc", "er_status_by_ihc", "estrogen_receptor", "estrogen_receptor_status"),
+    ("grade", "tumor_grade", "tumour_grade", "histologic_grade", "histological_grade", "neoplasm_histologic_grade"),
+)
+_UNKNOWN = r"\[?(unknown|not (available|applicable|evaluated|reported)|na|n/a|\?|\.|'?--?)\]?"
+_EVENT = r"1([.,]0*)?(\s*:.*)?|true|t|yes|y|wahr|vrai|dead|deceased|died|death|event|relapsed?|recurred|progressed"
+_CENSORED = r"0([.,]0*)?(\s*:.*)?|false|f|no|n|falsch|faux|alive|living|censored|(disease|event) ?free"
+_NAMES_PATIENTS = re.compile(r"sample|patient|barcode|accession|array|subject|case|name|gsm|id$")
+
+
+@dataclass(frozen=True)
+class Clinical:
+    """Every table is indexed by line number, with NaN where a value is unknown."""
+
+    source: Source
+    identifiers: pd.DataFrame
+    """The columns that may name the patients."""
+    outcomes: pd.DataFrame
+    """`time`, and `event` as 1 or 0."""
+    covariates: pd.DataFrame
+    """Numbers. A column of text has become one indicator for each level but its most common."""
+    features: pd.DataFrame
+    """Text."""
+
+    @property
+    def names(self) -> list[str]:
+        """Whatever may be a patient's name."""
+        return sorted(set(self.identifiers.stack().dropna()))
+
+    def _naming(self, samples: Sequence[str]) -> pd.Series:
+        """The column that holds most of the samples' names. Numbers as names can be in a row counter too."""
+        matches = self.identifiers.isin(samples)
+        best = matches.sum().idxmax()
+        for other in matches:
+            differs = matches[other] & matches[best] & (self.identifiers[other] != self.identifiers[best])
+            if 2 * differs.sum() > matches[best].sum():
+                raise InputError(f"{self.source}: both {best} and {other} could name the patients. Remove one of them.")
+        return self.identifiers[best]
+
+    def lines_of(self, samples: Sequence[str], cohort: Source) -> pd.Series:
+        """The line of each of the cohort's samples that has follow-up, in order of time and then of name."""
+        names = self._naming(samples).dropna()
+        facts = pd.concat([names, self.outcomes, self.covariates, self.features], axis=1, join="inner")
+        names = names[~facts.duplicated()]
+        for line, name in names[names.duplicated() & names.isin(samples)].items():
+            raise InputError(f"{place(self.source, line)}: {name} is on an earlier line with other values. Keep one.")
+        found = match_samples(samples, names, cohort, self.source, partial=True)
+        lines = pd.Series(names.index[found], pd.Index(samples))[found >= 0]
+        if absent := [sample for sample in samples if sample not in lines]:
+            note(f"Left out {len(absent):,} samples of {cohort} that are not in {self.source}: {listed(absent)}.")
+        if len(lines) < names.nunique():
+            note(f"Left out {names.nunique() - len(lines):,} patients of {self.source} who are not in {cohort}.")
+        time, event = self.outcomes.loc[lines].to_numpy().T
+        followed = ~np.isnan(time + event) & (time + event > 0)
+        if not followed.all():
+            lost = lines.index[~followed]
+            note(f"{self.source}: left out {len(lost):,} patients with no follow-up: {listed(lost)}.")
+        return lines[followed].iloc[np.lexsort((lines.index[followed], time[followed]))]
+
+
+def _column(table: pd.DataFrame, name: str, option: str, source: Source) -> str:
+    if (found := find_column(table, name)) is None:
+        raise InputError(
+            f"{option}: {source} has no column called {name}. Its columns are {listed(table.columns, 30)}."
+            + suggestion(name, table.columns)
+        )
+    return found
+
+
+def _events(cells: pd.Series, event_values: Sequence[str], source: Source) -> Floats:
+    words = cells.str.lower().str.replace(r"^(\d+)[.,]0*$", r"\1", regex=True)
+    held = f"It holds {listed(sorted(cells.dropna().unique()), 8)}."
+    way_out = f"{held} Give the values that mean an event with --event-values."
+    if event_values:
+        for value in event_values:
+            if not (words == value.lower()).any():
+                raise InputError(f"--event-values: the {cells.name} column of {source} has no {value}. {held}")
+        event = words.isin([value.lower() for value in event_values])
+    else:
+        event = words.str.fullmatch(_EVENT)
+        for line, cell in cells[cells.notna() & ~event & ~words.str.fullmatch(_CENSORED)].items():
+            raise InputError(f"{place(source, line, str(cells.name))}: is {cell!r} an event or not? {way_out}")
+        says_itself = words.dropna().str.contains("d[ei][ace]|alive|living|censored").all()
+        if re.search("cens|alive|living", str(cells.name).lower()) and not says_itself:
+            raise InputError(f"{source}: in a column called {cells.name}, 1 or true may mean no event. {way_out}")
+    return np.where(cells.isna(), np.nan, event)
+
+
+def _levels(cells: pd.Series) -> pd.Series:
+    """The cells, with one spelling for those that differ only in case."""
+    cells = cells.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
+    return cells.groupby(cells.str.lower()).transform("min")
+
+
+def _check_levels(cells: pd.Series, option: str, source: Source) -> None:
+    if cells.nunique() > MOST_LEVELS:
+        raise InputError(
+            f"{option}: the {cells.name} column of {source} has {cells.nunique():,} different values, "
+            f"and categories may be {MOST_LEVELS} at most. Merge some, or leave the column out."
+        )
+
+
+def _covariate(table: pd.DataFrame, column: str, source: Source) -> dict[str, Floats]:
+    known = table[column].dropna()
+    if known.nunique() < 2:
+        raise InputError(f"--covariates: the {column} column of {source} does not vary. Leave it out.")
+    if 2 * sum(map(is_number, known)) > len(known):
+        return {column: numbers(table, column, source)}
+    cells = _levels(table[column])
+    _check_levels(cells, "--covariates", source)
+    reference = cells.mode()[0]
+    others = sorted(set(cells.dropna()) - {reference})
+    return {f"{column} {level} vs {reference}": np.where(cells.isna(), np.nan, cells == level) for level in others}
+
+
+def _features(table: pd.DataFrame, asked: Sequence[str], source: Source) -> pd.DataFrame:
+    usual = filter(None, (find_column(table, *aliases) for aliases in USUAL_FEATURES))
+    features = {}
+    for column in [_column(table, name, "--features", source) for name in asked] or usual:
+        cells = _levels(table[column])
+        if not asked and cells.nunique() > MOST_LEVELS:
+            note(f"{source}: {column} has too many different values to be compared between patient groups.")
+            continue
+        _check_levels(cells, "--features", source)
+        features[column] = cells
+    return pd.DataFrame(features, table.index)
+
+
+def read_clinical(
+    source: Source,
+    time_column: str,
+    event_column: str,
+    event_values: Sequence[str] = (),
+    covariates: Sequence[str] = (),
+    features: Sequence[str] = (),
+) -> Clinical:
+    """Without `features`, they are ER status and grade, where the table has them."""
+    table = read_table(source, optional=[time_column, event_column])
+    time = _column(table, time_column, "--time-column", source)
+    event = _column(table, event_column, "--event-column", source)
+    others = [name for name in table.columns if name not in (time, event)]
+    if time == event or not others:
+        raise InputError(f"{source}: the patients' names, their times and their events need a column each.")
+    identifiers = table[[name for name in others if name == others[0] or _NAMES_PATIENTS.search(name_key(name))]]
+    for name in table.columns:
+        table[name] = table[name].mask(table[name].str.fullmatch(_UNKNOWN, case=False))
+    times = numbers(table, time, source)
+    for line, cell in table[time][times < 0].items():
+        raise InputError(f"{place(source, line, time)}: the time {cell} is negative. Correct it, or leave it empty.")
+    outcomes = pd.DataFrame({"time": times, "event": _events(table[event], event_values, source)}, table.index)
+    terms: dict[str, Floats] = {}
+    for name in covariates:
+        if (column := _column(table, name, "--covariates", source)) in (time, event):
+            raise InputError(f"--covariates: {column} is the outcome, so the model cannot be adjusted for it.")
+        terms |= _covariate(table, column, source)
+    return Clinical(source, identifiers, outcomes, pd.DataFrame(terms, table.index), _features(table, features, source))

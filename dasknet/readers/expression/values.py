@@ -1,0 +1,137 @@
+"""An expression matrix, brought to one row for each gene on a log scale."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dasknet.errors import InputError, listed
+from dasknet.guards import limits
+from dasknet.guards.notes import note
+from dasknet.numerics import normalisation
+from dasknet.numerics.arrays import Flags, Floats
+from dasknet.readers.expression.scales import SCALES, check_scale, detect_scale
+from dasknet.readers.genes.gene_map import read_gene_map
+from dasknet.readers.genes.identifiers import note_dates, positions
+from dasknet.readers.tables.matrix import read_matrix
+from dasknet.readers.tables.table import check_unique, find_name
+from dasknet.sources.source import Source
+
+QUANTILE_GENES = 200
+
+
+@dataclass(frozen=True)
+class Expression:
+    values: pd.DataFrame
+    """Genes x samples, float32, not centred, NaN where missing. Genes are sorted; samples are in the file's order."""
+    scale: str
+    """`log`, or `log-ratio` where zero means no change."""
+
+
+def read_expression(
+    source: Source,
+    scale: str = "auto",
+    known_genes: Collection[str] | None = None,
+    known_samples: Collection[str] | None = None,
+    gene_map: Source | None = None,
+    normalise: str = "auto",
+) -> Expression:
+    """`known_genes` and `known_samples` come from the other inputs, and serve only to tell which axis is which.
+
+    `scale` is auto, counts, intensity, log or log-ratio. `normalise` is auto (library sizes for counts, quantiles for
+    intensities, nothing for logs), quantile or none.
+    """
+    matrix = read_matrix(source, np.float32)
+    if (contrast := _contrast(matrix)) is not None:
+        note(f"{source}: a table of differential expression; its column {contrast} is the one contrast.")
+        matrix, scale = matrix[[contrast]], "log-ratio"
+    probes = (
+        None if gene_map is None else read_gene_map(gene_map, [*matrix.index, *matrix.columns], source, known_genes)
+    )
+    if _has_samples_in_rows(matrix, known_genes if probes is None else probes, known_samples):
+        note(f"{source}: the samples are in rows, going by the identifiers.")
+        matrix = matrix.T
+    limits.GENES.check(len(matrix), source)
+    limits.SAMPLES.check(matrix.shape[1], source)
+    check_unique(matrix.columns, "samples", source)
+    rows, samples, values = matrix.index.tolist(), matrix.columns.tolist(), matrix.to_numpy(np.float32)
+    del matrix
+
+    if scale == "auto":
+        scale = detect_scale(values, source)
+        note(f"{source}: the values look like {SCALES[scale]}; --expression-scale says otherwise.")
+    check_scale(values, scale, rows, samples, source)
+    if probes is not None:
+        mapped = np.array([row in probes for row in rows])
+        note(f"{source}: {gene_map} gives a gene for {mapped.sum():,} of {len(rows):,} rows; the rest are left out.")
+        rows, values = [probes[row] for row in rows if row in probes], values[mapped]
+    note_dates(rows, source)
+    codes, genes = pd.factorize(pd.Index(rows), sort=True)
+    if len(genes) < len(rows):
+        repeated = genes[np.bincount(codes) > 1]
+        rule = "adding their counts" if scale == "counts" else "the mean of their logs"
+        note(f"{source}: merged the rows of {len(repeated):,} genes that have several, by {rule}: {listed(repeated)}.")
+    if scale == "intensity":
+        values = normalisation.log_intensities(values)
+        note(f"{source}: took log2 of the intensities.")
+    values = normalisation.merge_rows(values, codes, add=scale == "counts")
+
+    varies = _informative(values, scale)
+    if not varies.any():
+        raise InputError(
+            f"{source}: no gene varies between samples. Give at least two samples, "
+            "or log ratios with --expression-scale log-ratio."
+        )
+    if not varies.all():
+        note(f"{source}: left out {(~varies).sum():,} genes that are constant or have no values.")
+    values = _normalised(values, scale, normalise, samples, source)
+    values = values if varies.all() else values[varies]
+    table = pd.DataFrame(values, genes[varies].rename("gene"), pd.Index(samples, name="sample"), copy=False)
+    return Expression(table, "log-ratio" if scale == "log-ratio" else "log")
+
+
+def _contrast(matrix: pd.DataFrame) -> str | None:
+    """In the results of DESeq2, limma or edgeR: the signed test statistic, or else the log fold change."""
+    names = list(matrix.columns)
+    change = find_name(names, ("log2FoldChange", "logFC", "log2FC", "avg_log2FC", "logfoldchanges"))
+    if change is None or not find_name(names, ("pvalue", "padj", "adj.P.Val", "FDR", "p_val", "pvals", "qvalue")):
+        return None
+    statistic = find_name(names, ("stat", "t"))
+    return statistic if statistic and (matrix[statistic] < 0).any() else change
+
+
+def _has_samples_in_rows(matrix: pd.DataFrame, genes: Collection[str] | None, samples: Collection[str] | None) -> bool:
+    def matches(names: pd.Index, known: Collection[str] | None) -> int:
+        return 0 if known is None else int((positions(names, known) >= 0).sum())
+
+    as_given = matches(matrix.index, genes) + matches(matrix.columns, samples)
+    if as_given >= len(matrix.columns) + (0 if samples is None else len(samples)):
+        return False
+    return as_given < matches(matrix.columns, genes) + matches(matrix.index, samples)
+
+
+def _informative(values: Floats, scale: str) -> Flags:
+    """A log ratio is already a change, so the same one in every sample counts, as does no change in a contrast."""
+    low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+    if scale != "log-ratio":
+        return np.asarray(high > low)
+    return np.asarray((high > low) | (np.abs(high) > 0) | ((high == 0) & (values.shape[1] == 1)))
+
+
+def _normalised(values: Floats, scale: str, normalise: str, samples: list[str], source: Source) -> Floats:
+    has_values = (values > 0 if scale == "counts" else ~np.isnan(values)).any(axis=0)
+    if not has_values.all():
+        empty = listed(np.array(samples)[~has_values])
+        raise InputError(f"{source}: nothing was measured in {empty}. Remove such samples from the matrix.")
+    if scale == "counts":
+        sizes = np.ones(len(samples)) if normalise == "none" else normalisation.size_factors(values)
+        values = normalisation.log_counts(values, sizes)
+        scaled = f"divided the counts by size factors of {sizes.min():.2f} to {sizes.max():.2f} and "
+        note(f"{source}: {'' if normalise == 'none' else scaled}took log2(count + {normalisation.PRIOR_COUNT:g}).")
+    if normalise == "auto" and scale == "intensity" and len(values) < QUANTILE_GENES:
+        note(f"{source}: not normalised, as {len(values)} genes are too few to show a sample's distribution.")
+    elif normalise == "quantile" or (normalise == "auto" and scale == "intensity"):
+        values = normalisation.quantile_normalise(values)
+        note(f"{source}: normalised the samples to the same quantiles.")
+    return values

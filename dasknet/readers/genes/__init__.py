@@ -1,0 +1,1 @@
+"""Genes' identifiers and positions."""

@@ -1,0 +1,138 @@
+"""Genes and their start sites, from GTF, GFF3, BED, refGene and similar tables."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from dasknet.errors import InputError, listed
+from dasknet.guards import limits
+from dasknet.guards.notes import note
+from dasknet.readers.genes.gff import is_gff, read_gff
+from dasknet.readers.sequence.chromosomes import check_within, in_natural_order, match_chromosomes
+from dasknet.readers.tables.grid import Grid, place, read_grid
+from dasknet.readers.tables.layout import name_key
+from dasknet.readers.tables.table import find_name
+from dasknet.sources.source import Source
+
+_TSS = ("tss", "Transcription start site (TSS)")
+_ALIASES = {
+    "chrom": (
+        "chrom",
+        "chr",
+        "chromosome",
+        "seqnames",
+        "seqname",
+        "space",
+        "chromosome_name",
+        "Chromosome/scaffold name",
+    ),
+    "start": ("txStart", "start", "chromStart", "start_position", "Gene start (bp)", "Transcript start (bp)", *_TSS),
+    "end": ("txEnd", "end", "chromEnd", "stop", "end_position", "Gene end (bp)", "Transcript end (bp)", *_TSS),
+    "strand": ("strand",),
+    "id": ("gene_id", "Gene stable ID", "ensembl_gene_id", "id", "name", "transcript_id"),
+    "name": ("name2", "gene_name", "symbol", "gene_symbol", "external_gene_name", "hgnc_symbol", "gene", "name"),
+}
+# The tables of BioMart, Bioconductor and featureCounts, which count from 1, have one of these columns.
+_ONE_BASED = ("chromosome_name", "Chromosome/scaffold name", "seqnames")
+_SAF = ["geneid", "chr", "start", "end", "strand"]
+_STRANDS = {"+": "+", "1": "+", "+1": "+", "-": "-", "-1": "-"}
+_FORMATS = "Give GTF, GFF3, BED with six columns, refGene, or a table with chrom, start, end, strand and name."
+
+
+def _named_columns(grid: Grid) -> dict[str, int]:
+    found = {role: find_name(grid.names, aliases) for role, aliases in _ALIASES.items()}
+    columns = {role: grid.names.index(name) for role, name in found.items() if name is not None}
+    return columns if {"chrom", "start", "end"} <= columns.keys() else {}
+
+
+def _unnamed_columns(cells: pd.DataFrame, source: Source) -> dict[str, int]:
+    """Where the strand is tells BED from genePred, from refGene with its leading bin, and from refFlat."""
+    at = next((column for column in cells if cells[column].isin(["+", "-"]).any()), None)
+    if at == 6 and cells.shape[1] >= 9:
+        raise InputError(f"{source}: GTF and GFF3 must be UTF-8 text with tabs and line feeds. Save it that way.")
+    if at in (2, 3) and cells.shape[1] > at + 2:
+        texts = (column for column in (at + 9, 0, at + 3) if column in cells and column != at - 2)
+        name = next((column for column in texts if cells[column].str.contains("[A-Za-z]").any()), at - 2)
+        return {"id": at - 2, "chrom": at - 1, "strand": at, "start": at + 1, "end": at + 2, "name": name}
+    return {"chrom": 0, "start": 1, "end": 2, "id": 3, "name": 3} | ({"strand": 5} if at == 5 else {})
+
+
+def _cells(grid: Grid) -> pd.DataFrame:
+    cells = pd.DataFrame({at: grid.text(at).to_pandas() for at in range(len(grid.names))}).set_axis(grid.lines)
+    return cells[~cells[0].str.match(r"(track|browser)( |$)")]
+
+
+def _read_table(source: Source) -> pd.DataFrame:
+    grid = read_grid(source, known=[alias for aliases in _ALIASES.values() for alias in aliases])
+    columns = _named_columns(grid)
+    one_based = bool(find_name(grid.names, _ONE_BASED)) or [name_key(name) for name in grid.names[:5]] == _SAF
+    cells = _cells(grid if columns else read_grid(source, header=False))
+    columns = columns or _unnamed_columns(cells, source)
+    genes = cells.reindex(columns=[columns.get(role, -1) for role in _ALIASES]).set_axis(list(_ALIASES), axis=1)
+    genes = genes.astype("str")
+    start, end = (
+        pd.to_numeric(genes[side].str.replace(r",(\d{3})", r"\1", regex=True), errors="coerce")
+        for side in ("start", "end")
+    )
+    start, end = start - one_based, end + (columns["start"] == columns["end"] and not one_based)
+    if (bad := ~((start >= 0) & (end >= start) & (end < 2**62) & genes["chrom"].notna())).any():
+        text = " ".join(cells[bad].iloc[0].dropna())[:60]
+        raise InputError(
+            f"{place(source, bad.idxmax())}: '{text}' is not a gene with a start and a later end. {_FORMATS}"
+        )
+    names = {role: genes[role].mask(genes[role] == ".") for role in ("id", "name")}
+    return genes.assign(start=start, end=np.maximum(end, start + 1), chrom_length=0, **names)
+
+
+def read_annotation(source: Source) -> pd.DataFrame:
+    """The columns chrom, start, end, strand, tss, id, name and chrom_length, sorted by name.
+
+    A row is a gene of GTF or GFF3, or a row of a table, so names may repeat. Positions are 0-based and half-open, and
+    `tss` is the first transcribed base. Where a gene has only an id or only a name, that serves as both.
+    `chrom_length` is 0 where the file does not state it.
+    """
+    genes = read_gff(source) if is_gff(source) else _read_table(source)
+    genes = genes.astype(dict.fromkeys(("chrom", "strand", "id", "name"), "str"))
+    genes = genes.assign(
+        strand=genes["strand"].map(_STRANDS),
+        id=genes["id"].fillna(genes["name"]),
+        name=genes["name"].fillna(genes["id"]),
+        chrom_length=genes["chrom_length"].fillna(0),
+    )
+    for column in ("strand", "name"):
+        if (lacking := genes[column].isna()).all():
+            raise InputError(f"{source}: no gene in it has a {column}. {_FORMATS}")
+        if lacking.any():
+            note(f"{source}: left out {lacking.sum():,} genes without a {column}.")
+        genes = genes[~lacking]
+    genes = genes.astype(dict.fromkeys(("start", "end", "chrom_length"), np.int64)).drop_duplicates()
+    limits.GENES.check(len(genes), source)
+    genes["tss"] = genes["start"].where(genes["strand"] == "+", genes["end"] - 1)
+    columns = ["chrom", "start", "end", "strand", "tss", "id", "name", "chrom_length"]
+    return genes[columns].sort_values(["name", "id", *columns[:4]], ignore_index=True)
+
+
+def check_build(genes: pd.DataFrame, sizes: Mapping[str, int], annotation: object, genome: object) -> None:
+    """Refuse an annotation of another genome: other chromosomes, other lengths, or genes past a chromosome's end."""
+    placed = genes.assign(
+        chrom=genes["chrom"].map(match_chromosomes(genes["chrom"].unique(), sizes, annotation, genome))
+    )
+    found = placed["chrom"].dropna()
+    if 4 * len(found) < len(genes) and 4 * sum(sizes[chrom] for chrom in found.unique()) < sum(sizes.values()):
+        ours, theirs = genes["chrom"][placed["chrom"].isna()], sizes.keys() - set(found)
+        raise InputError(
+            f"{annotation} and {genome} name most chromosomes differently: the first has "
+            f"{listed(in_natural_order(ours), 3)}, and the second {listed(in_natural_order(theirs), 3)}. "
+            "Use files for the same genome, or rename the chromosomes in one of them."
+        )
+    check_within(placed, sizes, annotation, genome)
+    stated = placed[placed["chrom_length"] > 0].groupby("chrom")["chrom_length"].max()
+    differing = [
+        f"{chrom} {length:,} against {sizes[chrom]:,}" for chrom, length in stated.items() if length != sizes[chrom]
+    ]
+    if 2 * len(differing) > len(stated):
+        raise InputError(
+            f"{annotation} and {genome} differ in the lengths of their chromosomes ({listed(differing, 3)}). "
+            "They seem to be from different genome builds. Use files from one build."
+        )

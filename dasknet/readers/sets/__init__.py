@@ -1,0 +1,1 @@
+"""Sets of genes: regulons, signatures and ontologies."""

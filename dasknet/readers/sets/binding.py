@@ -1,0 +1,206 @@
+"""Which regulators bind which genes, from a matrix, a long table or gene sets."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from scipy.sparse import csc_array
+
+from dasknet.errors import InputError, listed
+from dasknet.guards import limits
+from dasknet.guards.notes import note
+from dasknet.numerics.arrays import Floats, Integers
+from dasknet.readers.genes.identifiers import note_dates, positions
+from dasknet.readers.sets.gmt import is_gmt, read_gmt
+from dasknet.readers.tables.grid import Grid, read_grid
+from dasknet.readers.tables.matrix import as_matrix, is_text
+from dasknet.readers.tables.table import find_name
+from dasknet.sources.source import Source
+
+REGULATOR = ("source", "tf", "regulator", "transcription_factor", "factor", "source_genesymbol", "from", "motif")
+TARGET = ("target", "gene", "target_gene", "target_genesymbol", "to", "gene_symbol", "gene_id")
+WEIGHT = ("weight", "mor", "score", "strength", "importance", "sign", "value")
+P_VALUE = ("p_value", "pval", "p")
+
+P_VALUE_OFFSET = 1.5
+P_VALUE_CAP = 4.0
+
+
+@dataclass(frozen=True)
+class Binding:
+    weights: csc_array
+    """Genes x regulators, float32, signed, without stored zeros."""
+    genes: list[str]
+    regulators: list[str]
+    is_complete: bool
+    """True for a matrix, whose absent genes were not measured. Genes absent from a list of pairs are unbound."""
+    gc: Floats | None = None
+    """Each gene's promoter GC content, NaN where it is not given."""
+    groups: Floats | None = None
+    """A positive number that the genes with the same promoter sequence have in common."""
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    """Values at positions in the sorted names. A pair may repeat."""
+
+    genes: list[str]
+    regulators: list[str]
+    rows: Integers
+    columns: Integers
+    values: Floats
+    is_complete: bool = False
+    gc: Floats | None = None
+    groups: Floats | None = None
+
+
+def read_binding(source: Source, scale: str | None = None, known_genes: Collection[str] | None = None) -> Binding:
+    """`scale` is strength or pvalue. `known_genes` serve only to tell which axis of a matrix holds the genes.
+
+    A p-value becomes the strength clip(-log10 p - P_VALUE_OFFSET, 0, P_VALUE_CAP). Missing values are unbound.
+    """
+    if is_gmt(source):
+        pairs = _from_sets(source, scale)
+    else:
+        grid = read_grid(source, known=[*REGULATOR[:6], *TARGET[:4]], floats=np.float64)
+        pairs = _from_long_table(grid, scale) or _from_matrix(grid, scale, known_genes)
+    limits.GENES.check(len(pairs.genes), source)
+    limits.REGULATORS.check(len(pairs.regulators), source)
+    note_dates(pairs.genes, source)
+    weights = _merged(pairs, source)
+    if not weights.nnz:
+        raise InputError(f"{source}: no regulator binds any gene. Check the values and --binding-scale.")
+    return Binding(weights, pairs.genes, pairs.regulators, pairs.is_complete, pairs.gc, pairs.groups)
+
+
+def _coded(names: pl.Series) -> tuple[list[str], Integers]:
+    distinct = names.unique().sort()
+    return distinct.to_list(), names.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
+
+
+def _listed_pairs(genes: pl.Series, regulators: pl.Series, values: Floats, **of_targets: Floats) -> _Pairs:
+    (gene_names, rows), (regulator_names, columns) = _coded(genes), _coded(regulators)
+    by_gene = {name: np.full(len(gene_names), np.nan) for name in of_targets}
+    for name, by_pair in of_targets.items():
+        np.fmax.at(by_gene[name], rows, by_pair)
+    return _Pairs(gene_names, regulator_names, rows, columns, values, False, **by_gene)
+
+
+def _from_sets(source: Source, scale: str | None) -> _Pairs:
+    if scale == "pvalue":
+        raise InputError(f"{source}: gene sets hold no p-values. Leave out --binding-scale.")
+    sets = read_gmt(source)
+    genes = pl.Series([gene for members in sets.values() for gene in members])
+    regulators = pl.Series([name for name, members in sets.items() for _ in members])
+    return _listed_pairs(genes, regulators, np.ones(len(genes)))
+
+
+def _from_long_table(grid: Grid, scale: str | None) -> _Pairs | None:
+    def column(*aliases: str) -> int | None:
+        name = find_name(grid.names, aliases)
+        return None if name is None else grid.names.index(name)
+
+    source, regulator, target = grid.source, column(*REGULATOR), column(*TARGET)
+    if regulator is None or target is None:
+        if 2 <= len(grid.names) <= 3 and is_text(grid.columns[1]) and grid.text(0).is_duplicated().any():
+            raise InputError(
+                f"{source}: a list of pairs needs a header that says which column is which: source, target and, "
+                f"if there is one, weight. Its first line is {', '.join(grid.names)}."
+            )
+        if len(grid.names) <= 3 and column("weight") is not None:
+            raise InputError(f"{source}: a list of pairs needs source and target, but has {listed(grid.names)}.")
+        return None
+    weight, gc = column(*P_VALUE, *WEIGHT) if scale == "pvalue" else column(*WEIGHT, *P_VALUE), column("gc")
+    if weight is None:
+        if scale == "pvalue":
+            raise InputError(f"{source}: no column of p-values. Call it p_value, or leave out --binding-scale.")
+        if len(grid.names) > 2:
+            note(f"{source}: no column is called weight, so every pair has the weight 1.")
+        values: Floats = np.ones(len(grid.lines))
+    elif scale is None and weight == column(*P_VALUE):
+        raise _p_value_error(source)
+    else:
+        values = _strengths(grid.numbers([weight])[:, 0], scale, source)
+    genes, regulators = grid.text(target), grid.text(regulator)
+    named = (genes.is_not_null() & regulators.is_not_null()).to_numpy()
+    if not named.any():
+        raise InputError(f"{source}: the table lists no pairs.")
+    if not named.all():
+        note(f"{source}: left out {(~named).sum():,} rows without a source or a target.")
+        genes, regulators = genes.filter(named), regulators.filter(named)
+    described = {"gc": gc, "groups": column("promoter_group")}
+    of_targets = {name: grid.numbers([at])[named, 0] for name, at in described.items() if at is not None}
+    pairs = _listed_pairs(genes, regulators, values[named], **of_targets)
+    is_melted_matrix = len(values) > 0.9 * len(pairs.genes) * len(pairs.regulators) > 1000
+    if scale is None and gc is None and is_melted_matrix and _looks_like_p_values(values):
+        raise _p_value_error(source)
+    return pairs
+
+
+def _from_matrix(grid: Grid, scale: str | None, known_genes: Collection[str] | None) -> _Pairs:
+    matrix = as_matrix(grid, finite=False)
+    if _has_genes_in_columns(matrix, known_genes):
+        note(f"{grid.source}: the regulators are in rows, going by the identifiers.")
+        matrix = matrix.T
+    if scale is None and _looks_like_p_values(matrix.to_numpy()):
+        raise _p_value_error(grid.source)
+    values = _strengths(matrix.to_numpy(), scale, grid.source)
+    (genes, rows), (regulators, columns) = _coded(pl.Series(matrix.index)), _coded(pl.Series(matrix.columns))
+    row, column = np.nonzero(values)
+    return _Pairs(genes, regulators, rows[row], columns[column], values[row, column], is_complete=True)
+
+
+def _has_genes_in_columns(matrix: pd.DataFrame, known_genes: Collection[str] | None) -> bool:
+    """Regulators are genes too, so the number of matches decides. Without known genes, the longer axis is theirs."""
+    if known_genes is None:
+        return len(matrix.columns) > len(matrix)
+    return bool((positions(matrix.columns, known_genes) >= 0).sum() > (positions(matrix.index, known_genes) >= 0).sum())
+
+
+def _p_value_error(source: Source) -> InputError:
+    return InputError(
+        f"{source}: the values look like p-values, where small means bound. "
+        "Give --binding-scale pvalue if they are, or --binding-scale strength if large means bound."
+    )
+
+
+def _looks_like_p_values(values: Floats) -> bool:
+    known = values[~np.isnan(values)]
+    is_dense = 2 * np.count_nonzero(known) > len(known)
+    return bool(is_dense and known.min() >= 0 and known.max() <= 1 and ((known > 0) & (known < 1)).any())
+
+
+def _strengths(values: Floats, scale: str | None, source: Source) -> Floats:
+    is_missing = np.isnan(values)
+    low, high = np.nanmin(values, initial=0), np.nanmax(values, initial=0)
+    if is_missing.any():
+        note(f"{source}: took {is_missing.sum():,} missing values as unbound.")
+    if max(high, -low) > 1e30:
+        raise InputError(f"{source}: {high if high > -low else low:g} is too large for a weight. Correct it.")
+    if scale == "pvalue":
+        if low < 0 or high > 1:
+            raise InputError(
+                f"{source}: {low if low < 0 else high:g} is not a p-value. "
+                "For scores such as -log10 p, give --binding-scale strength."
+            )
+        values = np.clip(-np.log10(np.maximum(values, 1e-300)) - P_VALUE_OFFSET, 0, P_VALUE_CAP)
+        note(f"{source}: turned p-values into strengths; those above {10**-P_VALUE_OFFSET:.2g} are unbound.")
+    return np.where(is_missing, 0, values)
+
+
+def _merged(pairs: _Pairs, source: Source) -> csc_array:
+    """A repeated pair keeps its strongest weight, and the positive one of two as strong."""
+    shape = (len(pairs.genes), len(pairs.regulators))
+    bound = pairs.values != 0
+    rows, columns, values = pairs.rows[bound], pairs.columns[bound], pairs.values[bound].astype(np.float32)
+    weights = csc_array((values, (rows, columns)), shape=shape)
+    if weights.nnz < len(values):
+        note(f"{source}: merged {len(values) - weights.nnz:,} repeats of a pair, keeping the strongest weight.")
+        cells = columns.astype(np.int64) * shape[0] + rows
+        order = np.lexsort((-values, -np.abs(values), cells))
+        kept = order[np.diff(cells[order], prepend=-1) > 0]
+        weights = csc_array((values[kept], (rows[kept], columns[kept])), shape=shape)
+    weights.eliminate_zeros()
+    return weights

@@ -1,0 +1,1 @@
+"""Text, workbooks and other containers as cells and numbers."""

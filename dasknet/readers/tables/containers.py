@@ -1,0 +1,99 @@
+"""Tables that are not text: workbooks, Parquet and AnnData."""
+
+import datetime
+import io
+import zipfile
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from dasknet.errors import InputError
+from dasknet.guards import limits
+from dasknet.guards.notes import note
+from dasknet.readers.tables.dialect import Row
+from dasknet.readers.tables.text import read_bytes
+from dasknet.sources.source import Source
+
+
+def _signature(source: Source) -> bytes:
+    with source.open() as file:
+        return file.read(4)
+
+
+def is_workbook(source: Source) -> bool:
+    return _signature(source) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_frame(source: Source) -> pd.DataFrame | None:
+    """A DataFrame, Parquet or h5ad source; None for any other."""
+    if source.frame is not None:
+        return source.frame
+    read = {b"PAR1": _parquet_frame, b"\x89HDF": _anndata_frame}.get(_signature(source))
+    return None if read is None else read(source)
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a text file would show it."""
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e15 else repr(float(value))
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return str(value.date())
+    return str(value).strip()
+
+
+def workbook_rows(source: Source) -> list[Row]:
+    """The rows of the first visible sheet that holds a table."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    content = io.BytesIO(read_bytes(source))
+    try:
+        if zipfile.is_zipfile(content):
+            limits.TABLE_BYTES.check(sum(part.file_size for part in zipfile.ZipFile(content).infolist()), source)
+        content.seek(0)
+        book = CalamineWorkbook.from_filelike(content)
+        visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        sheets = [sheet for name in visible if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height]
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{source}: a zip archive or a damaged workbook ({error}). Unpack it, or save the sheet again."
+        ) from error
+    if not sheets:
+        raise InputError(f"{source}: the workbook is empty.")
+    sheet = next((sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1), sheets[0])
+    if len(sheets) > 1:
+        note(f"{source}: read the sheet {sheet.name!r}, of {len(sheets)} sheets.")
+    first = sheet.start[0] + 1 if sheet.start else 1
+    rows = (Row(line, [cell_text(cell) for cell in cells]) for line, cells in enumerate(sheet.to_python(), first))
+    return [row for row in rows if row.filled]
+
+
+def _parquet_frame(source: Source) -> pd.DataFrame:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(pyarrow.py_buffer(read_bytes(source)))
+        limits.CELLS.check(file.metadata.num_rows * file.metadata.num_columns, source)
+        return file.read().to_pandas()
+    except (pyarrow.ArrowException, OSError) as error:
+        raise InputError(f"{source}: a cut-off or damaged Parquet file ({error}). Copy it again.") from error
+
+
+def _anndata_frame(source: Source) -> pd.DataFrame:
+    """`X`, with genes in rows."""
+    try:
+        import h5py
+        from anndata.io import read_elem
+    except ImportError as error:
+        raise InputError(f"{source}: reading h5ad needs anndata. Run: pip install '.[anndata]'") from error
+
+    try:
+        with source.open(unpack=False) as stored, h5py.File(stored) as file:
+            samples, genes = (cast(pd.DataFrame, read_elem(file[axis])).index for axis in ("obs", "var"))
+            limits.SAMPLES.check(len(samples), source)
+            limits.CELLS.check(len(samples) * len(genes), source)
+            values: Any = read_elem(file["X"])
+    except KeyError as error:
+        raise InputError(f"{source}: an HDF5 file without AnnData's X, obs and var. Save it as h5ad.") from error
+    return pd.DataFrame((values if isinstance(values, np.ndarray) else values.toarray()).T, genes, samples, copy=False)

@@ -1,0 +1,142 @@
+"""Any table as named columns of cells: the one layer under sheets, matrices and long tables."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import partial
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from dasknet.errors import InputError
+from dasknet.guards import limits
+from dasknet.numerics.arrays import Floats, Integers
+from dasknet.readers.tables import containers
+from dasknet.readers.tables.delimited import Cells, Precision, from_rows, read_delimited
+from dasknet.readers.tables.layout import Layout, find_layout, name_key
+from dasknet.readers.tables.numerals import MISSING, is_number, parse_numbers
+from dasknet.sources.source import Source
+
+_GUARDED = r"^'([=@+-])"  # The apostrophe that keeps a name from being taken for a formula.
+
+
+@dataclass(frozen=True)
+class Grid:
+    source: Source
+    names: list[str]
+    """Empty where the header has no name. Names may repeat."""
+    columns: list[pl.Series]
+    """Stripped text, null where empty; or floats."""
+    lines: Integers
+    short_lines: list[int] = field(default_factory=list)
+    """Lines with fewer cells than the header."""
+    annotations: list[str] = field(default_factory=list)
+    separator: str = ""
+    """That of a text file."""
+
+    def place(self, row: int, column: int) -> str:
+        return place(self.source, self.lines[row], self.names[column] or str(column + 1))
+
+    def only(self, columns: Collection[int]) -> "Grid":
+        return replace(self, names=[self.names[at] for at in columns], columns=[self.columns[at] for at in columns])
+
+    def text(self, column: int) -> pl.Series:
+        cells = self.columns[column]
+        if cells.dtype == pl.String:
+            return cells
+        return cells.cast(pl.String).str.strip_suffix(".0")
+
+    def numbers(self, columns: list[int], floats: Precision = np.float64) -> Floats:
+        """(rows, columns). The text columns are parsed together, as one decimal mark holds for them all."""
+        height = len(self.lines)
+        values = np.empty((len(columns), height), floats)
+        texts = [at for at, column in enumerate(columns) if self.columns[column].dtype == pl.String]
+        if texts:
+            cells = pl.concat([self.columns[columns[at]] for at in texts], rechunk=True)
+            parsed = parse_numbers(
+                cells, lambda at: self.place(at % height, columns[texts[at // height]]), self.separator
+            )
+            with np.errstate(over="ignore"):
+                values[texts] = parsed.reshape(len(texts), height)
+        for at in set(range(len(columns))) - set(texts):
+            values[at] = self.columns[columns[at]].to_numpy()
+        return values.T
+
+
+def place(source: Source, line: object, column: str = "") -> str:
+    """Where a cell is, for a message."""
+    return f"{source}, {'line' if source.frame is None else 'row'} {line}" + (f", column {column}" if column else "")
+
+
+def read_grid(
+    source: Source, header: bool = True, known: Collection[str] = (), floats: Precision | None = None
+) -> Grid:
+    """`known` are names that the header may hold. With `floats`, columns of plain numbers may come as that type."""
+    lay_out = partial(find_layout, name=source, header=header, known={name_key(name) for name in known})
+    if (frame := containers.read_frame(source)) is not None:
+        return _tidied(_from_frame(source, frame, floats))
+    if containers.is_workbook(source):
+        layout = lay_out(containers.workbook_rows(source))
+        return _tidied(_from_cells(source, layout, from_rows(layout.body, len(layout.names), source)))
+    return _tidied(_from_cells(source, *read_delimited(source, lay_out, floats)))
+
+
+def _from_cells(source: Source, layout: Layout, cells: Cells, separator: str = "") -> Grid:
+    annotations = [name for column, name in enumerate(layout.names) if column in layout.annotations]
+    return Grid(source, layout.names, cells.frame.get_columns(), cells.lines, cells.short_lines, annotations, separator)
+
+
+def _from_frame(source: Source, frame: pd.DataFrame, floats: Precision | None) -> Grid:
+    limits.COLUMNS.check(frame.shape[1], source)
+    index = frame.index
+    # A nameless index of whole numbers counts rows, unless a matrix has nothing else to be known by.
+    is_counter = index.names == [None] and pd.api.types.is_integer_dtype(index)
+    if is_counter and floats and all(kind.kind in "iufb" for kind in frame.dtypes):
+        is_counter = index.equals(pd.RangeIndex(len(index)))
+    levels = [] if is_counter else [(name or "", index.get_level_values(at)) for at, name in enumerate(index.names)]
+    parts = [*levels, *frame.items()]
+    names = ["_".join(map(str, name)) if isinstance(name, tuple) else containers.cell_text(name) for name, _ in parts]
+    columns = [_from_series(values, floats if at else None) for at, (_, values) in enumerate(parts)]
+    return Grid(source, names, columns, np.arange(1, len(frame) + 1))
+
+
+def _from_series(values: pd.Series, floats: Precision | None) -> pl.Series:
+    if floats and values.dtype.kind in "iufb":
+        exact = np.float64 if values.dtype.kind in "iu" else floats
+        return pl.Series(values.to_numpy(exact, na_value=np.nan), nan_to_null=True)
+    if not isinstance(values.dtype, pd.StringDtype):
+        values = values.astype(object).map(containers.cell_text, na_action="ignore").astype("str")
+    return pl.Series(values).cast(pl.String).str.strip_chars().replace("", None)
+
+
+def _tidied(grid: Grid) -> Grid:
+    """Without empty rows, nameless empty columns, row numbers and guarding apostrophes."""
+    grid = grid.only([at for at, name in enumerate(grid.names) if name or grid.columns[at].count()])
+    if not grid.columns:
+        raise InputError(f"{grid.source}: the table is empty.")
+    names = [re.sub(_GUARDED, r"\1", "" if re.fullmatch(r"Unnamed: \d+", name) else name) for name in grid.names]
+    names = [normalize("NFC", name).replace("\u00a0", " ") for name in names]
+    columns, lines = grid.columns, grid.lines
+    if columns[0].has_nulls():
+        filled = np.logical_or.reduce([column.is_not_null().to_numpy() for column in columns])
+        columns, lines = [column.filter(filled) for column in columns], lines[filled]
+    columns = [
+        column.str.replace(_GUARDED, "${1}")
+        if column.dtype == pl.String and column.str.starts_with("'").any()
+        else column
+        for column in columns
+    ]
+    grid = replace(grid, names=names, columns=columns, lines=lines)
+    return grid.only(range(1, len(names))) if _has_row_numbers(grid) else grid
+
+
+def _has_row_numbers(grid: Grid) -> bool:
+    """R and pandas number the rows in a nameless first column, before the column of names."""
+    if len(grid.names) < 2 or grid.names[0] or not grid.names[1] or not len(grid.lines):
+        return False
+    numbers, second = grid.text(0).cast(pl.Int64, strict=False), grid.text(1).head(50).drop_nulls()
+    if numbers.has_nulls() or all(is_number(cell) or cell in MISSING for cell in second):
+        return False
+    return numbers[0] in (0, 1) and bool((numbers.diff() == 1).all())

@@ -1,0 +1,97 @@
+"""Sheets and other small tables, as text cells."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from dasknet.errors import InputError, listed, suggestion
+from dasknet.numerics.arrays import Floats
+from dasknet.readers.tables.grid import place, read_grid
+from dasknet.readers.tables.layout import name_key
+from dasknet.readers.tables.numerals import MISSING, parse_numbers
+from dasknet.sources.source import Source
+
+type Column = str | tuple[str, ...]
+"""A column's name, or its name followed by the other names that it goes by."""
+
+
+def read_table(
+    source: Source,
+    required: Sequence[Column] = (),
+    optional: Sequence[Column] = (),
+    header: bool = True,
+    identifiers: Sequence[str] = (),
+) -> pd.DataFrame:
+    """A table of stripped text cells with at least one row, indexed by line number, NaN where missing.
+
+    `required` and `optional` columns are found in any case and renamed to their first name. A column without a name,
+    as all are with `header=False`, is called `column 1`, `column 2` and so on. `NA` and `nan` are missing, except in
+    the first column and those of `identifiers`.
+    """
+    wanted = [(column,) if isinstance(column, str) else column for column in (*required, *optional)]
+    grid = read_grid(source, header, [alias for aliases in wanted for alias in aliases])
+    names = [name or f"column {at + 1}" for at, name in enumerate(grid.names)]
+    check_unique(names, "columns", source)
+    taken: set[str] = set()
+    for at, aliases in enumerate(wanted):
+        found = find_name([name for name in names if name not in taken], aliases)
+        if found is not None:
+            names[names.index(found)] = aliases[0]
+            taken.add(aliases[0])
+        elif at < len(required):
+            raise InputError(
+                f"{source}: no column called {' or '.join(aliases)}. Its columns are {listed(names, 12)}."
+                + suggestion(aliases[0], names)
+            )
+    if not len(grid.lines):
+        raise InputError(f"{source}: the table has a header but no rows.")
+    cells = {
+        name: column if name == names[0] or name in identifiers else column.replace(list(MISSING), None)
+        for name, column in zip(names, grid.columns, strict=True)
+    }
+    spaced = pl.DataFrame(cells).select(pl.all().str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True))
+    table = spaced.to_pandas().astype("str").set_axis(pd.Index(grid.lines, name="line"))
+    table.attrs["separator"] = grid.separator
+    return table
+
+
+def check_unique(names: Iterable[str], what: str, source: Source) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{source}: several {what} are called {listed(repeated)}. Give each its own name.")
+
+
+def check_labels(labels: pd.Series, source: Source) -> None:
+    """Labels such as `wt` and `WT` would silently split one group in two."""
+    spellings: dict[str, str] = {}
+    for line, label in labels.dropna().drop_duplicates().items():
+        other = spellings.setdefault(" ".join(normalize("NFKC", label).casefold().rstrip(".").split()), label)
+        if other != label:
+            raise InputError(
+                f"{place(source, line, str(labels.name))}: {label!r} is nearly the same as {other!r}. "
+                "Spell them alike if they are one group, and less alike if they are two."
+            )
+
+
+def find_name(names: Sequence[str], aliases: Iterable[str]) -> str | None:
+    """The name that the earliest alias means."""
+    keys = {name_key(name): name for name in reversed(names)}
+    found = (alias if alias in names else keys.get(name_key(alias)) for alias in aliases)
+    return next((name for name in found if name is not None), None)
+
+
+def find_column(table: pd.DataFrame, *aliases: str) -> str | None:
+    """The column that the earliest alias names, whatever its case, spaces, dots and underscores."""
+    return find_name(list(table.columns), aliases)
+
+
+def numbers(table: pd.DataFrame, column: str, source: Source) -> Floats:
+    """A column of `read_table` as finite floats, NaN where missing."""
+    cells = pl.Series(table[column].astype("str")).cast(pl.String)
+    values = parse_numbers(cells, lambda at: place(source, table.index[at], column), table.attrs.get("separator", ""))
+    for at in np.flatnonzero(np.isinf(values))[:1].tolist():
+        raise InputError(f"{place(source, table.index[at], column)}: {cells[at]} is not a finite number.")
+    return values
