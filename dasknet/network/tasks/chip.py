@@ -4,31 +4,26 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
+from dasknet.binding.factors import Factor
+from dasknet.binding.tasks.links import link_peaks
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed, suggestion
 from dasknet.guards.notes import note
-from dasknet.motifs.regions import link_regions, regulatory_reach
 from dasknet.motifs.tasks.reading import load_annotation, load_motifs
 from dasknet.network.hubs import targets
 from dasknet.network.hubs.families import named_by
-from dasknet.network.hubs.targets import Candidates, Factor
+from dasknet.network.hubs.targets import Candidates
 from dasknet.network.tasks.hubs import check_names, find_hubs
 from dasknet.network.tasks.inputs import TimeCourse
 from dasknet.numerics.arrays import Flags
 from dasknet.peaks import stage as peaks_stage
 from dasknet.readers.chip.sheet import ChipSample, read_chip_sheet
 from dasknet.readers.genes.identifiers import match_genes, positions
-from dasknet.readers.sequence.chromosomes import check_within, match_chromosomes
 from dasknet.settings.network import NetworkSettings
 from dasknet.settings.peaks import PeaksSettings
 from dasknet.store.bundle import Bundle
 from dasknet.store.results import Result
-
-WHOLE_ANNOTATION = 10_000
-OVERHANG = 1_000_000
-STRAY_PEAKS = 5
 
 
 def from_chip(run: Run, settings: NetworkSettings, course: TimeCourse) -> tuple[Candidates, Result]:
@@ -44,7 +39,8 @@ def from_chip(run: Run, settings: NetworkSettings, course: TimeCourse) -> tuple[
     called = run.include("peaks", peaks_stage.analyse, PeaksSettings.parse(shared))
     peaks, times = called.tables["consensus_peaks"], course.profiles.points.times
     factors = _factors(called, root, settings, course)
-    links = _links(peaks, genes, len(course.genes), settings)
+    source, has_sizes = settings.chip or settings.peak_matrix, bool(settings.genome or settings.chrom_sizes)
+    links = link_peaks(peaks, genes, len(course.genes), source, settings.annotation, has_sizes=has_sizes)
 
     sites: dict[str, Flags] = {}
     result = Result()
@@ -138,33 +134,3 @@ def _factors(called: Result, root: str, settings: NetworkSettings, course: TimeC
             note(f"The ChIP-seq of {factor} shows no change over time, so its course is read from its targets.")
         factors[factor] = binding
     return factors
-
-
-def _links(peaks: pd.DataFrame, genes: pd.DataFrame, count: int, settings: NetworkSettings) -> csr_array:
-    """genes x peaks, weighted by distance."""
-    source = settings.chip or settings.peak_matrix
-    names = match_chromosomes(peaks["chrom"].unique(), genes["chrom"].unique(), source, settings.annotation)
-    peaks = peaks.assign(chrom=peaks["chrom"].map(names).fillna(peaks["chrom"]))
-    stated = genes[genes["chrom_length"] > 0].groupby("chrom")["chrom_length"].max()
-    check_within(peaks, stated.to_dict(), source, settings.annotation)
-    if not (settings.genome or settings.chrom_sizes or len(stated)):
-        _check_overhang(peaks, genes, source, settings.annotation)
-    pairs = link_regions(peaks, genes[genes["row"] >= 0], "row", regulatory_reach(genes))
-    if pairs.empty:
-        raise InputError(f"{source}: no peak is near a gene of {settings.expression}. Check the genome build.")
-    return csr_array((pairs["weight"], (pairs["gene"], pairs["region"])), shape=(count, len(peaks)))
-
-
-def _check_overhang(peaks: pd.DataFrame, genes: pd.DataFrame, source: object, annotation: object) -> None:
-    """Without chromosome sizes, another build shows in peaks far past the last gene of a gene-rich chromosome."""
-    if genes["name"].nunique() < WHOLE_ANNOTATION:
-        return
-    ends = genes.groupby("chrom")["end"]
-    widest_gaps = ends.apply(lambda own: np.quantile(np.diff(np.sort(own), prepend=0), 0.995))
-    beyond = peaks["chrom"][peaks["start"] > peaks["chrom"].map(ends.max() + OVERHANG + widest_gaps)].value_counts()
-    if len(beyond) and beyond.iloc[0] >= STRAY_PEAKS:
-        raise InputError(
-            f"{source} has {beyond.iloc[0]:,} peaks over a megabase past the last gene of {beyond.index[0]} in "
-            f"{annotation}. They seem to be from different genome builds. Use files from one build; if they are, "
-            "give --chrom-sizes."
-        )

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from dasknet.binding.factors import Factor
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed, suggestion
 from dasknet.guards.notes import note
 from dasknet.motifs.tasks.reading import frequencies_of
 from dasknet.motifs.tasks.scan import cut_regions, scan
 from dasknet.network.hubs import families as hubs
-from dasknet.network.hubs.targets import Factor, overlaps
+from dasknet.network.hubs.targets import overlaps
 from dasknet.numerics.arrays import Flags
 from dasknet.readers.genes.annotation import check_build
 from dasknet.readers.sequence.chromosomes import on_genome

@@ -1,0 +1,1 @@
+"""Which regulators bind which genes, from ChIP-seq peaks or from motifs."""
