@@ -42,7 +42,7 @@ def analyse(run: Run, settings: NetworkSettings) -> Result:
             driving = drivers.of_mrna(profiles.means[own_gene], points, settings.rates)
         courses = driving.shared.mean(axis=0)
         fitted = dynamics.fit_calibrated(
-            run, profiles, candidates, driving, own_gene, settings.rates, least, settings.seed
+            run, course.genes, profiles, candidates, driving, own_gene, settings.rates, least, settings.seed
         )
 
     levels, names = points.by_time(profiles.means), candidates.regulators

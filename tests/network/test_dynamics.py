@@ -63,7 +63,7 @@ def test_sampler_agrees_with_the_enumerated_posterior():
     genes = Genes(y, np.array([0.4]), np.array([10.0]), drivers, np.ones((1, 2)), np.zeros(1, int))
     prior, segment = Prior.initial(y * 0.4, genes.binding, 2, 5), np.array([0, 0, 0, 1, 1])
     kinetics = Kinetics.of(POINTS, False)
-    edges = Posterior.sample(genes, kinetics, prior, segment, POINTS.moment, 100_000, np.random.default_rng(0)).edges()
+    edges = Posterior.sample(genes, kinetics, prior, segment, POINTS.moment, 100_000, np.array([0])).edges()
     probability, mean, spread = enumerated(genes, prior, segment)
     assert 0.05 < probability.min() < probability.max() < 0.95
     assert edges.probability[0] == pytest.approx(probability, abs=0.015)
@@ -80,7 +80,7 @@ def test_only_the_excess_among_bound_genes_is_direct(bound_share, low, high):
     chances[follows, 4] = 1
     prior = Prior.initial(random.normal(size=(6000, 5)), binding, 2, 5)
     for _ in range(2):
-        prior = prior.updated(Evidence(chances, prior.shapes, prior.cells), binding, stratum)
+        prior = prior.updated(Evidence(chances, prior.shapes[None], prior.cells[None]), binding, stratum)
     direct, indirect = prior.odds(binding[1:2], stratum[:1])
     assert low <= (direct / (direct + indirect))[0, 4, 0] <= high
 

@@ -5,6 +5,7 @@ from sklearn.metrics import average_precision_score
 
 import dasknet
 from dasknet import InputError
+from dasknet.network.tasks import dynamics
 from dasknet.simulate.time_course import score_time_course
 
 
@@ -96,6 +97,19 @@ def test_order_and_cluster_change_nothing(root_only, scheduler, tmp_path):
     for table in (tmp_path / "a/tables").iterdir():
         assert table.read_bytes() == (tmp_path / "b/tables" / table.name).read_bytes(), table.name
     assert set(found.network_edges["source"]) == set(found.modules["module"]) == {"ROOT"}
+
+
+@pytest.mark.parametrize("method", ["calibrated", "published"])
+def test_the_size_of_a_task_changes_nothing(course, method, monkeypatch, tmp_path):
+    folder, options = course
+    binding = pd.read_csv(folder / "true_edges.tsv", sep="\t")[["source", "target"]].drop_duplicates()
+    expression = read(options["expression"]).iloc[:150]
+    given = {"expression": expression, "samples": options["samples"], "binding": binding, "method": method}
+    infer(given, out=tmp_path / "large", min_probability=0)
+    monkeypatch.setattr(dynamics, "TASK_WORK", {"calibrated": 40_000, "published": 300}[method])
+    infer(given, out=tmp_path / "small", min_probability=0)
+    for table in (tmp_path / "large/tables").iterdir():
+        assert table.read_bytes() == (tmp_path / "small/tables" / table.name).read_bytes(), table.name
 
 
 def test_users_add_and_remove_hubs_and_join_another_factor(course, study, tmp_path):

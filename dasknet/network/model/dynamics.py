@@ -65,28 +65,33 @@ class Posterior:
     @classmethod
     def sample(
         cls, genes: Genes, kinetics: Kinetics, prior: Prior, segment: Integers, moment: Integers, sweeps: int,
-        random: np.random.Generator,
+        keys: Integers,
     ) -> "Posterior":  # fmt: skip
-        """Sample each gene. `segment` is that of each time, and `moment` the time of each point."""
+        """Sample each gene from the stream of its own key. `segment` is that of each time, and `moment` of each point.
+
+        Every product is taken gene by gene: BLAS rounds a row differently according to the rows around it.
+        """
         signs, slab, at = shapes(segment[-1] + 1), prior.slab, segment[moment]
         count, regulators = genes.binding.shape
         slots, burn_in = min(SLOTS, regulators), sweeps // 5
         gram, drivers = kinetics.gram.astype(np.float32), np.ascontiguousarray(genes.drivers, np.float32)
-        projected = np.ascontiguousarray((genes.means @ kinetics.projection).swapaxes(0, 1), np.float32)
-        squares = np.einsum("cgn,gn->gc", genes.means @ kinetics.precision, genes.means) + genes.squares[:, None]
-        squares = np.ascontiguousarray(squares)
         log_prior = np.log(prior.cells) + kinetics.log_volume
         direct, indirect = prior.odds(genes.binding, genes.stratum)
         odds = direct + indirect
         by_column = (odds[:, :, None] * prior.shapes[:, None]).astype(np.float32).reshape(count, len(slab), -1)
         moments = np.zeros((count, 3, len(slab), len(signs), regulators), np.float32)
         visits = np.zeros((count, len(gram)))
-        for gene in range(count):
+        for gene, means in enumerate(genes.means):
+            projected = (means @ kinetics.projection).astype(np.float32)
+            squares, random = (
+                means @ kinetics.precision @ means + genes.squares[gene],
+                np.random.default_rng(keys[gene]),
+            )
             if gene < len(drivers):
                 own, norms = drivers[gene], _norms(drivers[gene], gram, signs, at)
             uniform, normal = random.random((sweeps, slots + 2 * CELL_MOVES)), random.normal(size=(sweeps, 2, slots))
             sample_gene(
-                own, signs, at, norms, by_column[gene], slab, gram, projected[gene], squares[gene], log_prior,
+                own, signs, at, norms, by_column[gene], slab, gram, projected, squares, log_prior,
                 genes.squares[gene] / genes.df[gene], len(RATIOS), uniform, normal,
                 random.chisquare(genes.df[gene] + kinetics.df, sweeps), burn_in,
                 moments[gene].reshape(3, len(slab), -1), visits[gene],
@@ -97,7 +102,7 @@ class Posterior:
 
     def evidence(self) -> Evidence:
         chances = self.moments[:, 0]
-        return Evidence(chances.sum(axis=2), chances.sum(axis=(0, 1, 3)), self.cells.sum(axis=0))
+        return Evidence(chances.sum(axis=2), chances.sum(axis=(1, 3)), self.cells)
 
     def edges(self) -> Edges:
         signs = shapes(self.segment[-1] + 1)[:, self.segment].T

@@ -59,7 +59,7 @@ class Evidence:
     """genes x components x regulators: the probability of following a regulator."""
     shapes: Floats
     cells: Floats
-    """Expected counts of each."""
+    """genes x each: their expected counts."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,8 @@ class Prior:
         absent = np.maximum(1 - evidence.chances.sum(axis=1, keepdims=True), 1e-4)
         odds = np.add(*self.odds(binding, stratum))
         factors = np.where(odds > 0, evidence.chances / absent / np.maximum(odds, 1e-30), 1)
-        prior = replace(self, shapes=_shares(evidence.shapes, 0.2), cells=_shares(evidence.cells, 0.5))
+        shapes, cells = evidence.shapes.sum(axis=0), evidence.cells.sum(axis=0)
+        prior = replace(self, shapes=_shares(shapes, 0.2), cells=_shares(cells, 0.5))
         for _ in range(STEPS):
             prior = prior._with_rates(factors, binding, stratum)._with_responsiveness(factors, binding, stratum)
         signs = replace(prior, direct=_shares(prior.direct, 0), indirect=_shares(prior.indirect, 0))

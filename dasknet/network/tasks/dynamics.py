@@ -17,23 +17,26 @@ from dasknet.network.model.priors import Evidence, Prior, segments, strata
 from dasknet.network.model.replicates import Profiles
 from dasknet.network.tasks.drivers import Drivers
 from dasknet.numerics.arrays import Array, Flags, Floats, Integers, blocks
-from dasknet.numerics.streams import stream
+from dasknet.numerics.streams import stream, stream_key
 from dasknet.store.bundle import Bundle, joined
 
 ROUNDS = 2
 PILOT_SWEEPS = 30
 SWEEPS = 100
 MOST_SWEEPS = 3000
-"""For the regulators' own genes, as far as a few tasks' work goes. Patterns and core modules rest on their edges."""
+OWN_GENES_WORK = 12_000_000
+"""The regulators' own genes share this much work, up to `MOST_SWEEPS` each: patterns rest on their edges."""
 FEWEST_PILOT_GENES = 600
 """Of bound genes, and as many unbound ones. Where genes are cheap to fit, the pilot takes more."""
 _PILOT_WORK = 400_000
-_TASK_WORK = 6_000_000
+TASK_WORK = 6_000_000
+"""The size of a task, which changes no result."""
 _DIMENSIONS = {
     "means": ("gene", "point"),
     "squares": ("gene",),
     "df": ("gene",),
     "stratum": ("gene",),
+    "keys": ("gene",),
     "binding": ("gene", "regulator"),
     "bound": ("gene", "time", "regulator"),
     "shared": ("fold", "regulator", "point"),
@@ -58,7 +61,7 @@ def _bound(model: Bundle, rows: Integers, binding: Floats) -> Flags:
     return np.repeat(binding[:, None] != 0, len(_points(model).times), axis=1)
 
 
-def _sample(model: Bundle, rows: Integers, prior: Prior, sweeps: int, seed: int) -> tuple[Posterior, Flags]:
+def _sample(model: Bundle, rows: Integers, prior: Prior, sweeps: int) -> tuple[Posterior, Flags]:
     """`rows` are genes of one fold."""
     points, binding, shared = _points(model), model.array("binding", rows), model.array("shared")
     bound = _bound(model, rows, binding)
@@ -69,9 +72,8 @@ def _sample(model: Bundle, rows: Integers, prior: Prior, sweeps: int, seed: int)
         drivers[:, :, model.value("measured")] = model.array("own", rows).mT
     means, squares, df, stratum = (model.array(name, rows) for name in ("means", "squares", "df", "stratum"))
     genes = Genes(means, squares, df, drivers, binding, stratum)
-    random = stream(seed, "dynamics", int(rows[0]))
-    segment = segments(len(points.times))
-    return Posterior.sample(genes, _kinetics(model), prior, segment, points.moment, sweeps, random), bound
+    segment, keys = segments(len(points.times)), model.array("keys", rows)
+    return Posterior.sample(genes, _kinetics(model), prior, segment, points.moment, sweeps, keys), bound
 
 
 def _listed(edges: Edges, rows: Integers, bound: Flags, least: float) -> Output:
@@ -80,16 +82,16 @@ def _listed(edges: Edges, rows: Integers, bound: Flags, least: float) -> Output:
     return {"places": np.column_stack([time, regulator, rows[gene]]).astype(np.int32), "values": values.astype("f4")}
 
 
-@task("Learning the prior", chances=("gene", "component", "regulator"))
-def gather_evidence(model: Bundle, rows: Integers, prior: Prior, seed: int) -> Output:
-    found = asdict(_sample(model, rows, prior, PILOT_SWEEPS, seed)[0].evidence())
-    return {name: values if name == "chances" else values.tolist() for name, values in found.items()}
+@task(
+    "Learning the prior", chances=("gene", "component", "regulator"), shapes=("gene", "shape"), cells=("gene", "cell")
+)
+def gather_evidence(model: Bundle, rows: Integers, prior: Prior) -> Output:
+    return asdict(_sample(model, rows, prior, PILOT_SWEEPS)[0].evidence())
 
 
 @task("Updating the prior")
 def update_prior(model: Bundle, rows: Integers, prior: Prior, parts: list[Bundle]) -> Output:
-    counts = (np.sum([part.value(name) for part in parts], axis=0) for name in ("shapes", "cells"))
-    evidence = Evidence(joined(parts, "chances"), *counts)
+    evidence = Evidence(*(joined(parts, field.name) for field in fields(Evidence)))
     return {
         "prior": [
             values.tolist()
@@ -101,8 +103,8 @@ def update_prior(model: Bundle, rows: Integers, prior: Prior, parts: list[Bundle
 
 
 @task("Inferring edges", places=("edge", "axis"), values=("edge", "measure"))
-def infer_edges(model: Bundle, rows: Integers, prior: Prior, sweeps: int, least: float, seed: int) -> Output:
-    posterior, bound = _sample(model, rows, prior, sweeps, seed)
+def infer_edges(model: Bundle, rows: Integers, prior: Prior, sweeps: int, least: float) -> Output:
+    posterior, bound = _sample(model, rows, prior, sweeps)
     return _listed(posterior.edges(), rows, bound, least)
 
 
@@ -135,6 +137,7 @@ def _table(parts: list[Bundle]) -> pd.DataFrame:
 
 def fit_calibrated(
     run: Run,
+    genes: pd.Index,
     profiles: Profiles,
     candidates: Candidates,
     drivers: Drivers,
@@ -148,6 +151,7 @@ def fit_calibrated(
     means = profiles.means - profiles.means.mean(axis=1, keepdims=True)
     binding = candidates.relative_binding
     items = {"means": means, "squares": profiles.squares, "df": profiles.df, "binding": binding, "are_rates": rates}
+    items["keys"] = np.array([stream_key(seed, "dynamics", gene) for gene in genes])
     model = _store(run, points, candidates, **items, **vars(drivers), stratum=strata(profiles.means.mean(axis=1)))
 
     # A sweep costs about this many tenths of a microsecond.
@@ -155,20 +159,20 @@ def fit_calibrated(
     folds, random = len(drivers.shared), stream(seed, "pilot")
     count = max(FEWEST_PILOT_GENES, _PILOT_WORK // work)
     pilot = np.concatenate([random.permutation(np.flatnonzero(own))[:count] for own in (is_bound, ~is_bound)])
-    batches = _batches(np.sort(pilot), folds, _TASK_WORK // (work * PILOT_SWEEPS))
+    batches = _batches(np.sort(pilot), folds, TASK_WORK // (work * PILOT_SWEEPS))
     decays = len(half_lives(points, rates))
     prior = Prior.initial(means, binding, segments(len(points.times))[-1] + 1, decays)
     for _ in range(ROUNDS):
-        parts = run.map(gather_evidence, [(model, rows, prior, seed) for rows in batches])
+        parts = run.map(gather_evidence, [(model, rows, prior) for rows in batches])
         prior = Prior(
             *map(np.array, run.one(update_prior, model, np.concatenate(batches), prior, parts).value("prior"))
         )
     is_own = is_bound & np.isin(np.arange(len(is_bound)), own_genes)
-    longer = int(np.clip(2 * _TASK_WORK // (work * max(int(is_own.sum()), 1)), SWEEPS, MOST_SWEEPS))
+    longer = int(np.clip(OWN_GENES_WORK // (work * max(int(is_own.sum()), 1)), SWEEPS, MOST_SWEEPS))
     calls = [
-        (model, rows, prior, sweeps, least, seed)
-        for genes, sweeps in ((is_own, longer), (is_bound & ~is_own, SWEEPS))
-        for rows in _batches(np.flatnonzero(genes), folds, _TASK_WORK // (work * sweeps))
+        (model, rows, prior, sweeps, least)
+        for group, sweeps in ((is_own, longer), (is_bound & ~is_own, SWEEPS))
+        for rows in _batches(np.flatnonzero(group), folds, TASK_WORK // (work * sweeps))
     ]
     return _table(run.map(infer_edges, calls))
 
@@ -181,7 +185,7 @@ def fit_published(
     change = points.from_start(means) if rates else published.transcription_rates(means, points)
     noise = np.maximum(points.by_time((change**2).mean(axis=0)), 1e-12).tolist()
     model = _store(run, points, candidates, rates=change, mrna=mrna, noise=noise, binding=candidates.binding != 0)
-    size = _TASK_WORK // (len(points.time) * len(candidates.regulators))
+    size = TASK_WORK // (len(points.time) * len(candidates.regulators))
     batches = _batches(np.flatnonzero(candidates.binding.any(axis=1)), 1, size)
     edges = _table(run.map(conjugate_edges, [(model, rows, least) for rows in batches]))
     largest = edges["weight"].abs().groupby(edges["time"]).transform("max").clip(lower=1e-30)
