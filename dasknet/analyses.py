@@ -32,7 +32,7 @@ ANALYSES = {
     analysis.name: analysis
     for analysis in (
         Analysis("modules", "mlsvr", "Find active regulators, their activities and their targets."),
-        Analysis("binding", "motifs", "Make a binding table from a genome, an annotation and motifs."),
+        Analysis("binding", "binding", "Make a binding table from ChIP-seq peaks, or from a genome and motifs."),
         Analysis("peaks", "peaks", "Call ChIP-seq peaks with the best parameters of a sweep."),
         Analysis("network", "network", "Infer hubs and a signed network at each time point."),
         Analysis("enrich", "enrichment", "Find the gene sets that are over-represented in modules."),

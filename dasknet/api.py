@@ -39,7 +39,7 @@ def find_modules(expression: Table, binding: Table | None = None, **options: Any
 def scan_promoters(
     genome: File | None = None, annotation: Table | None = None, motifs: File | None = None, **options: Any
 ) -> Results:
-    """Make a binding table from sequence and motifs, as `dasknet binding` does."""
+    """Make a binding table from sequence and motifs, or from the peaks of `chip`, as `dasknet binding` does."""
     return _analyse("binding", genome=genome, annotation=annotation, motifs=motifs, **options)
 
 

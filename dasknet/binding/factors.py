@@ -27,14 +27,19 @@ class Factor:
         return cls(distinct, strength @ mean * there.any(axis=1, keepdims=True), there)
 
     @property
+    def height(self) -> Floats:
+        """Each peak's strength at the time when it is strongest."""
+        return np.asarray(self.strength.max(axis=1))
+
+    @property
     def size(self) -> Floats:
         """Each peak's weight as evidence of regulation, which grows more slowly than its height."""
-        return np.asarray(np.sqrt(self.strength.max(axis=1)))
+        return np.asarray(np.sqrt(self.height))
 
     @property
     def changes(self) -> bool:
         """Whether the occupancy changes enough over time to stand for the factor's activity."""
-        return bool(np.ptp(self.strength, axis=1).sum() > LEAST_CHANGE * self.strength.max(axis=1).sum())
+        return bool(np.ptp(self.strength, axis=1).sum() > LEAST_CHANGE * self.height.sum())
 
     def around(self, times: Floats) -> Flags:
         """peaks x times: present at the ChIP time nearest each of `times`, or at one since the time before."""

@@ -67,6 +67,8 @@ def _scanned(settings: Any) -> tuple[float, float]:
 
 
 def _binding(settings: Any) -> Estimate:
+    if settings.chip:
+        return _peaks(settings)
     return _scan(_scanned(settings)[1], len(read_motifs(settings.motifs)), settings.promoters or settings.genome)
 
 
@@ -76,6 +78,8 @@ def _modules(settings: Any) -> Estimate:
     conditions = read_samples(settings.samples, expression.columns)["condition"].nunique()
     if settings.binding:
         bound = np.diff(read_binding(settings.binding, settings.binding_scale, expression.index).weights.indptr)
+    elif settings.chip:
+        bound = np.full(len({sample.factor for sample in read_chip_sheet(settings.chip)}), genes / 2)
     else:
         annotated, bases = _scanned(settings)
         share = 1 - np.exp(-2 * settings.motif_p_value * bases / annotated)
@@ -93,7 +97,7 @@ def _modules(settings: Any) -> Estimate:
 
 
 def _peaks(settings: Any) -> Estimate:
-    if settings.peak_matrix:
+    if getattr(settings, "peak_matrix", None):
         return Estimate(0, 0, 0.5, 0, 10 * settings.peak_matrix.size)
     reads, control = getattr(settings, "reads", ()), getattr(settings, "control", ())
     samples = read_chip_sheet(settings.chip) if settings.chip else samples_of_files(reads, control)

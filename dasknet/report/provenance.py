@@ -9,7 +9,7 @@ from dasknet.settings.base import option
 
 _TITLES = {
     "modules": "Active regulators",
-    "binding": "Motifs",
+    "binding": "Binding",
     "peaks": "ChIP-seq peaks",
     "network": "Network",
     "enrich": "Enrichment",

@@ -1,6 +1,7 @@
 """The settings of `dasknet binding`."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, model_validator
@@ -16,6 +17,8 @@ def _to_motifs(value: Any, info: ValidationInfo) -> Source | str:
 
 
 MotifsInput = Annotated[Source | str, PlainValidator(_to_motifs), PlainSerializer(str)]
+_OF_CHIP = ("chip", "chrom_sizes")
+_OF_BOTH = ("annotation", "max_distance", "gene_key")
 
 
 class Scoring(Settings):
@@ -30,8 +33,12 @@ class Scoring(Settings):
 
 
 class SequenceSettings(Scoring):
-    """How binding is predicted from sequence, for `binding` and for `modules`."""
+    """How binding is found from ChIP-seq or predicted from sequence, for `binding` and for `modules`."""
 
+    chip: Input | None = None
+    """ChIP-seq in place of motifs: a sheet with the columns sample, factor, and reads or peaks. Needs --annotation."""
+    chrom_sizes: Input | None = None
+    """With --chip, chromosome names and lengths. Reads and peaks on other chromosomes are left out."""
     genome: Input | None = None
     """Genome as FASTA (plain, gzip or bgzip) or 2bit."""
     annotation: Input | None = None
@@ -47,24 +54,39 @@ class SequenceSettings(Scoring):
     downstream: int = Field(200, ge=0, le=100_000)
     """Bases of a promoter from the start site on."""
     max_distance: int | None = Field(None, ge=1, le=10_000_000)
-    """With --peaks, how far a region may be from a gene. The default is 100 kb, or less in a compact genome."""
+    """With --chip or --peaks, how far a peak may be from a gene. The default is 100 kb, or less in a compact genome."""
     gene_key: Literal["name", "id"] = "name"
     """Whether targets are called by the annotation's symbols or by its identifiers."""
     sites: bool = False
     """Also write every site to sites.bed."""
 
     def check_sequence(self) -> None:
-        """Refuse a combination that describes no scan, or that holds an option without effect."""
+        """Refuse a combination that describes no binding, or that holds an option without effect."""
+        if self.chip is None:
+            self._check_scan()
+        elif self.annotation is None:
+            raise ValueError("--chip needs --annotation, to find the genes near the peaks.")
+        else:
+            self._refuse_unused("chip", SequenceSettings.model_fields.keys() - {*_OF_CHIP, *_OF_BOTH})
+
+    def _refuse_unused(self, mode: str, unused: Iterable[str]) -> None:
+        for name in sorted(unused):
+            if getattr(self, name) != SequenceSettings.model_fields[name].default:
+                raise ValueError(f"{option(name)} has no effect with {option(mode)}. Leave one of them out.")
+
+    def _check_scan(self) -> None:
         if self.motifs is None:
-            raise ValueError("--motifs is required: a motif file, or jaspar:GROUP, such as jaspar:vertebrates.")
+            raise ValueError(
+                "--motifs is required: a motif file, or jaspar:GROUP, such as jaspar:vertebrates. "
+                "For ChIP-seq peaks without motifs, give --chip."
+            )
+        self._refuse_unused("motifs", _OF_CHIP)
         if self.promoters is None and (self.genome is None or self.annotation is None):
             raise ValueError("Give both --genome and --annotation, or ready promoter sequences as --promoters.")
         window = {"upstream", "downstream"}
         for mode, unused in (("promoters", {"genome", "annotation", "peaks", *window}), ("peaks", window)):
             if getattr(self, mode) is not None:
-                for name in sorted(unused):
-                    if getattr(self, name) != SequenceSettings.model_fields[name].default:
-                        raise ValueError(f"{option(name)} has no effect with {option(mode)}. Leave one of them out.")
+                self._refuse_unused(mode, unused)
         if self.max_distance and self.peaks is None:
             raise ValueError("--max-distance applies to --peaks. For promoters, give --upstream and --downstream.")
         if not self.upstream + self.downstream:

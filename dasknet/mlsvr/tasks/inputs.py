@@ -157,7 +157,7 @@ def _covariates(run: Run, settings: ModulesSettings, given: Source | Bundle, gen
     aliases = None if isinstance(given, Source) else scanned_aliases(given)
     if source := settings.covariates:
         return store_covariates(run, run.load(read_covariates, source), genes, source, settings.expression, aliases)
-    if isinstance(given, Bundle):
+    if isinstance(given, Bundle) and "covariates" in given:
         return store_covariates(run, given, genes, "promoter composition", settings.expression, aliases)
     return None
 

@@ -1,4 +1,4 @@
-"""Binding for `modules` from a genome, an annotation and motifs."""
+"""Binding for `modules` from ChIP-seq, or from a genome and motifs."""
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -11,21 +11,24 @@ from dasknet.store.bundle import Bundle, Matrix
 
 
 def scan_for_binding(run: Run, settings: SequenceSettings) -> Bundle:
-    """Run and publish `binding`, and store its matrix with the identifier and symbol of every scanned gene."""
-    from dasknet.motifs.stage import analyse
+    """Run and publish `binding`, and store its matrix with the identifier and symbol of every gene."""
+    from dasknet.binding.stage import analyse
 
     given = {name: getattr(settings, name) for name in BindingSettings.model_fields}
-    tables = run.include("binding", analyse, BindingSettings.parse(given)).tables
-    pairs, genes = tables["binding"], tables["promoters"]
+    result = run.include("binding", analyse, BindingSettings.parse(given))
+    tables = result.tables | result.details
+    pairs, genes = tables["binding"], tables["annotated_genes" if settings.chip else "promoters"]
+    counts = pairs["source"].value_counts(sort=False)
     items = {
-        "genes": genes[["gene", "id", "name", "gc", "promoter_group"]],
-        "regulators": tables["motifs"]["label"].to_numpy(),
+        "genes": genes.reindex(columns=["gene", "id", "name", "gc", "promoter_group"]),
+        "regulators": counts.index.to_numpy(),
         "weights": pairs["weight"].to_numpy(),
         "rows": pairs["target"].cat.codes.to_numpy(np.int32),
-        "starts": np.cumsum([0, *tables["motifs"]["n_targets"]]),
-        "covariates": Matrix(tables["promoter_composition"].set_index("gene")),
+        "starts": np.cumsum([0, *counts]),
         "origin": str(settings.promoters or settings.annotation),
     }
+    if not settings.chip:
+        items["covariates"] = Matrix(tables["promoter_composition"].set_index("gene"))
     return run.put("scanned", items, regulators=("regulator",), weights=("pair",), rows=("pair",))
 
 

@@ -8,7 +8,7 @@ from dasknet.report.sections import binding, enrichment, hubs, modules, network,
 
 _SECTIONS = (
     ("modules", "Active regulators", modules.views),
-    ("binding", "Motifs", binding.views),
+    ("binding", "Binding", binding.views),
     ("peaks", "ChIP-seq peaks", peaks.views),
     ("hubs", "Hubs", hubs.views),
     ("network", "Network over time", network.views),

@@ -1,4 +1,4 @@
-"""The motifs that were scanned."""
+"""The factors whose peaks were linked to genes, or the motifs that were scanned."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,11 @@ from dasknet.report.vega import figure, layer, number
 
 
 def views(study: Reader) -> Iterator[View]:
+    if study.has("chip_factors"):
+        caption = (
+            "A target is a gene with a peak in reach. Most have little binding; tables/binding.tsv has the weights."
+        )
+        yield View("chip_factors", "Factors", [*study.listing("chip_factors", "Factors", caption)])
     if not study.has("motifs", "motif_matrices"):
         return
     motifs = study.first(study["motifs"].rename(columns={"label": "motif"}), MOST_ROWS)

@@ -1,0 +1,91 @@
+"""Binding from ChIP-seq alone: the factors' peaks, their heights over replicates, and the genes near them."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from dasknet.binding.factors import Factor
+from dasknet.binding.potential import potentials
+from dasknet.binding.tasks.links import link_peaks
+from dasknet.engine.run import Run
+from dasknet.errors import InputError, listed
+from dasknet.guards.notes import note
+from dasknet.motifs.regions import main_starts, regulatory_reach
+from dasknet.motifs.tasks.reading import load_annotation
+from dasknet.numerics.arrays import Floats
+from dasknet.peaks import stage as peaks_stage
+from dasknet.readers.chip.sheet import ChipSample, read_chip_sheet
+from dasknet.settings.binding import BindingSettings
+from dasknet.settings.peaks import PeaksSettings
+from dasknet.sources.source import Source
+from dasknet.store.results import Result
+
+MOST_DESCRIBED = 5
+
+
+def from_chip(run: Run, settings: BindingSettings, sheet: Source) -> Result:
+    factors = _by_factor(read_chip_sheet(sheet), sheet)
+    annotated, key = run.load(load_annotation, settings.annotation).table("genes"), settings.gene_key
+    calling = PeaksSettings.parse({"chip": sheet, "chrom_sizes": settings.chrom_sizes, "seed": settings.seed})
+    called = run.include("peaks", peaks_stage.analyse, calling)
+    heights = _with_peaks({factor: _heights(called, own) for factor, own in factors.items()}, sheet)
+
+    genes = main_starts(annotated, key)
+    genes = genes.assign(gene=genes[key])[["gene", "id", "name", "chrom", "start", "end", "strand", "tss"]]
+    annotated["row"] = pd.Index(genes["gene"]).get_indexer(annotated[key])
+    peaks, reach = called.tables["consensus_peaks"], settings.max_distance or regulatory_reach(annotated)
+    has_sizes = settings.chrom_sizes is not None
+    links = link_peaks(peaks, annotated, len(genes), sheet, settings.annotation, has_sizes=has_sizes, reach=reach)
+    binding = potentials(links, heights, genes["gene"], peaks["peak"])
+    summary = pd.DataFrame(
+        {
+            "factor": list(heights),
+            "n_samples": [len(factors[factor]) for factor in heights],
+            "n_peaks": [int((own > 0).sum()) for own in heights.values()],
+            "n_targets": binding["source"].value_counts(sort=False).to_numpy(),
+        }
+    )
+    return Result(
+        tables={"binding": binding, "chip_factors": summary},
+        details={"annotated_genes": genes},
+        findings=_findings(binding, summary, reach),
+    )
+
+
+def _by_factor(samples: Sequence[ChipSample], sheet: Source) -> dict[str, list[ChipSample]]:
+    if unnamed := [sample.name for sample in samples if not sample.factor]:
+        raise InputError(
+            f"{sheet} does not say which factor was pulled down in {listed(unnamed)}. "
+            "Give its gene's name, such as ESR1, in a column called factor."
+        )
+    names = sorted({str(sample.factor) for sample in samples})
+    return {name: [sample for sample in samples if sample.factor == name] for name in names}
+
+
+def _heights(called: Result, samples: Sequence[ChipSample]) -> Floats:
+    """Each consensus peak's mean height over replicates, at the condition and time at which that is highest."""
+    names = [sample.name for sample in samples]
+    groups = pd.factorize(pd.Series([f"{sample.condition} {sample.time}" for sample in samples]))[0]
+    strength, present = (called.matrices[name][names].to_numpy() for name in ("peak_matrix", "peak_presence"))
+    return Factor.of(strength, present, groups).height
+
+
+def _with_peaks(heights: dict[str, Floats], sheet: Source) -> dict[str, Floats]:
+    kept = {factor: own for factor, own in heights.items() if own.any()}
+    if not kept:
+        raise InputError(f"{sheet}: no factor has a peak that half of its replicates share, so none has a target.")
+    if absent := [factor for factor in heights if factor not in kept]:
+        note(f"Left out {listed(absent)}, with no peak that half of the replicates share.")
+    return kept
+
+
+def _findings(binding: pd.DataFrame, summary: pd.DataFrame, reach: int) -> list[str]:
+    within = f"within {reach / 1000:g} kb"
+    if len(summary) > MOST_DESCRIBED:
+        peaks, genes = summary[["n_peaks", "n_targets"]].median()
+        return [f"The median one of {len(summary):,} factors has {peaks:,.0f} peaks, {within} of {genes:,.0f} genes."]
+    return [
+        f"{row.factor} has {row.n_peaks:,} peaks, {within} of {row.n_targets:,} genes. Those with the most binding are "
+        f"{', '.join(binding[binding['source'] == row.factor].nlargest(5, 'weight')['target']) or 'none'}."
+        for row in summary.itertuples()
+    ]
