@@ -12,7 +12,7 @@ class RunError(RuntimeError):
     """A failure while running on good input. Finished work is kept. Exit status 1."""
 
 
-def listed(names: Iterable[object], most: int = 5) -> str:
+def listed(names: Iterable[object], most: int = 5, separator: str = ", ") -> str:
     """Name a few things in a message.
 
     >>> listed("abcd", most=2)
@@ -20,7 +20,15 @@ def listed(names: Iterable[object], most: int = 5) -> str:
     """
     words = [str(name) for name in names]
     rest = f" and {len(words) - most:,} more" if len(words) > most else ""
-    return ", ".join(words[:most]) + rest
+    return separator.join(words[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "gene"), counted(1200, "gene")
+    ('1 gene', '1,200 genes')
+    """
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

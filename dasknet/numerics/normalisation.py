@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.arrays import Flags, Floats, Integers
 
 PRIOR_COUNT = 4.0
 
@@ -22,6 +22,13 @@ def size_factors(counts: Floats) -> Floats:
     else:
         sizes = np.log(np.nansum(counts, axis=0, dtype=np.float64))
     return np.asarray(np.exp(sizes - sizes.mean()))
+
+
+def expressed(counts: Floats) -> Flags:
+    """The genes that average a count per million in their two highest samples, much as edgeR's guide has it."""
+    per_million = np.nan_to_num(counts) * (1e6 / np.nansum(counts, axis=0, dtype=float).clip(1e-30)).astype(np.float32)
+    per_million.partition(max(counts.shape[1] - 2, 0), axis=1)
+    return np.asarray(per_million[:, -2:].mean(axis=1) >= 1)
 
 
 def log_counts(counts: Floats, sizes: Floats) -> Floats:

@@ -1,7 +1,7 @@
-"""The sample sheet: each sample's condition, time, series, batch and controls."""
+"""The sample sheet: each sample's condition, time, series, controls, and traits to adjust for."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -9,13 +9,19 @@ from dasknet.errors import InputError, listed, suggestion
 from dasknet.guards.notes import note
 from dasknet.readers.genes.identifiers import match_samples
 from dasknet.readers.tables.grid import place
-from dasknet.readers.tables.table import check_labels, check_unique, read_table
+from dasknet.readers.tables.table import check_labels, check_unique, find_name, numbers, read_table
 from dasknet.readers.tables.times import MINUTES, parse_times
 from dasknet.sources.source import Source
 
 SAMPLE = ("sample", "sample_id", "sample_name", "samples")
 OPTIONAL = (("condition", "conditions"), ("time", "time_point"), "series", "batch", ("control", "is_control"))
 FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
+_REPLACED = "condition in the sheet"
+_LABELS = re.compile(
+    r"^(donor|patient|subject|individual|participant|animal|mouse|litter|cage|pair|block|rep(licate)?|clone"
+    r"|(cell.?)?line|lane|run|plate|flow.?cell|site|cent(er|re))s?([\W_]?(no|number))?$|batch|(^|[\W_])id$|(?-i:ID)$",
+    re.IGNORECASE,
+)
 
 
 def _read_sheet(source: Source) -> pd.DataFrame:
@@ -34,7 +40,13 @@ def sample_names(source: Source) -> list[str]:
     return list(_read_sheet(source)["sample"])
 
 
-def read_samples(source: Source | None, names: Iterable[str], names_source: object = "the matrix") -> pd.DataFrame:
+def read_samples(
+    source: Source | None,
+    names: Iterable[str],
+    names_source: object = "the matrix",
+    condition_column: Sequence[str] = (),
+    adjust_for: Sequence[str] = (),
+) -> pd.DataFrame:
     """A row for each of the matrix's `names` that the sheet lists, in the matrix's order and indexed by sample.
 
     Samples that the sheet omits are left out with a note, so select the matrix's columns by the index.
@@ -44,9 +56,15 @@ def read_samples(source: Source | None, names: Iterable[str], names_source: obje
     - `time`: floats, where given, NaN for a sample without one. `attrs["minutes"]` says whether times had units.
     - `control`: where given, a tuple of the samples that are this one's controls; empty for a control itself.
     - `is_control`: beside `control`, whether the sample is marked as a control or is some sample's control.
+    - The columns that `attrs["traits"]` names, to adjust for: factors as text, and continuous traits as floats.
+
+    `attrs["unused"]` names the sheet's other columns that would divide the samples into groups.
     """
     names = list(names)
     if source is None:
+        if condition_column or adjust_for:
+            given = "--condition-column" if condition_column else "--adjust-for"
+            raise InputError(f"{given} names a column of the sample sheet. Give the sheet with --samples.")
         return pd.DataFrame({"condition": "all"}, pd.Index(names, name="sample"))
     sheet = _read_sheet(source)
     found = match_samples(sheet["sample"], names, source, names_source, partial=True)
@@ -57,8 +75,26 @@ def read_samples(source: Source | None, names: Iterable[str], names_source: obje
         note(f"{source}: left out {len(absent):,} samples that {names_source} lacks: {listed(absent)}.")
     if unlisted:
         note(f"Left out {len(unlisted):,} samples of {names_source} that {source} does not list: {listed(unlisted)}.")
-    sheet = sheet[found >= 0].iloc[found[found >= 0].argsort()].dropna(axis=1, how="all")
+    sheet = sheet[found >= 0].iloc[found[found >= 0].argsort()]
+    return describe_samples(sheet, source, condition_column, adjust_for)
 
+
+def describe_samples(
+    sheet: pd.DataFrame, source: Source, condition_column: Sequence[str] = (), adjust_for: Sequence[str] = ()
+) -> pd.DataFrame:
+    """What `read_samples` gives, from the text cells of a sheet with one row for each `sample`."""
+    joined = [_column(sheet, name, "--condition-column", source) for name in condition_column]
+    traits = [_column(sheet, name, "--adjust-for", source) for name in adjust_for]
+    for name in (*joined, *traits):
+        check_filled(sheet, name, source)
+        check_labels(sheet[name], source)
+    for name in {*joined, *([] if joined else ["condition"])} & set(traits):
+        raise InputError(f"--adjust-for {name}: that column gives the conditions, whose effect would be removed.")
+    if joined:
+        sheet = sheet.rename(columns={"condition": _REPLACED})
+        joined, traits = ([_REPLACED if name == "condition" else name for name in own] for own in (joined, traits))
+        sheet = sheet.drop(columns=joined).assign(condition=sheet[joined].agg("_".join, axis=1))
+    sheet = sheet.dropna(axis=1, how="all")
     samples = pd.DataFrame({"condition": "all"}, sheet.index)
     for column in ("condition", "series", "batch"):
         if column in sheet:
@@ -69,13 +105,42 @@ def read_samples(source: Source | None, names: Iterable[str], names_source: obje
     has_units = False
     if clock:
         samples["time"], has_units = parse_times(sheet[clock], source, unit)
+    if "batch" in samples and samples.batch.nunique() > 1:
+        traits.append("batch")
+    traits = ["time" if name == clock else name for name in traits if name not in ("sample", "control")]
+    for name in traits:
+        samples[name] = samples[name] if name in samples else _trait(sheet, name, source)
     samples.index = pd.Index(sheet["sample"], name="sample")
     if "control" in sheet:
         samples["control"], samples["is_control"] = _controls(sheet["control"], samples, source)
     if unused := [name for name in sheet.columns if name not in ("sample", clock, *samples.columns)]:
-        note(f"{source}: only condition, time, series, batch and control are used, not {listed(unused)}.")
-    samples.attrs["minutes"] = has_units
+        note(f"{source}: did not use the column{'s' * (len(unused) > 1)} {listed(unused)}.")
+    dividing = [name for name in unused if 1 < sheet[name].nunique() < max(len(sheet), 3)]
+    samples.attrs = {"minutes": has_units, "traits": list(dict.fromkeys(traits)), "unused": dividing}
     return samples
+
+
+def _column(sheet: pd.DataFrame, name: str, option: str, source: Source) -> str:
+    names = list(sheet.columns)
+    aliases = next((own for own in OPTIONAL if isinstance(own, tuple) and find_name(own, [name])), ())
+    if (found := find_name(names, [name, *aliases])) is None:
+        raise InputError(
+            f"{option} {name}: {source} has no such column. Its columns are {listed(names, 12)}."
+            + suggestion(name, names)
+        )
+    return found
+
+
+def _trait(sheet: pd.DataFrame, name: str, source: Source) -> pd.Series:
+    """Numbers are a continuous trait, unless they are labels: by the column's name, or whole and all repeated."""
+    cells = sheet[name]
+    is_number = cells.str.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
+    if _LABELS.search(name) or is_number.mean() <= 0.5:
+        return cells
+    if cells.nunique() < len(cells) / 2 + 1 and not is_number.all():
+        return cells
+    values = pd.Series(numbers(sheet, name, source), sheet.index)
+    return cells if (values % 1 == 0).all() and values.duplicated(keep=False).all() else values
 
 
 def check_filled(sheet: pd.DataFrame, column: str, source: Source) -> None:

@@ -19,6 +19,7 @@ from dasknet.readers.tables.table import check_unique, find_name
 from dasknet.sources.source import Source
 
 QUANTILE_GENES = 200
+_CHANGE = ("log2FoldChange", "logFC", "log2FC", "avg_log2FC", "logfoldchanges")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Expression:
     """Genes x samples, float32, not centred, NaN where missing. Genes are sorted; samples are in the file's order."""
     scale: str
     """`log`, or `log-ratio` where zero means no change."""
+    expressed: pd.Series | None = None
+    """Whether each gene of the file has more than a few reads, the constant ones included. Only counts can tell."""
+    reported: dict[str, pd.DataFrame] | None = None
+    """From a table of differential expression: its `change` and any `q_value`, with the labels of `values`."""
 
 
 def read_expression(
@@ -43,7 +48,9 @@ def read_expression(
     intensities, nothing for logs), quantile or none.
     """
     matrix = read_matrix(source, np.float32)
+    results = None
     if (contrast := _contrast(matrix)) is not None:
+        results = _results(matrix)
         note(f"{source}: a table of differential expression; its column {contrast} is the one contrast.")
         matrix, scale = matrix[[contrast]], "log-ratio"
     probes = (
@@ -60,12 +67,13 @@ def read_expression(
 
     if scale == "auto":
         scale = detect_scale(values, source)
-        note(f"{source}: the values look like {SCALES[scale]}; --expression-scale says otherwise.")
+        note(f"{source}: the values look like {SCALES[scale]}; if they are not, give --expression-scale.")
     check_scale(values, scale, rows, samples, source)
     if probes is not None:
         mapped = np.array([row in probes for row in rows])
         note(f"{source}: {gene_map} gives a gene for {mapped.sum():,} of {len(rows):,} rows; the rest are left out.")
         rows, values = [probes[row] for row in rows if row in probes], values[mapped]
+        results = None if results is None else results[mapped]
     note_dates(rows, source)
     codes, genes = pd.factorize(pd.Index(rows), sort=True)
     if len(genes) < len(rows):
@@ -76,6 +84,7 @@ def read_expression(
         values = normalisation.log_intensities(values)
         note(f"{source}: took log2 of the intensities.")
     values = normalisation.merge_rows(values, codes, add=scale == "counts")
+    expressed = pd.Series(normalisation.expressed(values), genes) if scale == "counts" else None
 
     varies = _informative(values, scale)
     if not varies.any():
@@ -88,13 +97,26 @@ def read_expression(
     values = _normalised(values, scale, normalise, samples, source)
     values = values if varies.all() else values[varies]
     table = pd.DataFrame(values, genes[varies].rename("gene"), pd.Index(samples, name="sample"), copy=False)
-    return Expression(table, "log-ratio" if scale == "log-ratio" else "log")
+    if results is None:
+        return Expression(table, "log-ratio" if scale == "log-ratio" else "log", expressed)
+    results = results.groupby(genes[codes]).mean()
+    if "reads" in results:
+        expressed = pd.Series(normalisation.expressed(results.pop("reads").to_numpy()[:, None]), genes)
+    reported = {str(name): column[table.index].to_frame(samples[0]) for name, column in results.items()}
+    return Expression(table, "log-ratio", expressed, reported)
+
+
+def _results(matrix: pd.DataFrame) -> pd.DataFrame:
+    """Each row's `change`, and its `q_value` and mean `reads` where the table has them."""
+    aliases = {"change": _CHANGE, "q_value": ("padj", "adj.P.Val", "FDR", "qvalue", "p_val_adj"), "reads": ["baseMean"]}
+    names = {role: find_name(list(matrix.columns), own) for role, own in aliases.items()}
+    return pd.DataFrame({role: matrix[name].to_numpy() for role, name in names.items() if name})
 
 
 def _contrast(matrix: pd.DataFrame) -> str | None:
     """In the results of DESeq2, limma or edgeR: the signed test statistic, or else the log fold change."""
     names = list(matrix.columns)
-    change = find_name(names, ("log2FoldChange", "logFC", "log2FC", "avg_log2FC", "logfoldchanges"))
+    change = find_name(names, _CHANGE)
     if change is None or not find_name(names, ("pvalue", "padj", "adj.P.Val", "FDR", "p_val", "pvals", "qvalue")):
         return None
     statistic = find_name(names, ("stat", "t"))
