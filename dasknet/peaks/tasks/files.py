@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 
 from dasknet.peaks.coverage import STEP, fragment_depth
+from dasknet.peaks.tasks import bigwig
 from dasknet.peaks.tasks.samples import Sequenced
 from dasknet.store.bundle import Bundle
 
@@ -47,8 +48,5 @@ def write_bedgraph(sample: Sequenced, binned: Sequence[Bundle], path: Path) -> N
 
 
 def write_bigwig(sample: Sequenced, binned: Sequence[Bundle], path: Path) -> None:
-    import pybigtools
-
     sizes = {n: size for part in sample.chip for n, size in zip(part.block.names, part.block.sizes, strict=True)}
-    rows = (row for runs in _depth_runs(sample, binned) for row in runs.iter_rows())
-    pybigtools.open(str(path), "w").write(sizes, rows)
+    bigwig.write(path, sizes, (row for runs in _depth_runs(sample, binned) for row in runs.iter_rows()))
