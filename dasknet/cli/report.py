@@ -1,9 +1,11 @@
 """`dasknet report`."""
 
 import argparse
+import sys
 from typing import Any
 
 from dasknet.cli.options import add_options, add_study
+from dasknet.guards.notes import listening
 from dasknet.settings.report import ReportSettings
 from dasknet.sources.source import locate
 
@@ -22,10 +24,11 @@ def main(values: dict[str, Any]) -> None:
     from dasknet.store.study import Study
 
     study = Study(str(locate(out))).required()
-    print(f"Report: {update_report(study)}")
-    if settings.figures:
-        from dasknet.report.figures import writers
+    with listening(lambda text: print(text, file=sys.stderr)):
+        print(f"Report: {update_report(study)}")
+        if settings.figures:
+            from dasknet.report.figures import writers
 
-        files = writers(study, settings.format, settings.most)
-        written = Exports(locate(settings.figures), "--figures").write(study, files)
-        print(f"Figures: {len(written):,} in {settings.figures}")
+            files = writers(study, settings.format, settings.most)
+            written = Exports(locate(settings.figures), "--figures").write(study, files)
+            print(f"Figures: {len(written):,} in {settings.figures}")

@@ -15,7 +15,8 @@ from dasknet.export.workbook import write_workbook
 from dasknet.guards.notes import note
 from dasknet.settings.export import ExportSettings
 from dasknet.sources.source import locate
-from dasknet.store.exports import EXPORTS, Exports, Writer
+from dasknet.store.exports import EXPORTS, Exports
+from dasknet.store.owned import Writer
 from dasknet.store.study import Study
 
 NO_ANNDATA = "AnnData needs the anndata package: pip install '.[anndata]'."

@@ -5,7 +5,9 @@ from typing import Any
 
 from dasknet.analyses import ANALYSES
 from dasknet.engine.order import Step
+from dasknet.guards.notes import listening
 from dasknet.settings.base import AnalysisSettings, Execution
+from dasknet.sources.source import Source, tracking
 
 
 def step(name: str, settings: AnalysisSettings) -> Step:
@@ -16,9 +18,11 @@ def step(name: str, settings: AnalysisSettings) -> Step:
 def run(execution: Execution, steps: Sequence[Step], quiet: bool = False, report: bool = True) -> list[str]:
     """Run the steps in one study and on one cluster, write its report, and return what they found."""
     from dasknet.engine.lifetime import open_session
+    from dasknet.engine.task import found_in
     from dasknet.report.file import write_report
 
-    with open_session(execution, quiet) as session:
+    inputs = found_in(Source, [step.settings for step in steps])
+    with open_session(execution, quiet) as session, tracking(inputs), listening(session.progress.say):
         session.run(steps)
         if report:
             write_report(session.study)

@@ -1,16 +1,14 @@
 """A job's [simulate] section: inputs that are made on the spot, and kept in the study."""
 
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from dasknet.engine.task import content_key
 from dasknet.job.file import Section, within
 from dasknet.settings.simulate import SimulateSettings
-from dasknet.store.files import read_files, remove, replace, replace_bytes
+from dasknet.store.files import read_files, remove, replace_bytes
 from dasknet.store.study import Study
 
 FOLDER = "simulated"
@@ -32,9 +30,10 @@ def simulate_into(study: Study, section: Section, seed: int | None) -> str:
     folder, key = study.folder / FOLDER, content_key(section.values, seed).encode()
     study.check_writable()
     if read_files([f"{folder}/.made-from"]) != [key]:
+        from dasknet.simulate.study import move_simulation
+
         with simulation(section, seed) as made, study.writing():
             remove(folder / ".made-from")
-            for file in filter(Path.is_file, made.rglob("[!.]*")):
-                replace(folder / file.relative_to(made).as_posix(), partial(shutil.copyfile, file))
+            move_simulation(made, folder, renaming=True)
             replace_bytes(folder / ".made-from", key)
     return str(folder)

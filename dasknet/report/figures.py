@@ -17,8 +17,8 @@ from dasknet.report.reading import Reader
 from dasknet.report.sections import sections
 from dasknet.report.vega import THEME
 from dasknet.sources.source import locate
-from dasknet.store.exports import Writer
 from dasknet.store.files import file_name, replace
+from dasknet.store.owned import Writer
 from dasknet.store.study import Study
 
 PNG_DPI = 300
@@ -114,8 +114,8 @@ def writers(study: Study, format: str, most: int) -> dict[str, Writer]:
     for chart, view in _charts(Reader(study)):
         for _, row in _choices(chart, view)[:most].iterrows():
             parts = [value for control, value in row.items() if (control, value) != ("condition", "all")]
-            stem = "-".join([chart.name, *(file_name(part.replace(" ", "_"))[:60] for part in parts)])
-            while f"{stem}.{format}".casefold() in map(str.casefold, files):  # Cut short, two names may be alike.
+            stem = "-".join([chart.name, *(file_name(part.replace(" ", "_"), 60) for part in parts)])
+            while f"{stem}.{format}".casefold() in map(str.casefold, files):  # Some disks ignore letter case.
                 stem += "_"
             files[f"{stem}.{format}"] = partial(_drawn(chart, row)._write, format)
     return files

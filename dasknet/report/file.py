@@ -1,32 +1,27 @@
-"""`report.html` in a study's folder. Its last line says what it was made from, so a current one is left alone."""
+"""`report.html` in a study's folder. The study records what it was made from, so a current one is left alone."""
 
 import hashlib
-from contextlib import suppress
 from pathlib import Path
 
 from dasknet.engine.task import code_version
 from dasknet.errors import InputError
-from dasknet.store.files import replace_bytes
+from dasknet.store.outputs import REPORT, plain_files
 from dasknet.store.study import Study
 
-REPORT = "report.html"
 ASSETS = Path(__file__).with_name("assets")
 
 
-def _last_line(study: Study) -> bytes:
+def _origin(study: Study) -> str:
     made_from = [(name, record["digest"], record["finished"]) for name, record in study.records().items()]
     digest = hashlib.sha256(repr([code_version(), study.folder.name, made_from]).encode())
     for asset in sorted(ASSETS.iterdir()):
         digest.update(asset.read_bytes())
-    return f"\n<!-- {digest.hexdigest()} -->\n".encode()
+    return digest.hexdigest()
 
 
 def is_current(study: Study) -> bool:
-    line = _last_line(study)
-    with suppress(OSError), (study.folder / REPORT).open("rb") as file:
-        file.seek(max(file.seek(0, 2) - len(line), 0))
-        return bool(file.read() == line)
-    return False
+    files = plain_files(study)
+    return files.holds(REPORT, _origin(study)) and not files.is_users(REPORT)
 
 
 def write_report(study: Study) -> None:
@@ -34,7 +29,8 @@ def write_report(study: Study) -> None:
     if not is_current(study):
         from dasknet.report.page import render
 
-        replace_bytes(study.folder / REPORT, render(study).encode() + _last_line(study))
+        writers = {REPORT: lambda path: path.write_bytes(render(study).encode())}
+        plain_files(study).replace(writers, _origin(study), outdated=[REPORT])
 
 
 def update_report(study: Study) -> str:

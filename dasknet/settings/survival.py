@@ -8,6 +8,10 @@ from pydantic import ConfigDict, Field
 from dasknet.settings.base import AnalysisSettings, Input, Names
 from dasknet.settings.expression import Scale
 
+_ENDINGS = re.compile(
+    r"(\.([ct]sv|txt|tab|dat|gctx?|xls[xmb]?|ods|parquet|pq|h5ad|h5))?(\.(b?gz|bz2|xz|zst|zip))?$", re.I
+)
+
 
 class SurvivalSettings(AnalysisSettings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
@@ -43,11 +47,11 @@ class SurvivalSettings(AnalysisSettings):
 
     @property
     def cohort_name(self) -> str:
-        """`nki/expression.tsv.gz` is `nki`, and `cohorts/nki.tsv` is `cohorts/nki`."""
+        """`nki/expression.tsv.gz` is `nki`, and `cohorts/tcga.brca.tsv` is `cohorts/tcga.brca`."""
         if self.name or not self.cohort.location:
             return self.name or "cohort"
         folder = self.cohort.path.parent.name
-        stem = re.sub(r"(\.[a-z]\w*){1,2}$", "", self.cohort.path.name)
+        stem = _ENDINGS.sub("", self.cohort.path.name)
         return folder if folder and stem == "expression" else f"{folder}/{stem}"
 
     def result_name(self, analysis: str) -> str:

@@ -1,11 +1,15 @@
 """A folder of simulated inputs, with their truth and a job file that analyses them."""
 
 import json
+import shutil
+import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from upath import UPath
 
 from dasknet.errors import InputError
 from dasknet.guards import limits
@@ -13,6 +17,8 @@ from dasknet.settings.simulate import SimulateSettings
 from dasknet.simulate.cohort import write_cohort, write_gene_sets
 from dasknet.simulate.expression import simulate_expression
 from dasknet.simulate.time_course import Tables, score_time_course, simulate_time_course
+from dasknet.sources.source import locate
+from dasknet.store.owned import OwnedFiles
 
 JOB = "job.toml"
 COURSE = "time_course"
@@ -41,9 +47,24 @@ def _write_job(folder: Path, job: dict[str, dict[str, Any]]) -> None:
 
 
 def write_study(settings: SimulateSettings) -> Path:
-    """Write the files, and return the job file."""
+    """Write the files in place of those of an earlier simulation, and return the job file."""
     limits.CELLS.check(settings.genes * max(settings.samples, settings.regulators), "The simulation")
-    folder, seed = _claim(settings.out), settings.seed
+    folder = _claim(settings.out)
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as made:
+        _simulate(settings, Path(made))
+        move_simulation(Path(made), locate(folder))
+    return folder / JOB
+
+
+def move_simulation(made: Path, folder: UPath, renaming: bool = False) -> None:
+    """Move the files of `made` to `folder`. One that the user has put or changed there is refused, or else renamed."""
+    files = {file.relative_to(made).as_posix(): file for file in made.rglob("[!.]*") if file.is_file()}
+    writers = {name: partial(shutil.move, file) for name, file in files.items()}
+    OwnedFiles(folder, folder / _MARKER).replace(writers, "simulation", outdated=files if renaming else ())
+
+
+def _simulate(settings: SimulateSettings, folder: Path) -> None:
+    seed = settings.seed
     job: dict[str, dict[str, Any]] = {}
     if settings.study != "time-course":
         study = simulate_expression(**settings.model_dump(include=_EXPRESSION), seed=seed)
@@ -60,7 +81,6 @@ def write_study(settings: SimulateSettings) -> Path:
         cohort, clinical = write_cohort(folder / "cohort", genes, targets.iloc[0] if len(targets) else [], seed=seed)
         job["survival"] = {"name": "simulated", "cohort": cohort, "clinical": clinical}
     _write_job(folder, job)
-    return folder / JOB
 
 
 def recovered(results: Tables, folder: Path) -> Iterator[str]:

@@ -5,7 +5,7 @@ import lzma
 import os
 import posixpath
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ else:
     DataFrame = object  # pydantic resolves the annotations of a `Source`, and settings must not import pandas.
 
 HASHED_BYTES = 1 << 29
-_tracked: ContextVar[list["Source"]] = ContextVar("tracked")
+_tracked: ContextVar[tuple[list["Source"], ...]] = ContextVar("tracked", default=())
 
 
 def locate(text: str | os.PathLike[str], base: str = ".") -> UPath:
@@ -65,13 +65,22 @@ def reaching(location: str) -> Iterator[None]:
 
 
 @contextmanager
-def tracking() -> Iterator[list["Source"]]:
-    """Collect the sources that are made meanwhile, such as the files that a sheet names."""
-    token = _tracked.set([])
+def tracking(given: Iterable["Source"] = ()) -> Iterator[list["Source"]]:
+    """Collect, beside those `given`, the sources that are made meanwhile, such as the files that a sheet names."""
+    sources = list(given)
+    token = _tracked.set((*_tracked.get(), sources))
     try:
-        yield _tracked.get()
+        yield sources
     finally:
         _tracked.reset(token)
+
+
+def is_input(path: UPath) -> bool:
+    """Whether a file is among the sources being tracked, under this name or through a link."""
+    places = {source.location for sources in _tracked.get() for source in sources if source.location}
+    if path.protocol or not os.path.exists(str(path)):
+        return str(path) in places
+    return any(os.path.exists(place) and os.path.samefile(place, str(path)) for place in places)
 
 
 @dataclass(frozen=True)
@@ -83,7 +92,8 @@ class Source:
     frame: DataFrame | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        _tracked.get([]).append(self)
+        for sources in _tracked.get():
+            sources.append(self)
 
     @classmethod
     def file(cls, text: str | os.PathLike[str], base: str = ".") -> "Source":

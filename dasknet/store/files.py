@@ -5,27 +5,34 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote
 from uuid import uuid4
 
 from upath import UPath
 
+from dasknet.errors import RunError
 from dasknet.sources.source import locate
 
 PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial.*")
 """The name of a file that is still being written."""
 
 
-def file_name(name: str) -> str:
-    """A user's name as one path component. Different names stay different.
+def file_name(name: str, most_bytes: int = 200) -> str:
+    """A user's name as one path component, with room for endings within the usual 255 bytes.
 
-    >>> file_name("../x")
-    '%2E.%2Fx'
+    Different names stay different: one that is cut short ends in its hash.
+
+    >>> file_name("../x"), file_name("проба 1"), file_name("проба 1", most_bytes=12)
+    ('%2E.%2Fx', 'проба%201', 'п~a0382f26')
     """
-    quoted = quote(name, safe="+,=()")
-    return f"%{ord(quoted[0]):02X}{quoted[1:]}" if quoted.startswith((".", "-")) else quoted
+    quoted = "".join(letter if letter.isalnum() else quote(letter, safe="+,=()") for letter in name)
+    quoted = f"%{ord(quoted[0]):02X}{quoted[1:]}" if quoted.startswith((".", "-")) else quoted
+    if len(quoted.encode()) <= most_bytes:
+        return quoted
+    return f"{quoted.encode()[: most_bytes - 9].decode(errors='ignore')}~{sha256(name.encode()).hexdigest()[:8]}"
 
 
 def is_remote(location: str) -> bool:
@@ -33,28 +40,37 @@ def is_remote(location: str) -> bool:
 
 
 @contextmanager
-def _replacing(target: str) -> Iterator[str]:
+def _beside(target: str) -> Iterator[str]:
     folder = os.path.dirname(target)
     os.makedirs(folder, exist_ok=True)
     local = os.path.join(folder, f".{uuid4().hex}.partial{os.path.splitext(target)[1]}")
     try:
         yield local
-        os.replace(local, target)
-    except BaseException:
+    finally:
         with suppress(OSError):
             os.unlink(local)
-        raise
+
+
+@contextmanager
+def staging(path: UPath) -> Iterator[Path]:
+    """A local name for a file that `put` can then move to `path` in one step. Nothing is left under it."""
+    place = tempfile.TemporaryDirectory() if path.protocol else nullcontext(str(path.parent))
+    with place as folder, _beside(os.path.join(folder, path.name)) as local:
+        yield Path(local)
+
+
+def put(local: Path, path: UPath) -> None:
+    if path.protocol:
+        path.fs.put_file(str(local), path.path)
+    else:
+        os.replace(local, str(path))
 
 
 def replace(path: UPath, write: Callable[[Path], object]) -> None:
     """Let `write` fill a local file, then put it at `path` in one step."""
-    if path.protocol:
-        with tempfile.TemporaryDirectory() as folder:
-            write(local := Path(folder, "file" + path.suffix))
-            path.fs.put_file(str(local), path.path)
-        return
-    with _replacing(str(path)) as partial:
-        write(Path(partial))
+    with staging(path) as local:
+        write(local)
+        put(local, path)
 
 
 def replace_bytes(path: UPath, content: bytes) -> None:
@@ -67,8 +83,10 @@ def write_files(contents: Mapping[str, bytes]) -> None:
         if is_remote(location):
             locate(location).fs.pipe(dict(contents))
             return
-        with _replacing(location) as partial, open(partial, "wb") as file:
-            file.write(content)
+        with _beside(location) as partial:
+            with open(partial, "wb") as file:
+                file.write(content)
+            os.replace(partial, location)
 
 
 def _read_local(location: str) -> bytes | None:
@@ -91,14 +109,25 @@ def read_files(locations: Sequence[str]) -> list[bytes | None]:
     return [None if isinstance(content, Exception) else content for content in contents]
 
 
+def _remove_objects(path: UPath) -> None:
+    """A recursive `rm` would take any [ or * in the study's name for a pattern, and ignores what S3 did not delete."""
+    bucket = path.path.partition("/")[0]
+    keys = [{"Key": name.partition("/")[2]} for name in path.fs.find(path.path)]
+    for start in range(0, len(keys), 1000):
+        reply = path.fs.call_s3("delete_objects", Bucket=bucket, Delete={"Objects": keys[start : start + 1000]})
+        for error in reply.get("Errors", ()):
+            if error.get("Code") != "NoSuchKey":
+                raise RunError(
+                    f"S3 did not delete s3://{bucket}/{error.get('Key')} ({error.get('Code')}). "
+                    "Check that you may delete in this bucket (s3:DeleteObject), and run again."
+                )
+
+
 def remove(path: UPath) -> None:
     """Remove a file or a whole folder, if it is there."""
     with suppress(FileNotFoundError):
-        if path.protocol:  # A recursive `rm` would take any [ or * in the study's name for a pattern.
-            bucket = path.path.partition("/")[0]
-            keys = [{"Key": name.partition("/")[2]} for name in path.fs.find(path.path)]
-            for start in range(0, len(keys), 1000):
-                path.fs.call_s3("delete_objects", Bucket=bucket, Delete={"Objects": keys[start : start + 1000]})
+        if path.protocol:
+            _remove_objects(path)
         elif path.is_dir():
             shutil.rmtree(str(path))
         else:

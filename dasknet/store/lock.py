@@ -27,6 +27,8 @@ LEASE = ".lease"
 LEASE_SECONDS = 30.0
 RENEWALS = 10
 _DYING_SECONDS = 5  # A killed process keeps its locks until its last thread has ended.
+_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP, 524)
+"""How disks refuse locks. 524 is the Linux kernel's own ENOTSUPP, which Cray DVS passes on."""
 
 
 def _processes() -> str:
@@ -126,7 +128,7 @@ def _os_lock(folder: UPath) -> Iterator[None]:
     except Timeout:
         raise _in_use(folder) from None
     except OSError as error:
-        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+        if error.errno not in _NO_LOCKS:
             raise
         if (lease := holder(folder)) and lease.is_from_here:  # This disk has no locks: the lease must do.
             raise _in_use(folder) from None

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -17,7 +16,8 @@ from dasknet.sources.source import frame_digest
 from dasknet.store.bundle import Bundle, Damaged, Matrix
 from dasknet.store.exports import EXPORTS, Exports
 from dasknet.store.files import is_remote
-from dasknet.store.outputs import WRITERS, Records, remove_outdated, write_own, write_tables
+from dasknet.store.outputs import Records, replacing_files
+from dasknet.store.owned import WRITERS, Writer
 from dasknet.store.study import Study
 
 
@@ -31,7 +31,7 @@ class Result:
     """Tables that are only stored, such as the points of a figure."""
     matrices: dict[str, pd.DataFrame] = field(default_factory=dict)
     """Stored as labelled arrays; name both axes."""
-    files: dict[str, Callable[[Path], object]] = field(default_factory=dict)
+    files: dict[str, Writer] = field(default_factory=dict)
     """Other files, by path within the study's folder; each function fills the local file that it is given."""
     findings: list[str] = field(default_factory=list)
     """Plain sentences, most important first, for the closing summary and the top of the report."""
@@ -55,11 +55,30 @@ def is_stale(analysis: str, reads: Mapping[str, Mapping[str, str]], records: Rec
     return any(read != digests_of(table, records, analysis) for table, read in reads.items())
 
 
+def _reader(
+    study: Study, records: Records, analysis: str, result: Result, stored: Bundle | None
+) -> Callable[[str], pd.DataFrame | None]:
+    """Reads tables as they will be once `result` is published. A shared one is stacked from the stored results."""
+
+    def read(name: str) -> pd.DataFrame | None:
+        holders = [holder for holder in sorted(records) if name in records[holder]["digests"]]
+        if holders == [analysis]:
+            return result.tables[name]
+        bundles = [stored if holder == analysis else study.bundle(holder) for holder in holders]
+        with suppress(Damaged):  # Another analysis of the job may be about to repair its result.
+            if all(bundles):
+                return pd.concat([bundle.table(name) for bundle in bundles if bundle], ignore_index=True)
+        return None
+
+    return read
+
+
 def publish(study: Study, analysis: str, result: Result, provenance: Mapping[str, Any]) -> list[str]:
     """Make `result` the study's current one for this analysis; return the analyses that were withdrawn as stale.
 
     `provenance["reads"]` holds, for each table that the analysis read from the study, the hash of what it read.
-    Whatever rests on the earlier result goes before that does, so an interruption leaves nothing stale behind.
+    Nothing goes until the new result and its files are written aside. Whatever rests on the earlier result then goes
+    before that does, so an interruption leaves nothing stale behind.
     """
     frames = result.tables | result.details | result.matrices
     with ThreadPoolExecutor(WRITERS) as threads:
@@ -72,26 +91,25 @@ def publish(study: Study, analysis: str, result: Result, provenance: Mapping[str
         "findings": result.findings,
     }
     record["digest"] = hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
-    before, bundle, stale = study.records(), study.bundle(analysis), []
-    if before.get(analysis, {}).get("digest") != record["digest"] or not bundle.is_intact():
-        items = result.tables | result.details | {name: Matrix(frame) for name, frame in result.matrices.items()}
-        record["finished"] = datetime.now(UTC).isoformat(timespec="seconds")
-        # A disk can fill, so the result is written aside first. S3 cannot, and has no way to move it afterwards.
-        aside = None if is_remote(study.location) else Bundle(str(study.work(analysis) / "publishing"))
-        if aside:
-            aside.discard()
-            aside.complete(aside.write(items.items(), {}), **record)
-        stale = [name for name in _stale(before | {analysis: record}) if name != analysis]
-        after = {name: other for name, other in before.items() if name not in stale} | {analysis: record}
+    before, bundle = study.records(), study.bundle(analysis)
+    if before.get(analysis, {}).get("digest") == record["digest"] and bundle.is_intact():
+        with replacing_files(study, before, before, _reader(study, before, analysis, result, bundle), result.files):
+            return []
+    items = result.tables | result.details | {name: Matrix(frame) for name, frame in result.matrices.items()}
+    record["finished"] = datetime.now(UTC).isoformat(timespec="seconds")
+    # A disk can fill, so the result is written aside first. S3 cannot, and has no way to move it afterwards.
+    aside = None if is_remote(study.location) else Bundle(str(study.work(analysis) / "publishing"))
+    if aside:
+        aside.discard()
+        aside.complete(aside.write(items.items(), {}), **record)
+    stale = [name for name in _stale(before | {analysis: record}) if name != analysis]
+    after = {name: other for name, other in before.items() if name not in stale} | {analysis: record}
+    with replacing_files(study, before, after, _reader(study, after, analysis, result, aside), result.files):
         Exports(study.folder / EXPORTS).withdraw()
-        remove_outdated(study, before, after)
         for name in (*stale, analysis):
             study.bundle(name).discard()
         if aside:
             os.rename(aside.location, bundle.location)
         else:
             bundle.complete(bundle.write(items.items(), {}), **record)
-    write_own(study, result.tables, result.files)
-    with suppress(Damaged):  # Another analysis of the job may be about to repair its result.
-        write_tables(study)
     return stale

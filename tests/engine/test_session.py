@@ -115,9 +115,8 @@ def test_a_damaged_result_is_an_error_to_its_reader(out):
         open_study(out)["sums"]
 
 
-def test_missing_and_edited_files_are_written_again(out, whole):
+def test_missing_files_are_written_again(out, whole):
     run_toy(out)
-    (out / "tables/sums.tsv").write_text("edited")
     (out / "tables/top.tsv").unlink()
     (out / "extra/power2.txt").unlink()
     assert run_toy(out) == whole

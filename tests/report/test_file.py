@@ -43,6 +43,7 @@ def test_a_current_report_is_kept_and_a_damaged_one_is_written_again(study, tmp_
         path.write_bytes(damaged)
         run_command(folder)
         assert path.read_bytes() == whole
+        assert damaged in [kept.read_bytes() for kept in folder.glob("report.outdated-*.html")]
 
 
 def test_the_command_writes_figures_and_spares_the_users_files(command, tmp_path, awkward):
