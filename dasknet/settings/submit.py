@@ -6,8 +6,9 @@ from typing import Any, Self
 from pydantic import ByteSize, Field, field_validator, model_validator
 
 from dasknet.errors import InputError
-from dasknet.settings.base import Names, Settings, option
+from dasknet.settings.base import Names, Settings, option, to_list
 
+CORES = 4
 _WORKERS = {"workers", "cores", "memory", "dry_run"}
 _APPLICABLE = {
     "slurm": _WORKERS | {"time", "partition", "account", "interface", "sbatch"},
@@ -31,7 +32,7 @@ class SubmitSettings(ClusterChoice):
     """The job runs on Slurm: one Slurm job drives it, and starts one more for each worker."""
     workers: int = Field(4, ge=1)
     """Workers to start, each a Slurm job or a pod."""
-    cores: int = Field(4, ge=1)
+    cores: int = Field(CORES, ge=1)
     """Cores of each worker."""
     memory: ByteSize = Field("8GB", validate_default=True)
     """Memory of each worker, and of the process that drives them."""
@@ -44,11 +45,21 @@ class SubmitSettings(ClusterChoice):
     interface: str | None = None
     """Network interface that the Slurm nodes talk over, such as ib0."""
     sbatch: Names = ()
-    """More long options of sbatch, without their dashes, such as qos=long."""
+    """More long options of sbatch, without their dashes, such as qos=long. mem= leaves out --mem."""
     template: str = "dasknet"
     """The namespace's PodTemplate that the pods are made from."""
     dry_run: bool = False
     """Print the sbatch commands or the DaskJob, and submit nothing."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _memory_as_slurm_grants_it(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Workers must stay within what `--sbatch mem-per-cpu=2G` gives them. Slurm's default unit is the mebibyte."""
+        for word in to_list(values.get("sbatch", ())):
+            asked = re.fullmatch(r"-*mem(-per-cpu)?=([1-9]\d*)([KMGT]?)B?", str(word), re.I)
+            if asked and "memory" not in values and (cores := str(values.get("cores", CORES))).isdecimal():
+                return values | {"memory": f"{int(asked[2]) * (int(cores) if asked[1] else 1)}{asked[3] or 'M'}iB"}
+        return values
 
     @field_validator("memory", mode="before")
     @classmethod

@@ -86,5 +86,6 @@ def secret(job: Manifest, variables: dict[str, str]) -> Manifest:
     """The Secret of a DaskJob that has been created, which Kubernetes deletes with it."""
     name = job["metadata"]["name"]
     owner = {"apiVersion": job["apiVersion"], "kind": job["kind"], "name": name, "uid": job["metadata"]["uid"]}
-    metadata = {"name": name, "ownerReferences": [owner]}
+    # Otherwise deleting the DaskJob would not wait for the Secret, whose name the study's next job needs.
+    metadata = {"name": name, "ownerReferences": [owner | {"blockOwnerDeletion": True}]}
     return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "immutable": True, "stringData": variables}

@@ -4,6 +4,7 @@ import json
 import time
 from dataclasses import dataclass
 from datetime import datetime
+from textwrap import indent
 from typing import Any
 
 from dasknet.errors import InputError
@@ -13,6 +14,7 @@ from dasknet.submit.daskjob import Manifest, check_reachable, daskjob, name_of, 
 from dasknet.submit.programs import call
 from dasknet.submit.ticket import Ticket
 
+_BARE_TEMPLATE = {"template": {"spec": {"containers": [{"name": "dasknet", "image": "dasknet"}]}}}
 _EXITS: dict[int, State] = {0: "finished", 1: "failed", 2: "failed", 130: "cancelled"}
 
 
@@ -73,22 +75,37 @@ class KubernetesRun:
             )
         return dict(job)
 
-    def submit(self, ticket: Ticket) -> str:
-        import yaml
-
-        from dasknet.engine.batch import private_environment
-
-        if (template := self._get("podtemplate", ticket.target.template)) is None:
+    def _template(self, name: str) -> Manifest:
+        if (template := self._get("podtemplate", name)) is None:
             raise InputError(
-                f"The namespace has no PodTemplate called {ticket.target.template}. "
+                f"The namespace has no PodTemplate called {name}. "
                 "Choose another --namespace, or apply deploy/kubernetes to this one (see docs/kubernetes.md)."
             )
+        return dict(template)
+
+    def _manifest(self, ticket: Ticket, template: Manifest) -> Manifest:
         check_reachable(template, "--out", self.out)
         if not ticket.job.simulate:
             check_reachable(template, "--data", ticket.job.data)
-        manifest = daskjob(template, self.out, ticket.target)
+        return daskjob(template, self.out, ticket.target)
+
+    def _dry_run(self, ticket: Ticket) -> str:
+        import yaml
+
+        try:
+            template = self._template(ticket.target.template)
+        except InputError as error:
+            remark = f"Without the PodTemplate, these pods lack its image, volumes and confinement.\n{error}"
+            manifest = daskjob(_BARE_TEMPLATE, self.out, ticket.target)
+            return f"{indent(remark, '# ')}\n{yaml.safe_dump(manifest, sort_keys=False)}"
+        return str(yaml.safe_dump(self._manifest(ticket, template), sort_keys=False))
+
+    def submit(self, ticket: Ticket) -> str:
+        from dasknet.engine.batch import private_environment
+
         if ticket.target.dry_run:
-            return str(yaml.safe_dump(manifest, sort_keys=False))
+            return self._dry_run(ticket)
+        manifest = self._manifest(ticket, self._template(ticket.target.template))
         variables = ticket.environment() | private_environment()
         if self._get("daskjob", self.name):
             if self.status().state in ("submitted", "running"):

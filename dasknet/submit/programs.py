@@ -7,10 +7,14 @@ from collections.abc import Mapping, Sequence
 from dasknet.engine.secrets import redacted
 from dasknet.errors import InputError
 
+_FILTERS = ("SQUEUE_", "SCANCEL_")
+"""Variables such as SQUEUE_STATES, with which a user's shell narrows the jobs that Slurm's programs see."""
+
 
 def call(words: Sequence[str], stdin: str = "", environment: Mapping[str, str] | None = None) -> str:
     """A program's output. Its refusal is an `InputError` in its own words."""
-    variables = {**os.environ, **(environment or {})}
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(_FILTERS)}
+    variables |= environment or {}
     try:
         done = subprocess.run(words, input=stdin, capture_output=True, text=True, errors="replace", env=variables)
     except FileNotFoundError:

@@ -13,6 +13,8 @@ from dasknet.submit.ticket import Ticket, driver_command
 
 WHERE = "Slurm"
 _WORKER = "-worker"
+_MEMORY = {"mem", "mem-per-cpu", "mem-per-gpu"}
+"""sbatch takes only one of these."""
 
 
 def _literal(folder: str) -> str:
@@ -20,7 +22,13 @@ def _literal(folder: str) -> str:
     return folder.replace("\\", "\\\\") if "\\" in folder else folder.replace("%", "%%")
 
 
+def _extra(target: SubmitSettings) -> dict[str, str]:
+    """The user's own options of sbatch, each with its name."""
+    return {f"--{option.lstrip('-')}": option.lstrip("-").partition("=")[0] for option in target.sbatch}
+
+
 def _sbatch(target: SubmitSettings, folder: str, name: str, cores: int) -> list[str]:
+    extra = _extra(target)
     options = {
         "job-name": name,
         "output": f"{_literal(folder)}/{name}-%j.out",
@@ -29,18 +37,19 @@ def _sbatch(target: SubmitSettings, folder: str, name: str, cores: int) -> list[
         "nodes": 1,
         "ntasks": 1,
         "cpus-per-task": cores,
-        "mem": f"{target.mebibytes}M",
+        "mem": None if _MEMORY & set(extra.values()) else f"{target.mebibytes}M",
         "time": target.time,
         "partition": target.partition,
         "account": target.account,
     }
     own = [f"--{option}={value}" for option, value in options.items() if value]
-    return ["sbatch", "--parsable", *(f"--{option.lstrip('-')}" for option in target.sbatch), *own]
+    return ["sbatch", "--parsable", *(option for option in extra if option != "--mem="), *own]
 
 
 def commands(target: SubmitSettings, folder: str, run: str) -> tuple[list[str], list[str]]:
     """The commands that submit the driver, and that submit a worker's script."""
-    driver = [*_sbatch(target, folder, job_name(run), 1), f"--wrap=exec {shlex.join(driver_command())}"]
+    cores = target.cores if "mem-per-cpu" in _extra(target).values() else 1  # The driver needs a worker's memory.
+    driver = [*_sbatch(target, folder, job_name(run), cores), f"--wrap=exec {shlex.join(driver_command())}"]
     return driver, _sbatch(target, folder, job_name(run) + _WORKER, target.cores)
 
 
@@ -49,7 +58,13 @@ def submit(ticket: Ticket, study: Study) -> str:
     driver, worker = commands(target, folder, "RUN")
     if target.dry_run:
         return f"Driver: {shlex.join(driver)}\nEach of {target.workers} workers: {shlex.join(worker)} SCRIPT"
-    call([*worker, "--test-only", "--wrap=true"])  # Otherwise a refusal would show only once the driver has started.
+    try:
+        call([*worker, "--test-only", "--wrap=true"])  # Otherwise a refusal shows only once the driver has started.
+    except InputError as error:
+        if "mem" in str(error).lower() and not _MEMORY & set(_extra(target).values()):
+            way_out = "Lower --memory or, if your site refuses --mem, add --sbatch mem-per-cpu=2G or --sbatch mem=."
+            raise InputError(f"{error}\n{way_out}") from None
+        raise
     run = announce(study, WHERE)
     with recording_failure(study, run):
         reply = call(commands(target, folder, run)[0], environment=environment | {RUN_VARIABLE: run})

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from dasknet import InputError
 from dasknet.settings.submit import SubmitSettings
-from dasknet.submit.daskjob import check_reachable, daskjob, name_of
+from dasknet.submit.daskjob import check_reachable, daskjob, name_of, secret
 from tests.conftest import ROOT
 
 TARGET = SubmitSettings.parse({"kubernetes": True, "workers": 3, "cores": 2, "memory": "4Gi"})
@@ -81,3 +81,10 @@ def test_only_lasting_places_are_reachable():
     for place in ("/tmp/study", "/database", "/home/me/study"):
         with pytest.raises(InputError, match="under /data or on s3://"):
             check_reachable(template, "--out", place)
+
+
+def test_deleting_a_job_waits_for_its_secret():
+    job = daskjob(TEMPLATE, "/data/study", TARGET)
+    job["metadata"]["uid"] = "1"
+    (owner,) = secret(job, {})["metadata"]["ownerReferences"]
+    assert (owner["uid"], owner["blockOwnerDeletion"]) == ("1", True)

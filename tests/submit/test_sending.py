@@ -1,6 +1,7 @@
 import shlex
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,6 +10,7 @@ from dasknet import InputError
 from dasknet.job.file import read_job
 from dasknet.settings.submit import SubmitSettings
 from dasknet.submit import slurm
+from dasknet.submit.programs import call
 from dasknet.submit.ticket import VARIABLE, Ticket
 
 
@@ -62,3 +64,34 @@ def test_a_dry_run_prints_the_commands_and_submits_nothing(job):
     assert {"--cpus-per-task=1", "--mem=2048M"} <= set(shlex.split(driver))
     assert {"--cpus-per-task=6", "--mem=2048M"} <= set(shlex.split(worker))
     assert not (job.parent / "study").exists()
+
+
+@pytest.mark.parametrize(
+    ("sbatch", "memory", "cores", "mebibytes"),
+    [
+        ("mem-per-cpu=2G", ["--mem-per-cpu=2G"], 3, 6144),
+        ("mem=3000", ["--mem=3000"], 1, 3000),
+        ("mem=", [], 1, 7630),
+        ("mem-bind=local", ["--mem-bind=local", "--mem=7630M"], 1, 7630),
+    ],
+)
+def test_memory_is_asked_for_in_one_way(sbatch, memory, cores, mebibytes):
+    target = SubmitSettings.parse({"slurm": True, "cores": "3", "sbatch": sbatch})
+    driver, worker = slurm.commands(target, "", "1")
+    for command in (driver, worker):
+        assert [word for word in command if word.startswith("--mem")] == memory
+    assert f"--cpus-per-task={cores}" in driver
+    assert target.mebibytes == mebibytes
+
+
+def test_the_shells_filters_do_not_reach_slurms_programs(monkeypatch):
+    for name in ("SQUEUE_STATES", "SCANCEL_PARTITION", "SLURM_CONF"):
+        monkeypatch.setenv(name, "chosen")
+    assert [line for line in call(["env"]).splitlines() if line.endswith("=chosen")] == ["SLURM_CONF=chosen"]
+
+
+def test_a_dry_run_needs_no_kubernetes(job, monkeypatch):
+    monkeypatch.setenv("PATH", str(job.parent))
+    text = dasknet.submit_job(job, kubernetes=True, workers=7, dry_run=True)
+    assert "# kubectl is not on PATH" in text
+    assert yaml.safe_load(text)["spec"]["cluster"]["spec"]["worker"]["replicas"] == 7

@@ -14,6 +14,9 @@ rules:
   - apiGroups: [kubernetes.dask.org]
     resources: [daskjobs]
     verbs: [create, delete, get, list, watch]
+  - apiGroups: [kubernetes.dask.org]  # OpenShift asks for this of whoever makes a DaskJob wait for its Secret.
+    resources: [daskjobs/finalizers]
+    verbs: [update]
   - apiGroups: [""]
     resources: [podtemplates, pods/log]
     verbs: [get]
