@@ -107,7 +107,7 @@ def test_our_own_tables_read_back(tmp_path):
         (" \n\n", "empty"),
         ("sample\ttime\n", "no rows"),
         ("sample\ttime\ttime\na\t1\t2\n", "several columns are called time"),
-        ("sample,time\na,1\nb,2\nc,3,4\n", "line 4: 3 cells"),
+        ("sample,time\na,1\nb,2\nc,3,4\n", "line 4: 3 fields"),
         ('sample,time\na,1\n"b,2\n', "line 3: a quote"),
         ("smaple\ttime\na\t1\n", "Did you mean smaple"),
         (bytes(range(256)), "not a text file"),

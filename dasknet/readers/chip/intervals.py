@@ -52,13 +52,13 @@ def _holds_nothing(source: Source) -> bool:
     return len(head) < 1 << 16 and all(re.match(NO_RECORD, line) for line in head.decode("latin-1").splitlines())
 
 
-def _is_numeric(cells: pd.Series) -> bool:
-    return bool(cells.notna().any()) and not is_text(pl.Series(cells))
+def _is_numeric(fields: pd.Series) -> bool:
+    return bool(fields.notna().any()) and not is_text(pl.Series(fields))
 
 
-def _positions(cells: pd.Series) -> Floats:
-    """Missing where a cell is no number. Positions are whole, so a mark in one can only set off thousands."""
-    plain = cells.mask(cells.str.fullmatch(_GROUPED), cells.str.replace(r"\D", "", regex=True))
+def _positions(fields: pd.Series) -> Floats:
+    """Missing where a field is no number. Positions are whole, so a mark in one can only set off thousands."""
+    plain = fields.mask(fields.str.fullmatch(_GROUPED), fields.str.replace(r"\D", "", regex=True))
     return np.asarray(pl.Series(plain).cast(pl.Float64, strict=False).to_numpy())
 
 
@@ -116,8 +116,8 @@ def read_intervals(source: Source) -> pd.DataFrame:
     table = read_table(source, header=False)
     table = table[~table.iloc[:, 0].fillna("?").str.match(NO_RECORD)]
     found = named_columns(list(table.columns))
-    for at, cells in enumerate([] if found else table.head(HEAD_LINES).fillna("").to_numpy().tolist()):
-        if (found := named_columns(cells)) or is_interval(cells):
+    for at, fields in enumerate([] if found else table.head(HEAD_LINES).fillna("").to_numpy().tolist()):
+        if (found := named_columns(fields)) or is_interval(fields):
             table = table.iloc[at + bool(found) :]
             break
     if found:

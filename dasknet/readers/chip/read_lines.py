@@ -73,7 +73,8 @@ def find_text_layout(head: str, source: Source) -> TextLayout:
             continue
         separator = next((mark for mark in "\t,;" if mark in line), " ")
         rows = [
-            [cell.strip('"\r ') for cell in text.split(separator.strip(" ") or None)] for text in lines[at : at + 1000]
+            [field.strip('"\r ') for field in text.split(separator.strip(" ") or None)]
+            for text in lines[at : at + 1000]
         ]
         if found := named_columns(rows[0]):
             named = found
@@ -114,9 +115,9 @@ def _made_plain(piece: Array, layout: TextLayout, source: Source, first_line: in
     lines = pl.DataFrame({"text": piece.tobytes().decode("utf-8-sig", "replace").split("\n")})
     lines = lines.with_row_index("line", first_line).filter(~pl.col("text").str.contains(f"^{NO_RECORD}"))
     text = pl.col("text")
-    cells = text.str.extract_all(r"\S+") if layout.separator == " " else text.str.split(layout.separator)
+    fields = text.str.extract_all(r"\S+") if layout.separator == " " else text.str.split(layout.separator)
     rows = lines.with_columns(
-        cells.list.get(at, null_on_oob=True).str.strip_chars('" \r').alias(role) for role, at in layout.columns.items()
+        fields.list.get(at, null_on_oob=True).str.strip_chars('" \r').alias(role) for role, at in layout.columns.items()
     )
     integers = pl.col([role for role in layout.columns if _KINDS[role] == INTEGER]).cast(pl.Float64, strict=False)
     rows = rows.with_columns(pl.when(integers % 1 == 0).then(integers.cast(pl.Int32, strict=False)))

@@ -87,35 +87,35 @@ def _column(table: pd.DataFrame, name: str, option: str, source: Source) -> str:
     return found
 
 
-def _events(cells: pd.Series, event_values: Sequence[str], source: Source) -> Floats:
-    words = cells.str.lower().str.replace(r"^(\d+)[.,]0*$", r"\1", regex=True)
-    held = f"It holds {listed(sorted(cells.dropna().unique()), 8)}."
+def _events(fields: pd.Series, event_values: Sequence[str], source: Source) -> Floats:
+    words = fields.str.lower().str.replace(r"^(\d+)[.,]0*$", r"\1", regex=True)
+    held = f"It holds {listed(sorted(fields.dropna().unique()), 8)}."
     way_out = f"{held} Give the values that mean an event with --event-values."
     if event_values:
         for value in event_values:
             if not (words == value.lower()).any():
-                raise InputError(f"--event-values: the {cells.name} column of {source} has no {value}. {held}")
+                raise InputError(f"--event-values: the {fields.name} column of {source} has no {value}. {held}")
         event = words.isin([value.lower() for value in event_values])
     else:
         event = words.str.fullmatch(_EVENT)
-        for line, cell in cells[cells.notna() & ~event & ~words.str.fullmatch(_CENSORED)].items():
-            raise InputError(f"{place(source, line, str(cells.name))}: is {cell!r} an event or not? {way_out}")
+        for line, field in fields[fields.notna() & ~event & ~words.str.fullmatch(_CENSORED)].items():
+            raise InputError(f"{place(source, line, str(fields.name))}: is {field!r} an event or not? {way_out}")
         says_itself = words.dropna().str.contains("d[ei][ace]|alive|living|censored").all()
-        if re.search("cens|alive|living", str(cells.name).lower()) and not says_itself:
-            raise InputError(f"{source}: in a column called {cells.name}, 1 or true may mean no event. {way_out}")
-    return np.where(cells.isna(), np.nan, event)
+        if re.search("cens|alive|living", str(fields.name).lower()) and not says_itself:
+            raise InputError(f"{source}: in a column called {fields.name}, 1 or true may mean no event. {way_out}")
+    return np.where(fields.isna(), np.nan, event)
 
 
-def _levels(cells: pd.Series) -> pd.Series:
-    """The cells, with one spelling for those that differ only in case."""
-    cells = cells.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
-    return cells.groupby(cells.str.lower()).transform("min")
+def _levels(fields: pd.Series) -> pd.Series:
+    """The fields, with one spelling for those that differ only in case."""
+    fields = fields.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
+    return fields.groupby(fields.str.lower()).transform("min")
 
 
-def _check_levels(cells: pd.Series, option: str, source: Source) -> None:
-    if cells.nunique() > MOST_LEVELS:
+def _check_levels(fields: pd.Series, option: str, source: Source) -> None:
+    if fields.nunique() > MOST_LEVELS:
         raise InputError(
-            f"{option}: the {cells.name} column of {source} has {cells.nunique():,} different values, "
+            f"{option}: the {fields.name} column of {source} has {fields.nunique():,} different values, "
             f"and categories may be {MOST_LEVELS} at most. Merge some, or leave the column out."
         )
 
@@ -126,23 +126,23 @@ def _covariate(table: pd.DataFrame, column: str, source: Source) -> dict[str, Fl
         raise InputError(f"--covariates: the {column} column of {source} does not vary. Leave it out.")
     if 2 * sum(map(is_number, known)) > len(known):
         return {column: numbers(table, column, source)}
-    cells = _levels(table[column])
-    _check_levels(cells, "--covariates", source)
-    reference = cells.mode()[0]
-    others = sorted(set(cells.dropna()) - {reference})
-    return {f"{column} {level} vs {reference}": np.where(cells.isna(), np.nan, cells == level) for level in others}
+    fields = _levels(table[column])
+    _check_levels(fields, "--covariates", source)
+    reference = fields.mode()[0]
+    others = sorted(set(fields.dropna()) - {reference})
+    return {f"{column} {level} vs {reference}": np.where(fields.isna(), np.nan, fields == level) for level in others}
 
 
 def _features(table: pd.DataFrame, asked: Sequence[str], source: Source) -> pd.DataFrame:
     usual = filter(None, (find_column(table, *aliases) for aliases in USUAL_FEATURES))
     features = {}
     for column in [_column(table, name, "--features", source) for name in asked] or usual:
-        cells = _levels(table[column])
-        if not asked and cells.nunique() > MOST_LEVELS:
+        fields = _levels(table[column])
+        if not asked and fields.nunique() > MOST_LEVELS:
             note(f"{source}: {column} has too many different values to be compared between patient groups.")
             continue
-        _check_levels(cells, "--features", source)
-        features[column] = cells
+        _check_levels(fields, "--features", source)
+        features[column] = fields
     return pd.DataFrame(features, table.index)
 
 
@@ -165,8 +165,8 @@ def read_clinical(
     for name in table.columns:
         table[name] = table[name].mask(table[name].str.fullmatch(_UNKNOWN, case=False))
     times = numbers(table, time, source)
-    for line, cell in table[time][times < 0].items():
-        raise InputError(f"{place(source, line, time)}: the time {cell} is negative. Correct it, or leave it empty.")
+    for line, field in table[time][times < 0].items():
+        raise InputError(f"{place(source, line, time)}: the time {field} is negative. Correct it, or leave it empty.")
     outcomes = pd.DataFrame({"time": times, "event": _events(table[event], event_values, source)}, table.index)
     terms: dict[str, Floats] = {}
     for name in covariates:

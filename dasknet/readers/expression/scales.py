@@ -8,14 +8,14 @@ from dasknet.sources.source import Source
 
 SCALES = {"counts": "counts", "intensity": "unlogged intensities", "log": "logs", "log-ratio": "log ratios"}
 LARGEST_LOG = 100
-"""No logarithm of a measurement is larger, with room for test statistics used as log ratios."""
+"""No logarithm of a measurement is larger, allowing for test statistics used as log ratios."""
 
 
 def detect_scale(values: Floats, source: Source) -> str:
     """Tell the scale from the values' range, sign and wholeness."""
     known = np.count_nonzero(~np.isnan(values))
     low, high = np.nanmin(values), np.nanmax(values)
-    negative, zero, large = (np.count_nonzero(cells) / known for cells in (values < 0, values == 0, values > 30))
+    negative, zero, large = (np.count_nonzero(flags) / known for flags in (values < 0, values == 0, values > 30))
     is_contrast = values.shape[1] == 1 and high <= LARGEST_LOG
     if low >= 0 and not is_contrast and not any(np.any(column > np.floor(column)) for column in values.T):
         return "counts"
@@ -32,7 +32,7 @@ def detect_scale(values: Floats, source: Source) -> str:
         return "log-ratio"
     if negative < 0.2:
         return "log"
-    # Genes differ in level far more than they change, so logs spread widely about zero even where they straddle it.
+    # Genes differ in level far more than they change, so logs range widely about zero even where they straddle it.
     measured = np.count_nonzero(~np.isnan(values), axis=1)
     levels = np.nansum(values, axis=1)[measured > 0] / measured[measured > 0]
     return "log-ratio" if abs(np.median(levels)) < 0.5 and np.median(np.abs(levels)) < 1 else "log"

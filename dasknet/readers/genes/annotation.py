@@ -46,30 +46,30 @@ def _named_columns(grid: Grid) -> dict[str, int]:
     return columns if {"chrom", "start", "end"} <= columns.keys() else {}
 
 
-def _unnamed_columns(cells: pd.DataFrame, source: Source) -> dict[str, int]:
+def _unnamed_columns(fields: pd.DataFrame, source: Source) -> dict[str, int]:
     """Where the strand is tells BED from genePred, from refGene with its leading bin, and from refFlat."""
-    at = next((column for column in cells if cells[column].isin(["+", "-"]).any()), None)
-    if at == 6 and cells.shape[1] >= 9:
+    at = next((column for column in fields if fields[column].isin(["+", "-"]).any()), None)
+    if at == 6 and fields.shape[1] >= 9:
         raise InputError(f"{source}: GTF and GFF3 must be UTF-8 text with tabs and line feeds. Save it that way.")
-    if at in (2, 3) and cells.shape[1] > at + 2:
-        texts = (column for column in (at + 9, 0, at + 3) if column in cells and column != at - 2)
-        name = next((column for column in texts if cells[column].str.contains("[A-Za-z]").any()), at - 2)
+    if at in (2, 3) and fields.shape[1] > at + 2:
+        texts = (column for column in (at + 9, 0, at + 3) if column in fields and column != at - 2)
+        name = next((column for column in texts if fields[column].str.contains("[A-Za-z]").any()), at - 2)
         return {"id": at - 2, "chrom": at - 1, "strand": at, "start": at + 1, "end": at + 2, "name": name}
     return {"chrom": 0, "start": 1, "end": 2, "id": 3, "name": 3} | ({"strand": 5} if at == 5 else {})
 
 
-def _cells(grid: Grid) -> pd.DataFrame:
-    cells = pd.DataFrame({at: grid.text(at).to_pandas() for at in range(len(grid.names))}).set_axis(grid.lines)
-    return cells[~cells[0].str.match(r"(track|browser)( |$)")]
+def _fields(grid: Grid) -> pd.DataFrame:
+    fields = pd.DataFrame({at: grid.text(at).to_pandas() for at in range(len(grid.names))}).set_axis(grid.lines)
+    return fields[~fields[0].str.match(r"(track|browser)( |$)")]
 
 
 def _read_table(source: Source) -> pd.DataFrame:
     grid = read_grid(source, known=[alias for aliases in _ALIASES.values() for alias in aliases])
     columns = _named_columns(grid)
     one_based = bool(find_name(grid.names, _ONE_BASED)) or [name_key(name) for name in grid.names[:5]] == _SAF
-    cells = _cells(grid if columns else read_grid(source, header=False))
-    columns = columns or _unnamed_columns(cells, source)
-    genes = cells.reindex(columns=[columns.get(role, -1) for role in _ALIASES]).set_axis(list(_ALIASES), axis=1)
+    fields = _fields(grid if columns else read_grid(source, header=False))
+    columns = columns or _unnamed_columns(fields, source)
+    genes = fields.reindex(columns=[columns.get(role, -1) for role in _ALIASES]).set_axis(list(_ALIASES), axis=1)
     genes = genes.astype("str")
     start, end = (
         pd.to_numeric(genes[side].str.replace(r",(\d{3})", r"\1", regex=True), errors="coerce")
@@ -77,7 +77,7 @@ def _read_table(source: Source) -> pd.DataFrame:
     )
     start, end = start - one_based, end + (columns["start"] == columns["end"] and not one_based)
     if (bad := ~((start >= 0) & (end >= start) & (end < 2**62) & genes["chrom"].notna())).any():
-        text = " ".join(cells[bad].iloc[0].dropna())[:60]
+        text = " ".join(fields[bad].iloc[0].dropna())[:60]
         raise InputError(
             f"{place(source, bad.idxmax())}: '{text}' is not a gene with a start and a later end. {_FORMATS}"
         )

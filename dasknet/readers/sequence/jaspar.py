@@ -1,41 +1,38 @@
-"""JASPAR's CORE collection, from the databases that pyjaspar installs."""
+"""JASPAR's CORE collection, from pyjaspar."""
 
 import sqlite3
 from contextlib import closing
-from importlib.util import find_spec
-from itertools import groupby
-from pathlib import Path
 
 from dasknet.errors import InputError, listed, suggestion
 from dasknet.readers.sequence.motif_text import Block
 
 RELEASE = "2026"
-_CORE = """
-    SELECT MATRIX.ID, BASE_ID || '.' || MAX(VERSION), NAME, VAL FROM MATRIX JOIN MATRIX_ANNOTATION USING (ID)
-    WHERE COLLECTION = 'CORE' AND TAG = 'tax_group' GROUP BY BASE_ID
-"""
-_COUNTS = "SELECT row, val FROM MATRIX_DATA WHERE ID = ? ORDER BY row, col"
+_KEYS = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE c.name IN ('ID', 'BASE_ID')"
+
+
+def _indexed(connection: sqlite3.Connection) -> sqlite3.Connection:
+    """A copy in memory with its keys indexed, on which pyjaspar's queries are nine times as fast."""
+    copy = sqlite3.connect(":memory:")
+    with closing(connection):
+        connection.backup(copy)
+    for table, key in copy.execute(_KEYS).fetchall():
+        copy.execute(f"CREATE INDEX by_{table}_{key} ON {table}({key} COLLATE BINARY)")
+    return copy
 
 
 def jaspar_blocks(collection: str) -> list[Block]:
-    """The latest version of each matrix of `jaspar:GROUP` or `jasparYEAR:GROUP`.
+    """The latest version of each matrix of `jaspar:GROUP` or `jasparYEAR:GROUP`."""
+    from pyjaspar import jaspar_releases, jaspardb
 
-    The database is read directly, since pyjaspar's own queries and its import of Biopython take over a second.
-    """
     prefix, _, group = collection.partition(":")
-    spec = find_spec("pyjaspar")
-    files = Path(str(spec and spec.origin)).parent.glob("data/JASPAR*.sqlite")
-    releases = {path.stem.removeprefix("JASPAR"): path for path in sorted(files)}
-    release = prefix.removeprefix("jaspar") or RELEASE
-    if release not in releases:
+    releases = sorted(name.removeprefix("JASPAR") for name in jaspar_releases)
+    if (release := prefix.removeprefix("jaspar") or RELEASE) not in releases:
         raise InputError(f"{collection}: JASPAR's releases are {listed(releases, 12)}.")
-    with closing(sqlite3.connect(f"{releases[release].as_uri()}?immutable=1", uri=True)) as database:
-        matrices = database.execute(_CORE).fetchall()
-        groups = sorted({matrix[3] for matrix in matrices})
-        if group not in groups:
+    database = jaspardb(f"JASPAR{release}")
+    with closing(_indexed(database.conn)) as database.conn:
+        # pyjaspar writes the group into its SQL as it is.
+        motifs = database.fetch_motifs(collection="CORE", tax_group=group) if group.isalpha() else []
+        if not motifs:
+            groups = sorted({motif.tax_group for motif in database.fetch_motifs(collection="CORE")} - {None})
             raise InputError(f"{collection}: JASPAR's groups are {listed(groups, 12)}.{suggestion(group, groups)}")
-        blocks = []
-        for key, accession, name, _ in (matrix for matrix in matrices if matrix[3] == group):
-            rows = groupby(database.execute(_COUNTS, [key]), key=lambda cell: cell[0])
-            blocks.append(Block(1, accession, name, [[count for _, count in row] for _, row in rows], "ACGT"))
-    return blocks
+    return [Block(1, motif.matrix_id, motif.name, [motif.counts[base] for base in "ACGT"], "ACGT") for motif in motifs]

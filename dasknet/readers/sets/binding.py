@@ -198,9 +198,9 @@ def _merged(pairs: _Pairs, source: Source) -> csc_array:
     weights = csc_array((values, (rows, columns)), shape=shape)
     if weights.nnz < len(values):
         note(f"{source}: merged {len(values) - weights.nnz:,} repeats of a pair, keeping the strongest weight.")
-        cells = columns.astype(np.int64) * shape[0] + rows
-        order = np.lexsort((-values, -np.abs(values), cells))
-        kept = order[np.diff(cells[order], prepend=-1) > 0]
+        keys = columns.astype(np.int64) * shape[0] + rows
+        order = np.lexsort((-values, -np.abs(values), keys))
+        kept = order[np.diff(keys[order], prepend=-1) > 0]
         weights = csc_array((values[kept], (rows[kept], columns[kept])), shape=shape)
     weights.eliminate_zeros()
     return weights

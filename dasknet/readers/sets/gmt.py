@@ -40,8 +40,8 @@ def is_gmt(source: Source) -> bool:
         return source.frame is None
     with source.open() as file:
         lines = [line.rstrip().split(b"\t") for line in file.read(1 << 18).splitlines()[:-1]]
-    lengths = {len(cells) for cells in lines if len(cells) > 3 and all(map(_SYMBOL.fullmatch, cells[2:4]))}
-    return len(lengths) > 4 and not any(re.fullmatch(rb"-?[\d.,]+", cell) for cell in lines[-1][2:])
+    lengths = {len(fields) for fields in lines if len(fields) > 3 and all(map(_SYMBOL.fullmatch, fields[2:4]))}
+    return len(lengths) > 4 and not any(re.fullmatch(rb"-?[\d.,]+", field) for field in lines[-1][2:])
 
 
 def read_gmt(source: Source) -> dict[str, list[str]]:
@@ -53,7 +53,7 @@ def read_described_sets(source: Source) -> tuple[dict[str, list[str]], dict[str,
     """The sets of `read_gmt`, and the description that a GMT file gives each."""
     rows = _rows(source)
     genes, terms = {name_key(name) for name in GENE}, {name_key(name) for name in SET}
-    headers = [{name_key(cell) for cell in row.cells[:30]} for row in rows[:10]]
+    headers = [{name_key(field) for field in row.fields[:30]} for row in rows[:10]]
     if not rows or any(keys & genes and keys & terms for keys in headers):
         table = read_table(source, [SET, GENE], identifiers=[GENE[0]]).dropna(subset=[SET[0], GENE[0]])
         groups = table.groupby(SET[0], sort=False)[GENE[0]]
@@ -62,12 +62,12 @@ def read_described_sets(source: Source) -> tuple[dict[str, list[str]], dict[str,
     sets: dict[str, dict[str, None]] = {}
     descriptions, repeated = {}, []
     for row in rows:
-        name = row.cells[0]
-        if name and any(row.cells[2:]):
+        name = row.fields[0]
+        if name and any(row.fields[2:]):
             if name in sets:
                 repeated.append(name)
-            sets.setdefault(name, {}).update(dict.fromkeys(filter(None, row.cells[2:])))
-            descriptions[name] = row.cells[1]
+            sets.setdefault(name, {}).update(dict.fromkeys(filter(None, row.fields[2:])))
+            descriptions[name] = row.fields[1]
     if not sets:
         raise InputError(
             f"{source}: no gene sets in it. A GMT line is a name, a description and genes, separated by tabs; "
@@ -84,9 +84,9 @@ def read_gene_list(source: Source) -> pd.DataFrame:
     """Distinct rows of `gene` and, where a second column has labels, `cluster`. Genes may also share one line."""
     rows = _rows(source)
     top = rows[:5] if any(row.filled > 1 for row in rows[:5]) else rows[:1]  # TF is a gene too.
-    has_header = not rows or any(_LIST_HEADERS & {name_key(cell) for cell in row.cells} for row in top)
+    has_header = not rows or any(_LIST_HEADERS & {name_key(field) for field in row.fields} for row in top)
     if len(rows) == 1 and not has_header:
-        return pd.DataFrame({"gene": list(dict.fromkeys(filter(None, rows[0].cells)))})
+        return pd.DataFrame({"gene": list(dict.fromkeys(filter(None, rows[0].fields)))})
     names = (*GENE, "regulator", "tf", "factor", "id", "name", "orf", "x")
     table = read_table(source, optional=[names], header=has_header, identifiers=["gene"])
     gene = "gene" if "gene" in table else table.columns[0]

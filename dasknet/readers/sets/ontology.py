@@ -79,8 +79,8 @@ def read_gaf(source: Source, known_genes: Collection[str]) -> pl.DataFrame:
             "fifth. The file may be cut off; download it again."
         )
     places = {"identifiers": 1, "symbols": 2, "qualifier": 3, "term": 4, "synonyms": 10}
-    cells = lines["text"].str.splitn("\t", 12).struct
-    table = pl.DataFrame({name: cells[at].str.strip_chars(' "') for name, at in places.items()})
+    fields = lines["text"].str.splitn("\t", 12).struct
+    table = pl.DataFrame({name: fields[at].str.strip_chars(' "') for name, at in places.items()})
     negated = table["qualifier"].str.contains(r"(?i)(^|\|)NOT(\||$)")
     if negated.any():
         note(f"{source}: left out {negated.sum():,} annotations that say NOT.")

@@ -1,1 +1,1 @@
-"""Text, workbooks and other containers as cells and numbers."""
+"""Text, workbooks and other containers as fields and numbers."""

@@ -33,8 +33,8 @@ def read_frame(source: Source) -> pd.DataFrame | None:
     return None if read is None else read(source)
 
 
-def cell_text(value: object) -> str:
-    """A typed cell as a text file would show it."""
+def field_text(value: object) -> str:
+    """A typed field as a text file would show it."""
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() and abs(value) < 1e15 else repr(float(value))
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
@@ -64,7 +64,7 @@ def workbook_rows(source: Source) -> list[Row]:
     if len(sheets) > 1:
         note(f"{source}: read the sheet {sheet.name!r}, of {len(sheets)} sheets.")
     first = sheet.start[0] + 1 if sheet.start else 1
-    rows = (Row(line, [cell_text(cell) for cell in cells]) for line, cells in enumerate(sheet.to_python(), first))
+    rows = (Row(line, [field_text(field) for field in fields]) for line, fields in enumerate(sheet.to_python(), first))
     return [row for row in rows if row.filled]
 
 

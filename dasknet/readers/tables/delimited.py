@@ -25,25 +25,25 @@ GEO_FOOTER = "\n!series_matrix_table_end"
 type Precision = type[np.float32] | type[np.float64]
 
 
-class Cells(NamedTuple):
+class Body(NamedTuple):
     frame: pl.DataFrame
     lines: Integers
     short_lines: list[int]
 
 
-class _Form(NamedTuple):
+class _Schema(NamedTuple):
     separator: str
     width: int
     typed: list[str]
     """The columns whose first rows hold plain numbers."""
-    mark: str
+    decimal_mark: str
     floats: type[pl.DataType]
 
 
 def read_delimited(
     source: Source, lay_out: Callable[[list[Row]], Layout], floats: Precision | None
-) -> tuple[Layout, Cells, str]:
-    """The header, the cells below it, and the separator."""
+) -> tuple[Layout, Body, str]:
+    """The header, the fields below it, and the separator."""
     text = read_text(source)
     head = head_of(text)
     separator = find_separator(head)
@@ -51,101 +51,101 @@ def read_delimited(
     if not layout.body:
         return layout, from_rows([], len(layout.names), source), separator
     if not any(layout.names) and len(head) < len(text) < PIECE_CHARACTERS:
-        widest = max(len(row.cells) for row in split_rows(text, separator, source) if not row.is_comment)
+        widest = max(len(row.fields) for row in split_rows(text, separator, source) if not row.is_comment)
         layout = replace(layout, names=[""] * widest)
 
     width, line = len(layout.names), layout.body[0].line
     sample = layout.body[: max(3, 10_000 // width)]
-    mark = plain_mark([cell for row in sample for cell in row.cells[1:]])
+    mark = plain_mark([field for row in sample for field in row.fields[1:]])
     is_typed = floats and mark and len(text) > len(head) + 1
     typed = [str(column) for column in numeric_columns(sample) if 0 < column < width] if is_typed else []
-    form = _Form(separator, width, typed, mark or ".", pl.Float32 if floats is np.float32 else pl.Float64)
+    schema = _Schema(separator, width, typed, mark or ".", pl.Float32 if floats is np.float32 else pl.Float64)
     blocks = []
     start = len(head) - len(head.split("\n", line - 1)[-1])
     for piece in pieces(text, start, PIECE_CHARACTERS * (1 + width // PIECE_COLUMNS)):
         count = piece.count("\n") + 1
         limits.CELLS.check((line + count) * width, source)
-        blocks.append(_from_piece(piece, line, count, form, source))
+        blocks.append(_from_piece(piece, line, count, schema, source))
         line += count
     del text
-    return layout, _joined(blocks, form), separator
+    return layout, _joined(blocks, schema), separator
 
 
-def _from_piece(piece: str, line: int, count: int, form: _Form, source: Source) -> Cells:
+def _from_piece(piece: str, line: int, count: int, schema: _Schema, source: Source) -> Body:
     body = piece.rstrip("\n").removesuffix(GEO_FOOTER)
     piece, count = body, count - piece.count("\n", len(body))
-    has_marks = any(mark in piece for mark in "#!`")
-    if _is_regular(piece, form.separator, count * (form.width - 1)):
-        for typed in (form.typed, []):
-            frame = _parsed(piece, form._replace(typed=typed))
+    has_comments = any(char in piece for char in "#!`")
+    if _is_regular(piece, schema.separator, count * (schema.width - 1)):
+        for typed in (schema.typed, []):
+            frame = _parsed(piece, schema._replace(typed=typed))
             if (
                 frame is not None
                 and frame.height == count
-                and not (has_marks and frame["0"].str.contains("^[#!`]").any())
+                and not (has_comments and frame["0"].str.contains("^[#!`]").any())
             ):
-                return Cells(frame if typed else _as_floats(frame, form), np.arange(line, line + count), [])
-    cells = from_rows(split_rows(piece, form.separator, source, line), form.width, source)
-    return cells._replace(frame=_as_floats(cells.frame, form))
+                return Body(frame if typed else _as_floats(frame, schema), np.arange(line, line + count), [])
+    rows = from_rows(split_rows(piece, schema.separator, source, line), schema.width, source)
+    return rows._replace(frame=_as_floats(rows.frame, schema))
 
 
 def _is_regular(piece: str, separator: str, separators: int) -> bool:
-    """Whether quotes only wrap whole cells, and no line is short, which polars would pad without a word."""
+    """Whether quotes only wrap whole fields, and no line is short, which polars would pad without a word."""
     if '"' in piece:
         piece = re.sub(rf'"(?<![^\n{separator}]")[^"\n]*"(?![^\n{separator}])', "q", piece)
     return piece.count(separator) == separators and '"' not in piece
 
 
-def _parsed(piece: str, form: _Form) -> pl.DataFrame | None:
-    if form.typed and form.mark == ",":
+def _parsed(piece: str, schema: _Schema) -> pl.DataFrame | None:
+    if schema.typed and schema.decimal_mark == ",":
         return None  # With decimal commas polars reads points as decimal too, though they may set off thousands.
-    typed = set(form.typed)
-    schema = {name: form.floats if name in typed else pl.String for name in map(str, range(form.width))}
-    missing = dict.fromkeys(form.typed, "NA") if "N" in piece else None
+    typed = set(schema.typed)
+    types = {name: schema.floats if name in typed else pl.String for name in map(str, range(schema.width))}
+    missing = dict.fromkeys(schema.typed, "NA") if "N" in piece else None
     try:
         frame = pl.read_csv(
-            piece.encode(), has_header=False, separator=form.separator, schema=schema, null_values=missing
+            piece.encode(), has_header=False, separator=schema.separator, schema=types, null_values=missing
         )
     except pl.exceptions.PolarsError:
         return None
-    if piece.isascii() and not any(mark in piece for mark in ' "\t' if mark != form.separator):
+    if piece.isascii() and not any(char in piece for char in ' "\t' if char != schema.separator):
         return frame
     return frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
 
 
-def _as_floats(frame: pl.DataFrame, form: _Form) -> pl.DataFrame:
+def _as_floats(frame: pl.DataFrame, schema: _Schema) -> pl.DataFrame:
     """A column that holds anything but plain numbers stays text, for its reader to judge."""
-    if not form.typed:
+    if not schema.typed:
         return frame
-    cells = pl.col(form.typed)
-    plain = cells if form.mark == "." else cells.str.replace_many([",", "."], [".", "?"])
-    values = frame.select(plain.cast(form.floats, strict=False))
+    fields = pl.col(schema.typed)
+    plain = fields if schema.decimal_mark == "." else fields.str.replace_many([",", "."], [".", "?"])
+    values = frame.select(plain.cast(schema.floats, strict=False))
     return frame.with_columns(
         column
-        for column, text in zip(values, frame.select(cells), strict=True)
+        for column, text in zip(values, frame.select(fields), strict=True)
         if column.null_count() == text.null_count() or not faults(text, column).any()
     )
 
 
-def _joined(blocks: list[Cells], form: _Form) -> Cells:
+def _joined(blocks: list[Body], schema: _Schema) -> Body:
     frames, lines, short = zip(*blocks, strict=True)
     texts = {name for frame in frames for name, kind in frame.schema.items() if kind == pl.String}
     as_written = (selectors.by_name(texts) & selectors.float()).cast(pl.String).str.strip_suffix(".0")
-    as_written = as_written.str.replace(".", form.mark, literal=True)
+    as_written = as_written.str.replace(".", schema.decimal_mark, literal=True)
     frame = pl.concat([frame.with_columns(as_written) for frame in frames], rechunk=False)
-    return Cells(frame, np.concatenate(lines), [line for block in short for line in block])
+    return Body(frame, np.concatenate(lines), [line for block in short for line in block])
 
 
-def from_rows(rows: list[Row], width: int, source: Source) -> Cells:
+def from_rows(rows: list[Row], width: int, source: Source) -> Body:
     """Rows as columns of text, without comments and padded to `width`."""
     rows = [row for row in rows if not row.is_comment]
-    cells: list[str] = []
+    fields: list[str] = []
     for row in rows:
-        if any(row.cells[width:]):
+        if any(row.fields[width:]):
             raise InputError(
-                f"{source}, line {row.line}: {len(row.cells)} cells, but the header has {width}. "
-                "Remove the extra cells, or quote text that holds the separator."
+                f"{source}, line {row.line}: {len(row.fields)} fields, but the header has {width}. "
+                "Remove the extra fields, or quote text that holds the separator."
             )
-        cells += row.cells[:width] + [""] * (width - len(row.cells))
-    flat = pl.Series(cells, dtype=pl.String).replace("", None)
+        fields += row.fields[:width] + [""] * (width - len(row.fields))
+    flat = pl.Series(fields, dtype=pl.String).replace("", None)
     frame = pl.DataFrame({str(column): flat.gather_every(width, column) for column in range(width)})
-    return Cells(frame, np.array([row.line for row in rows], int), [row.line for row in rows if len(row.cells) < width])
+    return Body(frame, np.array([row.line for row in rows], int), [row.line for row in rows if len(row.fields) < width])

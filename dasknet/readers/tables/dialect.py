@@ -1,4 +1,4 @@
-"""Delimited text: which separator it uses, and its lines as rows of cells."""
+"""Delimited text: which separator it uses, and its lines as rows of fields."""
 
 import csv
 import re
@@ -16,56 +16,55 @@ COMMENT = re.compile(
     r"#(?!N/A|NAME\?|REF!)|!(?i:series|sample|platform)|```|track\s+\w+=|browser (position|hide|pack|dense|full)"
 )
 
-csv.field_size_limit(limits.LINE_BYTES.most)
-
 
 class Row(NamedTuple):
     line: int
-    cells: list[str]
+    fields: list[str]
 
     @property
     def is_comment(self) -> bool:
-        return bool(COMMENT.match(self.cells[0]))
+        return bool(COMMENT.match(self.fields[0]))
 
     @property
     def filled(self) -> int:
-        return len(self.cells) - self.cells.count("")
+        return len(self.fields) - self.fields.count("")
 
 
 def split_rows(text: str, separator: str, name: object, first_line: int = 1) -> list[Row]:
-    """The rows that are not empty, with their cells unquoted and stripped."""
+    """The rows that are not empty, with their fields unquoted and stripped."""
     lines = text.split("\n")
     rows, at = [], 0
     while at < len(lines):
         line, taken = lines[at].strip() if separator == " " else lines[at], 1
         limits.COLUMNS.check(line.count(separator), name)
         if '"' not in line or COMMENT.match(line):
-            cells = line.split(None if separator == " " else separator)
+            fields = line.split(None if separator == " " else separator)
         else:
-            cells, taken = _unquote(line, lines[at + 1 : at + 50], separator, f"{name}, line {first_line + at}")
-        cells = [cell.strip() for cell in cells]
-        if any(cells):
-            rows.append(Row(first_line + at, cells))
+            fields, taken = _unquote(line, lines[at + 1 : at + 50], separator, f"{name}, line {first_line + at}")
+        fields = [field.strip() for field in fields]
+        if any(fields):
+            rows.append(Row(first_line + at, fields))
         at += taken
     return rows
 
 
 def _unquote(line: str, following: list[str], separator: str, place: str) -> tuple[list[str], int]:
-    """A row's cells and the lines that it spans. Tab-separated files often hold quotes that quote nothing."""
+    """A row's fields and the lines that it spans. Tab-separated files often hold quotes that quote nothing."""
     lines = (text + "\n" for text in (line, *following))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        cells = next(reader)
-    except csv.Error:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        if line.count('"') % 2 == 0:
-            return cells, 1
+        fields = next(reader)
+    except csv.Error as error:
+        if "limit" in str(error) and separator != "\t":
+            raise InputError(f"{place}: quoted text is too long ({error}). Close its quote, or remove it.") from None
+        if line.count('"') % 2 == 0 and len(line) < csv.field_size_limit():
+            return next(csv.reader([line], delimiter=separator, skipinitialspace=True)), 1
         if separator != "\t":
             raise InputError(f'{place}: a quote (") is not closed. Close it or remove it.') from None
         return line.split(separator), 1
-    if separator == "\t" and any("\n" in cell and "\t" in cell for cell in cells):
+    if separator == "\t" and any("\n" in field and "\t" in field for field in fields):
         return line.split(separator), 1
-    return cells, reader.line_num
+    return fields, reader.line_num
 
 
 def pieces(text: str, start: int, size: int) -> Iterator[str]:
@@ -99,18 +98,18 @@ def head_of(text: str) -> str:
 
 
 def find_separator(head: str) -> str:
-    """Tabs if most lines have them; else the mark that cuts the most lines into equal numbers of cells."""
+    """Tabs if most lines have them; else the character that cuts the most lines into equal numbers of fields."""
     lines = [line for line in head.split("\n") if line.strip() and not COMMENT.match(line.lstrip('"'))]
     if lines and (stated := re.fullmatch(r"sep=(.)", lines[0])):
         return stated[1]
     lines = re.sub(r'"[^"\t]*"', "q", "\n".join(lines)).split("\n")
     if 2 * sum("\t" in line for line in lines) >= len(lines):
         return "\t"
-    counts = {mark: Counter(line.count(mark) for line in lines if mark in line) for mark in "\t;,|"}
-    common = [mark for mark, count in counts.items() if 2 * count.total() > len(lines)]
+    counts = {char: Counter(line.count(char) for line in lines if char in line) for char in "\t;,|"}
+    common = [char for char, count in counts.items() if 2 * count.total() > len(lines)]
     if common:
-        return max(common, key=lambda mark: max(counts[mark].values()))
+        return max(common, key=lambda char: max(counts[char].values()))
     words = [len(line.split()) for line in lines]
     if 2 * sum(count > 1 for count in words) > len(lines) and (words[0] > 1 or lines[0] == "q"):
         return " "
-    return max(counts, key=lambda mark: counts[mark].total() if mark in lines[-1] and len(lines) < 7 else 0)
+    return max(counts, key=lambda char: counts[char].total() if char in lines[-1] and len(lines) < 7 else 0)

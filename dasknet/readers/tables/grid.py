@@ -1,4 +1,4 @@
-"""Any table as named columns of cells: the one layer under sheets, matrices and long tables."""
+"""Any table as named columns of fields: the one layer under sheets, matrices and long tables."""
 
 import re
 from collections.abc import Collection
@@ -14,7 +14,7 @@ from dasknet.errors import InputError
 from dasknet.guards import limits
 from dasknet.numerics.arrays import Floats, Integers
 from dasknet.readers.tables import containers
-from dasknet.readers.tables.delimited import Cells, Precision, from_rows, read_delimited
+from dasknet.readers.tables.delimited import Body, Precision, from_rows, read_delimited
 from dasknet.readers.tables.layout import Layout, find_layout, name_key
 from dasknet.readers.tables.numerals import MISSING, is_number, parse_numbers
 from dasknet.sources.source import Source
@@ -31,7 +31,7 @@ class Grid:
     """Stripped text, null where empty; or floats."""
     lines: Integers
     short_lines: list[int] = field(default_factory=list)
-    """Lines with fewer cells than the header."""
+    """Lines with fewer fields than the header."""
     annotations: list[str] = field(default_factory=list)
     separator: str = ""
     """That of a text file."""
@@ -43,10 +43,10 @@ class Grid:
         return replace(self, names=[self.names[at] for at in columns], columns=[self.columns[at] for at in columns])
 
     def text(self, column: int) -> pl.Series:
-        cells = self.columns[column]
-        if cells.dtype == pl.String:
-            return cells
-        return cells.cast(pl.String).str.strip_suffix(".0")
+        fields = self.columns[column]
+        if fields.dtype == pl.String:
+            return fields
+        return fields.cast(pl.String).str.strip_suffix(".0")
 
     def numbers(self, columns: list[int], floats: Precision = np.float64) -> Floats:
         """(rows, columns). The text columns are parsed together, as one decimal mark holds for them all."""
@@ -54,9 +54,9 @@ class Grid:
         values = np.empty((len(columns), height), floats)
         texts = [at for at, column in enumerate(columns) if self.columns[column].dtype == pl.String]
         if texts:
-            cells = pl.concat([self.columns[columns[at]] for at in texts], rechunk=True)
+            fields = pl.concat([self.columns[columns[at]] for at in texts], rechunk=True)
             parsed = parse_numbers(
-                cells, lambda at: self.place(at % height, columns[texts[at // height]]), self.separator
+                fields, lambda at: self.place(at % height, columns[texts[at // height]]), self.separator
             )
             with np.errstate(over="ignore"):
                 values[texts] = parsed.reshape(len(texts), height)
@@ -66,7 +66,7 @@ class Grid:
 
 
 def place(source: Source, line: object, column: str = "") -> str:
-    """Where a cell is, for a message."""
+    """Where a field is, for a message."""
     return f"{source}, {'line' if source.frame is None else 'row'} {line}" + (f", column {column}" if column else "")
 
 
@@ -79,13 +79,13 @@ def read_grid(
         return _tidied(_from_frame(source, frame, floats))
     if containers.is_workbook(source):
         layout = lay_out(containers.workbook_rows(source))
-        return _tidied(_from_cells(source, layout, from_rows(layout.body, len(layout.names), source)))
-    return _tidied(_from_cells(source, *read_delimited(source, lay_out, floats)))
+        return _tidied(_from_body(source, layout, from_rows(layout.body, len(layout.names), source)))
+    return _tidied(_from_body(source, *read_delimited(source, lay_out, floats)))
 
 
-def _from_cells(source: Source, layout: Layout, cells: Cells, separator: str = "") -> Grid:
+def _from_body(source: Source, layout: Layout, body: Body, separator: str = "") -> Grid:
     annotations = [name for column, name in enumerate(layout.names) if column in layout.annotations]
-    return Grid(source, layout.names, cells.frame.get_columns(), cells.lines, cells.short_lines, annotations, separator)
+    return Grid(source, layout.names, body.frame.get_columns(), body.lines, body.short_lines, annotations, separator)
 
 
 def _from_frame(source: Source, frame: pd.DataFrame, floats: Precision | None) -> Grid:
@@ -97,7 +97,7 @@ def _from_frame(source: Source, frame: pd.DataFrame, floats: Precision | None) -
         is_counter = index.equals(pd.RangeIndex(len(index)))
     levels = [] if is_counter else [(name or "", index.get_level_values(at)) for at, name in enumerate(index.names)]
     parts = [*levels, *frame.items()]
-    names = ["_".join(map(str, name)) if isinstance(name, tuple) else containers.cell_text(name) for name, _ in parts]
+    names = ["_".join(map(str, name)) if isinstance(name, tuple) else containers.field_text(name) for name, _ in parts]
     columns = [_from_series(values, floats if at else None) for at, (_, values) in enumerate(parts)]
     return Grid(source, names, columns, np.arange(1, len(frame) + 1))
 
@@ -107,7 +107,7 @@ def _from_series(values: pd.Series, floats: Precision | None) -> pl.Series:
         exact = np.float64 if values.dtype.kind in "iu" else floats
         return pl.Series(values.to_numpy(exact, na_value=np.nan), nan_to_null=True)
     if not isinstance(values.dtype, pd.StringDtype):
-        values = values.astype(object).map(containers.cell_text, na_action="ignore").astype("str")
+        values = values.astype(object).map(containers.field_text, na_action="ignore").astype("str")
     return pl.Series(values).cast(pl.String).str.strip_chars().replace("", None)
 
 
@@ -137,6 +137,6 @@ def _has_row_numbers(grid: Grid) -> bool:
     if len(grid.names) < 2 or grid.names[0] or not grid.names[1] or not len(grid.lines):
         return False
     numbers, second = grid.text(0).cast(pl.Int64, strict=False), grid.text(1).head(50).drop_nulls()
-    if numbers.has_nulls() or all(is_number(cell) or cell in MISSING for cell in second):
+    if numbers.has_nulls() or all(is_number(field) or field in MISSING for field in second):
         return False
     return numbers[0] in (0, 1) and bool((numbers.diff() == 1).all())

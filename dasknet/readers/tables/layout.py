@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import takewhile
 
 from dasknet.errors import InputError
@@ -19,7 +19,7 @@ class Layout:
     """One for each column, empty where the header has none."""
     body: list[Row]
     """The rows below the header."""
-    annotations: list[int] = field(default_factory=list)
+    annotations: Collection[int] = ()
     """Columns that the format says are not samples."""
 
 
@@ -32,32 +32,32 @@ def numeric_columns(rows: list[Row]) -> list[int]:
     """The columns that hold numbers and nothing else."""
     numbers, words = set(), set()
     for row in rows:
-        for column, cell in enumerate(row.cells):
-            if is_number(cell):
+        for column, field in enumerate(row.fields):
+            if is_number(field):
                 numbers.add(column)
-            elif cell and cell not in NO_NUMBER:
+            elif field and field not in NO_NUMBER:
                 words.add(column)
     return sorted(numbers - words)
 
 
 def _header_position(rows: list[Row], known: Collection[str]) -> int:
     lower = rows[len(rows) // 2 :][-10:]
-    used = len({column for row in lower for column, cell in enumerate(row.cells) if cell})
-    named = [len({name_key(cell) for cell in row.cells} & set(known)) for row in rows[:30]] if known else [0]
+    used = len({column for row in lower for column, field in enumerate(row.fields) if field})
+    named = [len({name_key(field) for field in row.fields} & set(known)) for row in rows[:30]] if known else [0]
     if max(named) > 1:  # One known name may be a value: there is a gene called TF, and a condition called control.
         return named.index(max(named))
     numeric = numeric_columns(lower)
 
     def is_words(row: Row) -> bool:
-        cells = [row.cells[column] for column in numeric if column < len(row.cells)]
-        return any(cell and cell not in NO_NUMBER for cell in cells) and not any(map(is_number, cells))
+        fields = [row.fields[column] for column in numeric if column < len(row.fields)]
+        return any(field and field not in NO_NUMBER for field in fields) and not any(map(is_number, fields))
 
     for at, row in enumerate(rows[:-1]):
         below = rows[at + 1]
         if row.filled < max(2, used / 2) and used > 1:
-            is_named = named[0] and name_key(below.cells[0]) not in known
+            is_named = named[0] and name_key(below.fields[0]) not in known
             is_short_header = used == 2 and (is_named or (numeric and below.filled == 2 and not is_words(below)))
-            if is_short_header and not (below.line > row.line + 1 and below.cells[0] == ""):
+            if is_short_header and not (below.line > row.line + 1 and below.fields[0] == ""):
                 return at
             continue
         above_data = takewhile(lambda other: other.filled < used or is_words(other), rows[at + 1 : at + 10])
@@ -69,32 +69,32 @@ def _header_position(rows: list[Row], known: Collection[str]) -> int:
 
 def _gct(rows: list[Row], name: object) -> Layout:
     """Below the version come the sizes: rows, samples and, from 1.3, annotation columns and annotation rows."""
-    sizes = [int(cell) for cell in rows[1].cells if cell.isdecimal()] if len(rows) > 3 else []
+    sizes = [int(field) for field in rows[1].fields if field.isdecimal()] if len(rows) > 3 else []
     if len(sizes) not in (2, 4):
         raise InputError(f"{name}: a GCT file needs its numbers of rows and columns on line 2, and rows of values.")
     columns, extra_rows = sizes[2:] or (1, 0)
-    return Layout(rows[2].cells, rows[3 + extra_rows :], list(range(1, 1 + min(columns, len(rows[2].cells)))))
+    return Layout(rows[2].fields, rows[3 + extra_rows :], list(range(1, 1 + min(columns, len(rows[2].fields)))))
 
 
 def find_layout(rows: list[Row], name: object, header: bool, known: Collection[str]) -> Layout:
     """`known` holds the `name_key` of columns that the caller expects, which settle where the header is."""
-    if rows and rows[0].cells[0] in ("#1.2", "#1.3"):
+    if rows and rows[0].fields[0] in ("#1.2", "#1.3"):
         return _gct(rows, name)
-    plain = [row for row in rows if not row.is_comment and not row.cells[0].startswith("sep=")]
+    plain = [row for row in rows if not row.is_comment and not row.fields[0].startswith("sep=")]
     if not plain:
         raise InputError(f"{name}: no table in it, only comments or empty lines.")
     if not header:
         if Counter(row.filled > 1 for row in plain).most_common(1)[0][0]:
             plain = plain[next(at for at, row in enumerate(plain) if row.filled > 1) :]
-        return Layout([""] * max(len(row.cells) for row in plain), plain)
+        return Layout([""] * max(len(row.fields) for row in plain), plain)
 
-    comments = [row for row in rows if row.line < plain[0].line and row.cells[0].startswith("#")]
+    comments = [row for row in rows if row.line < plain[0].line and row.fields[0].startswith("#")]
     if comments and _is_commented_header(comments[-1], plain, known):
-        return Layout([comments[-1].cells[0].lstrip("# "), *comments[-1].cells[1:]], plain)
+        return Layout([comments[-1].fields[0].lstrip("# "), *comments[-1].fields[1:]], plain)
     at = _header_position(plain, known)
-    names, body = plain[at].cells, plain[at + 1 :]
-    longer = [row for row in body if len(row.cells) == len(names) + 1]
-    if 2 * len(longer) > len(body) and any(row.cells[-1] for row in longer):
+    names, body = plain[at].fields, plain[at + 1 :]
+    longer = [row for row in body if len(row.fields) == len(names) + 1]
+    if 2 * len(longer) > len(body) and any(row.fields[-1] for row in longer):
         names = ["", *names]  # R writes no name above the row names.
     return Layout(names, body)
 
@@ -102,11 +102,11 @@ def find_layout(rows: list[Row], name: object, header: bool, known: Collection[s
 def _is_commented_header(comment: Row, plain: list[Row], known: Collection[str]) -> bool:
     """UCSC and others write the header as `#name  chrom`, directly above the data."""
     first = plain[0]
-    if comment.filled < max(2, first.filled) or len(comment.cells) > max(len(row.cells) for row in plain):
+    if comment.filled < max(2, first.filled) or len(comment.fields) > max(len(row.fields) for row in plain):
         return False
-    if any(name_key(cell) in known for cell in first.cells) or first.filled < 2:
+    if any(name_key(field) in known for field in first.fields) or first.filled < 2:
         return False
-    numeric = [column for column in numeric_columns(plain[1:11]) if column < len(first.cells)]
+    numeric = [column for column in numeric_columns(plain[1:11]) if column < len(first.fields)]
     if numeric:
-        return any(is_number(first.cells[column]) for column in numeric)
-    return not comment.cells[0].startswith("# ") or any(name_key(cell) in known for cell in comment.cells)
+        return any(is_number(first.fields[column]) for column in numeric)
+    return not comment.fields[0].startswith("# ") or any(name_key(field) in known for field in comment.fields)

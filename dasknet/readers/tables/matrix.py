@@ -41,13 +41,13 @@ def _is_annotation(name: str) -> bool:
     return name_key(name) in ANNOTATIONS or "detectionp" in name_key(name)
 
 
-def is_text(cells: pl.Series) -> bool:
+def is_text(fields: pl.Series) -> bool:
     """A stray word does not make a column text: it must be reported, not lose a sample."""
-    if cells.dtype != pl.String:
+    if fields.dtype != pl.String:
         return False
-    cells = cells.gather_every(max(1, len(cells) // 200)).drop_nulls()
-    cells = cells.filter(~cells.is_in(NO_NUMBER))
-    return 4 * cells.str.contains(f"^{NUMBER}$").sum() < len(cells)
+    fields = fields.gather_every(max(1, len(fields) // 200)).drop_nulls()
+    fields = fields.filter(~fields.is_in(NO_NUMBER))
+    return 4 * fields.str.contains(f"^{NUMBER}$").sum() < len(fields)
 
 
 def _identifiers_first(grid: Grid) -> Grid:
@@ -108,7 +108,7 @@ def as_matrix(grid: Grid, floats: Precision = np.float64, finite: bool = True) -
         raise InputError(f"{source}: the table has a header but no values.")
     if grid.short_lines:
         raise InputError(
-            f"{place(source, grid.short_lines[0])}: fewer cells than the header. "
+            f"{place(source, grid.short_lines[0])}: fewer fields than the header. "
             "The file may be cut off; otherwise write NA for each missing value."
         )
     grid = _identifiers_first(grid)
@@ -120,7 +120,9 @@ def as_matrix(grid: Grid, floats: Precision = np.float64, finite: bool = True) -
             note(f"{source}: left out {identifiers.null_count():,} rows without an identifier.")
         if len(summaries := identifiers.filter(~kept).drop_nulls()):
             note(f"{source}: left out {len(summaries)} summary rows: {listed(summaries)}.")
-        grid = replace(grid, columns=[cells.filter(kept) for cells in grid.columns], lines=grid.lines[kept.to_numpy()])
+        grid = replace(
+            grid, columns=[fields.filter(kept) for fields in grid.columns], lines=grid.lines[kept.to_numpy()]
+        )
     values = grid.numbers(samples, floats)
     if finite and (infinite := np.isinf(values)).any():
         values[infinite] = np.nan

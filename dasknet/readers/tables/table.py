@@ -1,4 +1,4 @@
-"""Sheets and other small tables, as text cells."""
+"""Sheets and other small tables, as text fields."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -26,7 +26,7 @@ def read_table(
     header: bool = True,
     identifiers: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """A table of stripped text cells with at least one row, indexed by line number, NaN where missing.
+    """A table of stripped text fields with at least one row, indexed by line number, NaN where missing.
 
     `required` and `optional` columns are found in any case and renamed to their first name. A column without a name,
     as all are with `header=False`, is called `column 1`, `column 2` and so on. `NA` and `nan` are missing, except in
@@ -49,11 +49,11 @@ def read_table(
             )
     if not len(grid.lines):
         raise InputError(f"{source}: the table has a header but no rows.")
-    cells = {
+    fields = {
         name: column if name == names[0] or name in identifiers else column.replace(list(MISSING), None)
         for name, column in zip(names, grid.columns, strict=True)
     }
-    spaced = pl.DataFrame(cells).select(pl.all().str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True))
+    spaced = pl.DataFrame(fields).select(pl.all().str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True))
     table = spaced.to_pandas().astype("str").set_axis(pd.Index(grid.lines, name="line"))
     table.attrs["separator"] = grid.separator
     return table
@@ -90,8 +90,8 @@ def find_column(table: pd.DataFrame, *aliases: str) -> str | None:
 
 def numbers(table: pd.DataFrame, column: str, source: Source) -> Floats:
     """A column of `read_table` as finite floats, NaN where missing."""
-    cells = pl.Series(table[column].astype("str")).cast(pl.String)
-    values = parse_numbers(cells, lambda at: place(source, table.index[at], column), table.attrs.get("separator", ""))
+    fields = pl.Series(table[column].astype("str")).cast(pl.String)
+    values = parse_numbers(fields, lambda at: place(source, table.index[at], column), table.attrs.get("separator", ""))
     for at in np.flatnonzero(np.isinf(values))[:1].tolist():
-        raise InputError(f"{place(source, table.index[at], column)}: {cells[at]} is not a finite number.")
+        raise InputError(f"{place(source, table.index[at], column)}: {fields[at]} is not a finite number.")
     return values

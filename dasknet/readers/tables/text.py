@@ -1,11 +1,14 @@
 """A whole file as bytes or as text, within the stated limits."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from dasknet.errors import InputError
 from dasknet.guards import limits, memory
 from dasknet.sources.source import Source
 
+ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
+"""In order of preference, for a file without a byte-order mark."""
 PIECE_BYTES = 1 << 22
 UNMEASURED_BYTES = 1 << 28
 _COPIES = 2.5
@@ -46,14 +49,11 @@ def read_bytes(source: Source) -> bytearray:
 
 def read_text(source: Source) -> str:
     """The text of a UTF-8, UTF-16 or Windows-1252 file, with every line ending as a line feed."""
-    from charset_normalizer import from_bytes
+    from bs4.dammit import UnicodeDammit
 
-    # Scoring how much the text resembles prose would take UTF-8 tables for Windows-1252, so it samples next to nothing.
-    match = from_bytes(read_bytes(source), steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    text = str(match or "")
-    if match is None or "\0" in text[:PIECE_BYTES]:
+    text = UnicodeDammit(cast(bytes, read_bytes(source)), user_encodings=ENCODINGS).unicode_markup or ""
+    if "\0" in text[:PIECE_BYTES]:
         raise InputError(f"{source}: not a text file. Save it as tab- or comma-separated text in UTF-8.")
-    del match
     start = text[:1000].lstrip().lower()
     if start.startswith(("<!doctype", "<html", "<?xml", "<head>", "<body")):
         raise InputError(f"{source}: a web page (HTML or XML), not data. The download probably failed; get it again.")
