@@ -14,7 +14,7 @@ from distributed import Client
 from benchmarks.measure import dasknet, measure, show, status_bytes, worker_processes
 from dasknet.engine import shared
 from dasknet.engine.memory import estimate
-from dasknet.engine.task import Task
+from dasknet.engine.task import Call
 
 STUDY = {"genes": 20_000, "samples": 300, "regulators": 120, "peaks": 20_000, "times": 5}
 SLACK = 30e6
@@ -25,18 +25,17 @@ _seen: list[tuple[str, int, int]] = []
 
 def watch_tasks() -> None:
     """From now on, record how far each task of this process raises its memory."""
-    execute = Task.execute
+    execute = Call.execute
 
-    def watched(task: Task, arguments: Any, bundle: Any) -> Any:
+    def watched(call: Call[Any], bundle: Any, **about: Any) -> None:
         shared.forget_shared()
         ctypes.CDLL(None).malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")
         before = status_bytes("VmRSS")
-        execute(task, arguments, bundle)
-        _seen.append((task.label, status_bytes("VmHWM") - before, estimate(task, arguments).likely))
-        return bundle
+        execute(call, bundle, **about)
+        _seen.append((call.task.label, status_bytes("VmHWM") - before, estimate(call).likely))
 
-    Task.execute = watched
+    Call.execute = watched
 
 
 def seen() -> list[tuple[str, int, int]]:

@@ -1,6 +1,6 @@
 """The analyses, by command name. Their code is imported only when it is needed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -23,9 +23,8 @@ class Analysis:
         return model
 
     @property
-    def stage(self) -> "Callable[[Run, Any], Result]":
-        analyse: Callable[[Run, Any], Result] = resolve_name(f"dasknet.{self.package}.stage:analyse")
-        return analyse
+    def stage(self) -> "Callable[[Run, Any], Result | Coroutine[Any, Any, Result]]":
+        return resolve_name(f"dasknet.{self.package}.stage:analyse")  # type: ignore[no-any-return]
 
 
 ANALYSES = {

@@ -1,35 +1,32 @@
 """The Dask cluster of a job. It starts when the first task needs it, so a finished study never waits for one."""
 
-import pickle
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 from uuid import uuid4
 
 from dasknet.engine import worker
-from dasknet.engine.memory import estimate
 from dasknet.engine.progress import Progress
 from dasknet.engine.shared import forget_shared
-from dasknet.engine.task import Task
 from dasknet.engine.threads import POLL_SECONDS
 from dasknet.errors import InputError, RunError
 from dasknet.settings.base import Execution
-from dasknet.store.bundle import Bundle
 from dasknet.store.files import remove, replace_bytes
 from dasknet.store.study import Study
 
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-ATTEMPTS = 3
 QUIET_SECONDS = 5
 """How long no task may finish before the scheduler is asked whether it has any workers."""
 _WAITING = "Waiting for workers: the scheduler has none."
 
-type Call = tuple[Sequence[Any], Bundle]
+type Key = tuple[str, str, str, str, str]
+"""A task in the scheduler: its function, study, label, address in the study, and the attempt at its analysis."""
+type Node = tuple[bytes, Sequence[Key]]
+"""A packed call, and the tasks that it depends on."""
 
 
 def _lost() -> RunError:
@@ -52,6 +49,7 @@ class Cluster:
         self._execution = execution
         self._progress = progress
         self._client: Client | None = None
+        self._heard = time.monotonic()
         self._starting = threading.Lock()
         self._resources = ExitStack()
         self._probe = Study(execution.out).run / f"probe-{uuid4().hex}" if execution.scheduler else None
@@ -101,62 +99,38 @@ class Cluster:
             if isinstance(answer, ImportError | AttributeError | TypeError):
                 raise InputError(f"The worker {address} lacks dasknet {worker.version()} ({answer}). Install it there.")
 
-    def _judge(self, future: "Future[None]", task: Task, bundle: Bundle, attempt: int) -> None:
-        """Return if a failed task deserves another attempt."""
+    def look_for_workers(self) -> None:
+        """Say so while the scheduler has none."""
+        if self._probe and self._client and time.monotonic() - self._heard > QUIET_SECONDS:
+            self._heard = time.monotonic()
+            self._has_workers(self._client)
+
+    def submit(self, nodes: Mapping[Key, Node], check: Callable[[], None]) -> "list[Future[None]]":
+        """Add tasks to the scheduler's graph. `check` raises to give up waiting for the cluster to start."""
+        client = self.connect(check)
+        from dask.task_spec import Task, TaskRef
+
+        # The scheduler queues a "data producer" for whichever worker is free. It would put any other task beside the
+        # results of its inputs, which is pointless here, where the data are in the study.
+        graph = {
+            key: Task(key, worker.execute, packed, self._terms, *map(TaskRef, inputs), _data_producer=True)
+            for key, (packed, inputs) in nodes.items()
+        }
+        with _talking():  # Short stages go first. Others wait for them, and a long one keeps the other workers busy.
+            return list(client.get(graph, list(graph), sync=False, priority=-len(graph), fifo_timeout="0 s"))
+
+    def confirm(self, future: "Future[None]") -> None:
+        """Raise, in dasknet's words, whatever ended a task or one that it depends on."""
         from distributed import KilledWorker
 
+        self._heard, self._progress.status.message = time.monotonic(), ""
         if future.status == "cancelled":
             raise _lost()
-        error = future.exception()
-        if isinstance(error, InputError | RunError):
-            raise error
-        name = f"{task.label}: task {bundle.key}"
-        if isinstance(error, KilledWorker):  # Dask has already tried it on several workers.
-            self._progress.failed(f"{name} lost {error.allowed_failures + 1} workers.", "")
-            raise RunError(f"{name} lost {error.allowed_failures + 1} workers in a row. They may need more memory.")
-        summary, details = error.args if isinstance(error, worker.Failure) else (repr(error), "")
-        self._progress.failed(f"{name}, attempt {attempt}: {summary}", details)
-        if attempt == ATTEMPTS:
-            failure = RunError(f"{name} failed {attempt} times: {summary}. dasknet status --logs has the details.")
-            failure.add_note(details)
-            raise failure
-
-    def execute(self, task: Task, calls: Sequence[Call], check: Callable[[], None]) -> Iterator[Bundle]:
-        """Run every call, and yield each bundle as it is finished. `check` raises to give up."""
-        client = self.connect(check)
-        pending: dict[Any, tuple[Future[None], Call, int]] = {}
-        ended: SimpleQueue[Future[None]] = SimpleQueue()
-
-        def submit(batch: Sequence[Call], attempt: int) -> None:
-            parcels = [pickle.dumps((task, *call, estimate(task, call[0]))) for call in batch]
-            keys = [f"{task.function.__name__}-{uuid4().hex}" for _ in batch]
+        if future.status == "error":
             with _talking():
-                # Short stages go first. Others wait for them, and a long one keeps the remaining workers busy.
-                order: dict[str, Any] = {"priority": -len(batch), "fifo_timeout": "0 s"}
-                futures = client.map(worker.execute, parcels, key=keys, terms=self._terms, **order)
-                for future, call in zip(futures, batch, strict=True):
-                    pending[future.key] = future, call, attempt
-                    future.add_done_callback(ended.put)
-
-        submit(calls, 1)
-        heard = time.monotonic()
-        try:
-            while pending:
-                check()
-                try:
-                    future, call, attempt = pending.pop(ended.get(timeout=POLL_SECONDS).key)
-                except Empty:
-                    if self._probe and time.monotonic() - heard > QUIET_SECONDS:
-                        self._has_workers(client)
-                        heard = time.monotonic()
-                    continue
-                heard, self._progress.status.message = time.monotonic(), ""
-                if future.status in ("error", "cancelled"):
-                    self._judge(future, task, call[1], attempt)
-                    submit([call], attempt + 1)
-                else:
-                    yield call[1]
-                future.release()
-        finally:
-            for future, _, _ in pending.values():
-                future.release()
+                error = future.exception()
+            if isinstance(error, KilledWorker):  # Dask has already tried it on several workers.
+                _, _, label, address, _ = cast(Key, error.task)
+                lost = f"{label}: task {address.rpartition('/')[2]} lost {error.allowed_failures + 1} workers"
+                raise worker.Failure(f"{lost} in a row. They may need more memory", [(f"{lost}.", "")])
+            raise error

@@ -31,6 +31,7 @@ def _watch(session: Session, lost: threading.Event, ended: threading.Event) -> N
             if is_cancelled(session.study, session.progress.status.run):
                 session.stopped = Cancelled()
             session.progress.save()
+            session.cluster.look_for_workers()
 
 
 @contextmanager
@@ -72,7 +73,7 @@ def open_session(execution: Execution, quiet: bool = False) -> Iterator[Session]
             session.stopped = session.stopped or RunError("The run has ended.")
             if session.publishing.acquire(timeout=PUBLISHING_SECONDS):
                 session.publishing.release()
-            session.cluster.close()
+            session.close()
 
 
 @contextmanager

@@ -1,17 +1,19 @@
 """The memory at hand, and keeping the tasks that run at once within it."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
 
+from dasknet.engine.cost import Cost
 from dasknet.engine.shared import Shared
-from dasknet.engine.task import Task, found_in
+from dasknet.engine.task import Call, found_in
 from dasknet.sources.source import Source
-from dasknet.store.bundle import Bundle
+from dasknet.store.bundle import Bundle, read_records
 
 _WORKING_BYTES = 50_000_000
 _BLOCK_BYTES = 500_000_000
@@ -43,20 +45,26 @@ def machine_limit(chosen: int | None) -> int:
     return min(chosen or total, total, *container_limits())
 
 
-def _stored_bytes(arguments: Sequence[Any]) -> int:
-    return sum(bundle.nbytes for bundle in set(found_in(Bundle, arguments)))
+def _stored_bytes(arguments: Any) -> int:
+    bundles = set(found_in(Bundle, arguments))
+    read_records(list(bundles))
+    return sum(bundle.nbytes for bundle in bundles)
 
 
-def estimate(task: Task, arguments: Sequence[Any]) -> Need:
-    """Unless a task declares its need, that follows from its inputs, of which a block is only a part."""
-    shared = [argument for argument in arguments if isinstance(argument, Shared)]
-    own = [argument for argument in arguments if not isinstance(argument, Shared)]
-    if task.memory:
-        certain = int(task.memory(*arguments))
+@lru_cache(maxsize=64)
+def _shared_bytes(load: Any, arguments: tuple[Any, ...]) -> int:
+    return _SHARED_COPIES * _stored_bytes(arguments)
+
+
+def estimate(call: Call[Any]) -> Need:
+    """Unless a task declares its cost, its need follows from its inputs, of which a block is only a part."""
+    own, cost = [argument for argument in call.arguments if not isinstance(argument, Shared)], call.task.cost
+    if cost:
+        certain = int((cost if isinstance(cost, Cost) else cost(*call.arguments)).memory)
     else:
         inputs, is_block = _COPIES * _stored_bytes(own), any(isinstance(argument, slice) for argument in own)
         certain = _WORKING_BYTES + (min(inputs, _BLOCK_BYTES) if is_block else inputs)
-    certain += _SHARED_COPIES * _stored_bytes(shared)
+    certain += sum(_shared_bytes(one.load, one.arguments) for one in call.arguments if isinstance(one, Shared))
     files = sum(source.size for source in found_in(Source, own))
     return Need(certain, certain + files + min(_FILE_COPIES * files, _MOST_FOR_COPIES))
 

@@ -5,15 +5,13 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dasknet.engine.secrets import redacted
-from dasknet.store.bundle import Bundle
 from dasknet.store.status import RUN_VARIABLE, Stage, State, Status, append_log, write_status
 from dasknet.store.study import Study
 
@@ -46,7 +44,6 @@ class _Running:
     start: float = field(default_factory=time.monotonic)
     last: float = field(default_factory=time.monotonic)
     """When its latest task ended."""
-    users: int = 0
 
 
 class Progress:
@@ -60,6 +57,7 @@ class Progress:
         self._running: dict[tuple[str, str], _Running] = {}
         self._last_lines = time.monotonic()
         self._is_closed = False
+        self.notes: dict[str, None] = {}
         self.status = Status(state="running", where=f"process {os.getpid()} on {socket.gethostname()}")
         self.status.run = os.environ.get(RUN_VARIABLE, self.status.run)
 
@@ -97,18 +95,21 @@ class Progress:
                 with suppress(OSError):  # The terminal or pipe has closed; the run need not.
                     print(redacted(text), file=sys.stderr, flush=True)
 
+    def tell(self, note: str) -> None:
+        """Say a note, unless it has been said."""
+        with self._lock:
+            if note not in self.notes:
+                self.notes[note] = None
+                self.say(note)
+
     def failed(self, summary: str, details: str) -> None:
         """Record a failed attempt at a task."""
         self.log(f"{summary}\n{details}".rstrip())
         with self._lock:
             self.status.failures = [*self.status.failures, redacted(summary)][-FAILURES_KEPT:]
 
-    @contextmanager
-    def stage(self, analysis: str, label: str, total: int, done: int) -> Iterator[Callable[[Bundle], None]]:
-        """Show a stage of `total` tasks, `done` of them in an earlier run. Give what this yields each one that ends.
-
-        Stages of one label that run at once, as those of several conditions do, are shown as one.
-        """
+    def add(self, analysis: str, label: str, total: int, done: int) -> None:
+        """Show `total` more tasks, `done` of them in an earlier run. They join any of that label that are under way."""
         with self._lock:
             if (running := self._running.get((analysis, label))) is None:
                 bar = self._bars.add_task(label) if self._has_bars and not self._is_closed else None
@@ -116,29 +117,28 @@ class Progress:
                 self._running[analysis, label] = running
                 self.status.stages.append(running.stage)
             stage = running.stage
-            running.users += 1
             stage.total, stage.done, stage.reused = stage.total + total, stage.done + done, stage.reused + done
             self._draw(running)
-        try:
-            yield partial(self._advance, running)
-        finally:
-            with self._lock:
-                running.users -= 1
-                stage.seconds = time.monotonic() - running.start
-                if is_last := not running.users:
-                    del self._running[analysis, label]
-        if is_last:
-            self._line(stage)
 
-    def _advance(self, running: _Running, finished: Bundle) -> None:
-        stage, now = running.stage, time.monotonic()
-        gap, running.last = now - running.last, now
-        has_waited = stage.done == stage.reused or gap > PAUSE_SECONDS
-        queued = max(gap - finished.record["seconds"], 0) if has_waited else 0
+    def advance(self, analysis: str, label: str, seconds: float) -> None:
+        """Count a task that has ended, and took `seconds`."""
         with self._lock:
-            stage.seconds, stage.queued_seconds = now - running.start, stage.queued_seconds + queued
-            stage.done += 1
+            running, now = self._running[analysis, label], time.monotonic()
+            stage, gap, running.last = running.stage, now - running.last, now
+            if stage.done == stage.reused:  # Until its first task began, the stage waited for its inputs.
+                running.start += max(gap - seconds, 0)
+            elif gap > PAUSE_SECONDS:
+                stage.queued_seconds += max(gap - seconds, 0)
+            stage.seconds, stage.done = now - running.start, stage.done + 1
             self._draw(running)
+            if stage.done == stage.total:
+                del self._running[analysis, label]
+                self._line(stage)
+
+    def abandon(self, analysis: str) -> None:
+        """An analysis's unfinished tasks will not end."""
+        with self._lock:
+            self._running = {key: running for key, running in self._running.items() if key[0] != analysis}
 
     def _draw(self, running: _Running) -> None:
         if running.bar is not None:
@@ -154,10 +154,11 @@ class Progress:
                 now = time.monotonic()
                 if is_due := now - self._last_lines >= LINE_SECONDS:
                     self._last_lines = now
-                for running in self._running.values():
+                begun = [running for running in self._running.values() if running.stage.done > running.stage.reused]
+                for running in begun:
                     running.stage.seconds = now - running.start
-                    if is_due:
-                        self._line(running.stage)
+                for running in (begun or list(self._running.values())[:1]) if is_due else ():
+                    self._line(running.stage)
                 status, lines = self.status.model_copy(update={"updated": time.time()}, deep=True), self._unsaved[:]
             write_status(self._study, status)
             if lines:

@@ -38,4 +38,4 @@ def rehearse(execution: Execution, steps: Sequence[Step]) -> list[str]:
         session.published = study
         with session.resources:
             session.run(steps)
-    return list(session.notes)
+    return list(session.progress.notes)

@@ -1,24 +1,22 @@
 """What a stage is given: the means to run tasks, store its inputs and read earlier results."""
 
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
 
-from dasknet.engine.cluster import Call
+from dasknet.engine.graph import Graph
 from dasknet.engine.order import Step
 from dasknet.engine.provenance import request
-from dasknet.engine.task import Task, content_key, found_in
+from dasknet.engine.task import Call, Task, found_in
 from dasknet.engine.threads import gather, in_background
-from dasknet.errors import InputError, RunError
-from dasknet.guards.notes import note
 from dasknet.settings.base import AnalysisSettings
 from dasknet.sources.source import Source
-from dasknet.store.bundle import Bundle, Damaged, read_records, write_group
-from dasknet.store.files import names_in, stamp
+from dasknet.store.bundle import Bundle, Damaged
+from dasknet.store.records import Stored, entries
 from dasknet.store.results import Result, digests_of
 
 if TYPE_CHECKING:
@@ -32,112 +30,68 @@ class Run:
         self._session = session
         self._analysis = analysis
         self._outer = outer
-        self._work = work = session.study.work(analysis)
-        self._present = set(names_in(work))  # One listing stands for a look at each task, which is slow on S3.
-        for group in (work.parent, work):
-            write_group(group)
-        self._stamps: dict[Source, str | None] = {}
-        self._turns: dict[tuple[Bundle, ...], threading.Lock] = {}
-        self.bundles: dict[str, Bundle] = {}
+        self.graph = Graph(session.study, analysis, session.cluster, session.progress, self._check)
         self.reads: dict[str, dict[str, str]] = {}
         self.includes: list[str] = []
-        self.is_abandoned = False
-
-    @property
-    def sources(self) -> list[Source]:
-        """The files that its tasks were given."""
-        return list(self._stamps)
 
     def _check(self) -> None:
         self._session.check()
-        if self.is_abandoned:
-            raise RunError("Another part of the analysis failed.")
+        self.graph.check()
 
-    def _bundle(self, key: str) -> Bundle:
-        return self.bundles.setdefault(key, Bundle(f"{self._work}/{key}"))
+    @overload
+    def submit[R](self, calls: Call[R], /) -> Stored[R]: ...
+    @overload
+    def submit[R](self, calls: Iterable[Call[R]], /) -> list[Stored[R]]: ...
+    def submit[R](self, calls: Call[R] | Iterable[Call[R]], /) -> Stored[R] | list[Stored[R]]:
+        """Hand a call, or many calls of one task, to the cluster, and return their handles without waiting.
 
-    def _turn(self, *bundles: Bundle) -> threading.Lock:
-        """Of two steps that ask for the same work at once, the second waits and then finds it done."""
-        return self._turns.setdefault(bundles, threading.Lock())
-
-    def _missing(self, bundles: Sequence[Bundle]) -> set[Bundle]:
-        present = [bundle for bundle in bundles if bundle.key in self._present]
-        self._present.update(bundle.key for bundle in bundles)
-        return set(bundles) - {bundle for bundle, record in zip(present, read_records(present), strict=True) if record}
-
-    def _here(self, task: Task, calls: Sequence[Call]) -> Iterator[Bundle]:
-        for call in calls:
-            self._check()
-            yield task.execute(*call)
-
-    def _execute(self, task: Task, calls: Sequence[Call], total: int, here: bool) -> None:
-        if not here:
-            self._session.before_tasks(self._outer)
-        finished = self._here(task, calls) if here else self._session.cluster.execute(task, calls, self._check)
-        with self._session.progress.stage(self._analysis, task.label, total, total - len(calls)) as advance:
-            for bundle in finished:
-                advance(bundle)
-
-    def _refuse_changed(self, sources: Iterable[Source], calls: Sequence[Call]) -> None:
-        """What was read from a file that changed meanwhile is stored under the key of its old content."""
-        for source in sources:
-            if stamp(source.path) != self._stamps[source]:
-                for _, bundle in calls:
-                    bundle.discard()
-                raise InputError(f"{source}: the file changed during the run. Run again once it is complete.")
-
-    def map(self, task: Task, calls: Iterable[Sequence[Any]], here: bool = False) -> list[Bundle]:
-        """Run `task(*arguments)` for each of `calls` on the cluster, or `here`, and return their outputs in order.
-
-        Arguments are bundles, sources, slices and small settings, never bulk data. A task may read only the files
-        that are among its arguments, since those alone decide whether it is redone.
+        Each runs once the tasks among its arguments have ended. It may read only the files that are among its
+        arguments, since those alone decide whether it is redone.
         """
-        self._check()
-        calls = list(calls)
-        sources = {source for source in found_in(Source, calls) if source.location}
-        self._stamps |= {source: stamp(source.path) for source in sources - self._stamps.keys()}
-        bundles = [self._bundle(task.key(arguments)) for arguments in calls]
-        distinct = dict(zip(bundles, calls, strict=True))
-        with self._turn(*distinct):
-            absent = self._missing(list(distinct))
-            if missing := [(arguments, bundle) for bundle, arguments in distinct.items() if bundle in absent]:
-                try:
-                    self._execute(task, missing, len(distinct), here)
-                finally:
-                    self._refuse_changed(sources, missing)
-                read_records(list(absent))
-        for bundle in distinct:
-            for text in bundle.record["notes"]:
-                note(text)
-        return bundles
+        if isinstance(calls, Call):
+            return self.submit([calls])[0]
+        return self.graph.add(list(calls), partial(self._session.before_tasks, self._outer))
 
-    def map_groups(self, task: Task, groups: Iterable[Sequence[Sequence[Any]]]) -> list[tuple[Bundle, ...]]:
-        """Run the calls of all groups as one stage, and return each group's outputs."""
+    @overload
+    def load[R](self, call: Call[R], /) -> Stored[R]: ...
+    @overload
+    def load(self, task: Task[..., Any], /, *arguments: Any) -> Bundle: ...
+    def load(self, call: Any, /, *arguments: Any) -> Any:
+        """`submit` for a task that reads files. Small files and DataFrames are read here, before any worker starts."""
+        if isinstance(call, Task):
+            return self._waited([self.load(call(*arguments))])[0]
+        sources = list(found_in(Source, call.arguments))
+        is_small = sum(source.size for source in sources) < self._session.bulk_bytes
+        is_here = is_small or any(source.frame is not None for source in sources)
+        return self.graph.run_here(call) if is_here else self.submit(call)
+
+    @overload
+    def put[R](self, record: R, /) -> Stored[R]: ...
+    @overload
+    def put(self, name: str, items: Mapping[str, Any], /, **dimensions: Sequence[str]) -> Bundle: ...
+    def put(self, record: Any, items: Any = None, /, **dimensions: Sequence[str]) -> Any:
+        """Store a record that is in memory here, keyed by its content, for tasks to read."""
+        if items is None:
+            return self.graph.put(type(record).__name__, type(record), list(entries(record)))
+        axes = {n: [f"{n}_{axis}" for axis in range(getattr(item, "ndim", 0))] for n, item in items.items()}
+        return self.graph.put(record, dict, [(n, item, dimensions.get(n, axes[n])) for n, item in items.items()])
+
+    def _waited(self, handles: Sequence[Stored[Any]]) -> list[Bundle]:
+        for handle in handles:
+            if handle.done:
+                handle.done.result()
+        return list(handles)
+
+    def map(self, task: Task[..., Any], calls: Iterable[Sequence[Any]]) -> list[Bundle]:
+        return self._waited(self.submit(task(*arguments) for arguments in calls))
+
+    def map_groups(self, task: Task[..., Any], groups: Iterable[Sequence[Sequence[Any]]]) -> list[tuple[Bundle, ...]]:
         groups = list(groups)
         outputs = iter(self.map(task, [call for group in groups for call in group]))
         return [tuple(islice(outputs, len(group))) for group in groups]
 
-    def one(self, task: Task, *arguments: Any) -> Bundle:
-        """Run a single task, such as a reduction, on the cluster."""
+    def one(self, task: Task[..., Any], *arguments: Any) -> Bundle:
         return self.map(task, [arguments])[0]
-
-    def load(self, task: Task, *arguments: Any) -> Bundle:
-        """Run a task that reads the sources among its arguments.
-
-        Bulk files are read on a worker. Small files and DataFrames are read here, before any worker starts.
-        """
-        sources = list(found_in(Source, arguments))
-        is_small = sum(source.size for source in sources) < self._session.bulk_bytes
-        return self.map(task, [arguments], here=is_small or any(source.frame is not None for source in sources))[0]
-
-    def put(self, name: str, items: Mapping[str, Any], **dimensions: Sequence[str]) -> Bundle:
-        """Store data that is in memory here, keyed by its content, for tasks to read."""
-        self._check()
-        bundle = self._bundle(f"{name}-{content_key(items, dimensions)}")
-        with self._turn(bundle):
-            if self._missing([bundle]):
-                bundle.complete(bundle.write(items.items(), dimensions), notes=[])
-        return bundle
 
     def together(self, *steps: Callable[[], Any]) -> list[Any]:
         """Do independent steps at once, so that their tasks share the cluster; return what each returns."""

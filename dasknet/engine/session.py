@@ -1,9 +1,8 @@
 """A session: one writer, one study and one cluster, for any number of analyses."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from typing import Any
 
 from dasknet.engine.cluster import Cluster
 from dasknet.engine.memory import machine_limit
@@ -13,9 +12,10 @@ from dasknet.engine.provenance import answers, provenance, request
 from dasknet.engine.run import Run
 from dasknet.engine.task import content_key
 from dasknet.engine.threads import gather, in_background, single_threaded
+from dasknet.errors import RunError
 from dasknet.guards import memory
 from dasknet.guards.notes import listening
-from dasknet.settings.base import AnalysisSettings, Execution
+from dasknet.settings.base import Execution
 from dasknet.sources.source import tracking
 from dasknet.store.bundle import Bundle, Damaged
 from dasknet.store.files import names_in
@@ -38,7 +38,7 @@ class Session:
         self.stopped: BaseException | None = None
         self.resources = ExitStack()
         self._findings: dict[str, list[str]] = {}
-        self.notes: dict[str, None] = {}
+        self._runs: list[Run] = []
 
     @property
     def findings(self) -> list[str]:
@@ -49,15 +49,16 @@ class Session:
         if self.stopped:
             raise self.stopped
 
+    def close(self) -> None:
+        for run in self._runs:
+            run.graph.stop(RunError("The run has ended."))
+        self.cluster.close()
+
     def before_tasks(self, step: Step) -> None:
         self.order.before_work(step)
 
     def before_reading(self, step: Step) -> None:
         self.order.before_reading(step, step.after)
-
-    def analyse(self, analysis: str, stage: Callable[[Run, Any], Result], settings: AnalysisSettings) -> None:
-        """Run one analysis."""
-        self.run([Step(analysis, stage, settings)])
 
     def run(self, steps: Sequence[Step]) -> None:
         """Run analyses side by side. The calling thread only waits, so it answers Ctrl-C at once."""
@@ -78,11 +79,6 @@ class Session:
         if not self._reuse(step):
             self.produce(step, step)
 
-    def _tell(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes[text] = None
-            self.progress.say(text)
-
     def _reuse(self, step: Step) -> bool:
         """Whether the study holds this very result, whole and with its files. Then no code of the stage is loaded."""
         bundle = self.study.bundle(step.name)
@@ -96,7 +92,7 @@ class Session:
             if unwritten(self.study, records) & set(record["files"]) or not bundle.is_intact():
                 return False
         for text in record["notes"]:
-            self._tell(text)
+            self.progress.tell(text)
         self.progress.say(f"{step.name}: the study holds this result already.")
         self._findings[step.name] = record["findings"]
         return True
@@ -108,15 +104,16 @@ class Session:
         repaired: set[str] = set()
         while True:
             run = Run(self, step.name, outer)
+            self._runs.append(run)
             try:
                 if (result := self._attempt(run, step, outer)) is not None:
                     break
             except Damaged as damage:
                 self._repair(run, damage, repaired)
             finally:
-                run.is_abandoned = True
+                run.graph.stop(RunError("Another part of the analysis failed."))
         work = self.study.work(step.name)
-        for key in set(names_in(work)) - {*run.bundles, "zarr.json"}:
+        for key in set(names_in(work)) - {*run.graph.handles, "zarr.json"}:
             self.check()
             with suppress(OSError):  # Tidying can wait for the next run.
                 Bundle(f"{work}/{key}").discard()
@@ -129,13 +126,14 @@ class Session:
 
         def record(text: str) -> None:
             notes[text] = None
-            self._tell(text)
+            self.progress.tell(text)
 
         request(step.settings)  # Files are hashed before they are read, so a change in between shows in the next run.
         with listening(record), tracking() as named:
             result = step.stage(run, step.settings)
-        made_from = provenance(step.settings, [*named, *run.sources])
-        made_from |= {"tasks": content_key(sorted(run.bundles)), "reads": run.reads, "includes": run.includes}
+            run.graph.finish()
+        made_from = provenance(step.settings, [*named, *run.graph.sources])
+        made_from |= {"tasks": content_key(sorted(run.graph.handles)), "reads": run.reads, "includes": run.includes}
         self.order.before_work(outer)
         with self.publishing:
             self.check()
@@ -144,16 +142,22 @@ class Session:
             stale = publish(self.study, step.name, result, made_from | {"notes": list(notes)})
         for name in stale:
             if name not in self.order:
-                self._tell(f"The {name} results rested on tables that have changed, and were removed. Run it again.")
+                self.progress.tell(
+                    f"The {name} results rested on tables that have changed, and were removed. Run it again."
+                )
         return result
 
     def _repair(self, run: Run, damage: Damaged, repaired: set[str]) -> None:
         """Discard the damaged task, and any other of its kind that is damaged too: each attempt finds only one."""
         found = Bundle(damage.args[0])
-        if found.key in repaired or run.bundles.get(found.key) != found:
+        if (
+            found.key in repaired
+            or found.key not in run.graph.handles
+            or found.path.parent != self.study.work(run.graph.analysis)
+        ):
             raise damage
         kind = found.key.rpartition("-")[0]
-        for key, bundle in list(run.bundles.items()):
+        for key, bundle in list(run.graph.handles.items()):
             if key == found.key or (key.startswith(kind) and bundle.read_record() and not bundle.is_intact()):
                 self.progress.say(f"The stored task {key} is damaged, and is being redone.")
                 repaired.add(key)

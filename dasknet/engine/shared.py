@@ -4,7 +4,12 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from inspect import signature
+from typing import Any, Generic
+
+from typing_extensions import TypeVar
+
+T = TypeVar("T", default=Any)
 
 KEPT = 2
 """A process keeps this many values: those of the stage that fills it, and of one that cuts in."""
@@ -13,35 +18,45 @@ _finding = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Shared:
-    """An argument that reaches the task as `load(*arguments)`. Tasks must not change that value.
+class Shared(Generic[T]):
+    """An argument whose value a worker process works out once, for all its tasks. They must not change that value."""
 
-    `load` is a module-level function. `arguments` are bundles, tuples of them and small settings.
-    """
-
-    load: Callable[..., Any]
+    load: Callable[..., T]
     arguments: tuple[Any, ...]
 
+    def read(self) -> T:
+        """Only the threads that need the same value wait while it is loaded."""
+        if "value" not in vars(self):
+            with _finding:
+                loading, slot = _slot(Shared(self.load, self.arguments))
+            with loading:
+                if not slot:
+                    slot.append(self.load(*self.arguments))
+            vars(self)["value"] = slot[0]
+        value: T = vars(self)["value"]
+        return value
 
-def shared(load: Callable[..., Any], *arguments: Any) -> Shared:
-    return Shared(load, arguments)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shared, (self.load, self.arguments)
+
+
+def positional(function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
+    """A call's arguments in their order, however they were given."""
+    if not keywords:
+        return arguments
+    bound = signature(function).bind(*arguments, **keywords)
+    bound.apply_defaults()
+    return bound.args
+
+
+def shared[**P, T](load: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> Shared[T]:
+    """`load` is a module-level function. Its `arguments` are handles, tuples of them and small settings."""
+    return Shared(load, positional(load, arguments, keywords))
 
 
 @lru_cache(maxsize=KEPT)
-def _slot(_: Shared) -> tuple[threading.Lock, list[Any]]:
+def _slot(_: Shared[Any]) -> tuple[threading.Lock, list[Any]]:
     return threading.Lock(), []
-
-
-def loaded(argument: Any) -> Any:
-    """An argument as its task gets it. Only the threads that need the same value wait while it is loaded."""
-    if not isinstance(argument, Shared):
-        return argument
-    with _finding:
-        loading, slot = _slot(argument)
-    with loading:
-        if not slot:
-            slot.append(argument.load(*argument.arguments))
-    return slot[0]
 
 
 def forget_shared() -> None:

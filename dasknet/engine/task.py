@@ -5,24 +5,26 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Protocol, cast, get_type_hints
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from dasknet.engine.shared import Shared, loaded
+from dasknet.engine.cost import Cost
+from dasknet.engine.shared import Shared, positional
 from dasknet.guards.notes import listening
 from dasknet.sources.source import Source, frame_digest
 from dasknet.store.bundle import Bundle
+from dasknet.store.records import entries
 
-type Output = Mapping[str, Any] | Iterable[tuple[str, Any]]
-"""Arrays, DataFrames and small JSON values by name. A task that yields them never holds them all at once."""
+type Output = Mapping[str, Any]
+"""Arrays, DataFrames and small JSON values by name."""
 
 
 @cache
@@ -63,45 +65,73 @@ def content_key(*values: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Task:
-    function: Callable[..., Output]
+class Task[**P, R]:
+    """A function that returns a record. Calling the task only notes the arguments, for `Run.submit`."""
+
+    function: Callable[P, R]
     label: str
+    cost: Cost | Callable[..., Cost] | None
     dimensions: Mapping[str, Sequence[str]]
-    memory: Callable[..., float] | None = None
 
     @property
     def address(self) -> str:
         return f"{self.function.__module__}:{self.function.__name__}"
 
+    @cached_property
+    def returns(self) -> Any:
+        return get_type_hints(self.function).get("return", Output)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return resolve_name, (self.address,)
 
-    def key(self, arguments: Sequence[Any]) -> str:
-        return f"{self.function.__name__}-{content_key(self.address, arguments)}"
+    def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> "Call[R]":
+        return Call(self, positional(self.function, arguments, keywords))
 
-    def execute(self, arguments: Sequence[Any], bundle: Bundle) -> Bundle:
-        """Run the function, store its output in `bundle`, and then write the completion record."""
+
+@dataclass(frozen=True)
+class Call[R]:
+    """A task with its arguments: handles, sources, slices and small settings, but never bulk data."""
+
+    task: Task[..., R]
+    arguments: tuple[Any, ...]
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.task.function.__name__}-{content_key(self.task.address, self.arguments)}"
+
+    def execute(self, bundle: Bundle, **about: Any) -> None:
+        """Run the function, store its record in `bundle`, and then write the completion record."""
         started, cpu = time.time(), time.thread_time()
         notes: list[str] = []
         with listening(notes.append):
-            arguments = [loaded(argument) for argument in arguments]
+            loaded = [one.read() if isinstance(one, Shared) else one for one in self.arguments]
             loading = time.time() - started
-            output = self.function(*arguments)
-            entries = bundle.write(output.items() if isinstance(output, Mapping) else output, self.dimensions)
-        times = {"started": started, "seconds": time.time() - started, "cpu_seconds": time.thread_time() - cpu}
-        bundle.complete(entries, label=self.label, notes=notes, loading_seconds=loading, **times)
-        return bundle
+            if self.task.returns is Output:
+                written = bundle.write(cast(Any, self.task.function(*loaded)).items(), self.task.dimensions)
+            else:
+                written = bundle.write_entries(entries(self.task.function(*self.arguments)))
+        about |= {"started": started, "seconds": time.time() - started, "cpu_seconds": time.thread_time() - cpu}
+        bundle.complete(written, label=self.task.label, notes=notes, loading_seconds=loading, **about)
+
+
+class _Decorator(Protocol):
+    def __call__[**P, R](self, function: Callable[P, R], /) -> Task[P, R]: ...
 
 
 def task(
-    label: str, *, memory: Callable[..., float] | None = None, **dimensions: Sequence[str]
-) -> Callable[[Callable[..., Output]], Task]:
-    """Declare a module-level function as a task.
+    label: str,
+    cost: Cost | Callable[..., Cost] | None = None,
+    *,
+    memory: Callable[..., float] | None = None,
+    **dimensions: Sequence[str],
+) -> _Decorator:
+    """Declare a module-level function as a task. `label` is shown beside the progress bar.
 
-    `label` is shown beside the progress bar. `memory` takes the task's arguments and estimates its peak in bytes,
-    where twice its stored inputs would be far off. The other keywords name the dimensions of its arrays.
+    `cost` is the task's cost, or a function that takes its arguments and gives it. Without one, the task is taken to
+    need twice the memory of its stored inputs.
     """
-    return lambda function: Task(function, label, dimensions, memory)
+    stated = (lambda *arguments: Cost(memory=memory(*arguments))) if memory else cost
+    return cast(_Decorator, lambda function: Task(function, label, stated, dimensions))
 
 
 def found_in[T](kind: type[T], value: Any) -> Iterator[T]:

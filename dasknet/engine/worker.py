@@ -7,28 +7,30 @@ import socket
 import traceback
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 from uuid import uuid4
 
 import psutil
 
 import dasknet
-from dasknet.engine.memory import Budget, machine_limit
+from dasknet.engine.memory import Budget, estimate, machine_limit
 from dasknet.engine.secrets import redacted
-from dasknet.engine.task import code_version, found_in
+from dasknet.engine.task import Call, code_version, found_in
 from dasknet.engine.threads import single_threaded
 from dasknet.errors import InputError, RunError
 from dasknet.guards import memory
 from dasknet.sources.source import Source, locate
-from dasknet.store.bundle import Damaged
+from dasknet.store.bundle import Bundle, Damaged
 from dasknet.store.files import remove, replace_bytes, stamp
 
+ATTEMPTS = 3
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _SHARE = 0.9  # Dask restarts a worker at 95% of its limit.
 _budget = Budget()
 
 
 class Failure(Exception):
-    """A task's unexpected error, as its summary and its traceback. These cross machines; the error itself may not."""
+    """A message, and the summary and traceback of each failed attempt. Text crosses machines; an error may not."""
 
 
 @dataclass(frozen=True)
@@ -90,31 +92,43 @@ def _memory(terms: Terms) -> tuple[int, int]:
     return limit, int(min(_SHARE * limit - memory.PROCESS_BYTES, psutil.virtual_memory().available))
 
 
-def _execute(parcel: bytes, terms: Terms) -> None:
-    admit(terms)
-    task, arguments, bundle, need = pickle.loads(parcel)
+def _attempt(call: Call[Any], bundle: Bundle, terms: Terms, failures: list[tuple[str, str]]) -> None:
     if terms.probe:
-        for source in found_in(Source, arguments):
+        for source in found_in(Source, call.arguments):
             if source.location and stamp(source.path) is None:
                 raise InputError(f"{source}: {_name()} cannot see this file. Put it on a shared disk or on S3.")
     limit, free = _memory(terms)
     with memory.within(limit, _name() if terms.probe else "this run"):
-        memory.require(need.certain, f"{task.label}: one task")
+        need = estimate(call)
+        memory.require(need.certain, f"{call.task.label}: one task")
         single_threaded()
         with _budget.reserve(need.likely, free):
-            task.execute(arguments, bundle)
+            call.execute(bundle, failures=failures)
 
 
-def execute(parcel: bytes, terms: Terms) -> None:
-    """Run a task. It comes packed, so that the scheduler neither looks into its arguments nor imports its code."""
-    try:
-        return _execute(parcel, terms)
-    except (InputError, RunError) as error:
-        kind = Damaged if isinstance(error, Damaged) else InputError if isinstance(error, InputError) else RunError
-        outcome: Exception = kind(error.args[0] if kind is Damaged else redacted(str(error)))
-    except Exception as error:
-        if is_full(error):
-            outcome = no_space()
-        else:
-            outcome = Failure(redacted(f"{type(error).__name__}: {error}"), redacted(traceback.format_exc()))
+def execute(packed: bytes, terms: Terms, *_inputs: None) -> None:
+    """Run a task. It comes packed, so that the scheduler neither looks into its arguments nor imports its code.
+
+    `_inputs` are the results of the tasks that it depends on, whose records are in the study.
+    """
+    admit(terms)
+    call, bundle = pickle.loads(packed)
+    name = f"{call.task.label}: task {bundle.key}"
+    failures: list[tuple[str, str]] = []
+    outcome: Exception | None = None
+    while outcome is None:
+        try:
+            if terms.probe and bundle.read_record():  # Dask runs a finished task again if its worker is lost.
+                return None
+            return _attempt(call, bundle, terms, failures)
+        except (InputError, RunError) as error:
+            kind = Damaged if isinstance(error, Damaged) else InputError if isinstance(error, InputError) else RunError
+            outcome = kind(error.args[0] if kind is Damaged else redacted(str(error)))
+        except Exception as error:
+            summary = redacted(f"{type(error).__name__}: {error}")
+            failures.append((f"{name}, attempt {len(failures) + 1}: {summary}", redacted(traceback.format_exc())))
+            if is_full(error):
+                outcome = no_space()
+            elif len(failures) == ATTEMPTS:
+                outcome = Failure(f"{name} failed {ATTEMPTS} times: {summary}", failures)
     raise outcome  # Outside the handlers, so that the original error does not travel with it.

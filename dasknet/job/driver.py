@@ -1,7 +1,8 @@
 """Running analyses from a user's values, for the command line, the Python functions and job files alike."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import asyncio
+from collections.abc import Coroutine, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from dasknet.analyses import ANALYSES
 from dasknet.engine.order import Step
@@ -9,10 +10,19 @@ from dasknet.guards.notes import listening
 from dasknet.settings.base import AnalysisSettings, Execution
 from dasknet.sources.source import Source, tracking
 
+if TYPE_CHECKING:
+    from dasknet.engine.run import Run
+    from dasknet.store.results import Result
+
 
 def step(name: str, settings: AnalysisSettings) -> Step:
     """An analysis as a step. Its code is imported only if the study does not hold its result already."""
-    return Step(settings.result_name(name), lambda run, settings: ANALYSES[name].stage(run, settings), settings)
+
+    def stage(run: "Run", settings: AnalysisSettings) -> "Result":
+        outcome = ANALYSES[name].stage(run, settings)
+        return asyncio.run(outcome) if isinstance(outcome, Coroutine) else outcome
+
+    return Step(settings.result_name(name), stage, settings)
 
 
 def run(execution: Execution, steps: Sequence[Step], quiet: bool = False, report: bool = True) -> list[str]:

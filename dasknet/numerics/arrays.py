@@ -12,6 +12,13 @@ type Integers = NDArray[np.integer[Any]]
 type Flags = NDArray[np.bool_]
 
 
+class Axes:
+    """Names the dimensions of an array in a record, as in `scores: Annotated[Floats, Axes("gene", "component")]`."""
+
+    def __init__(self, *names: str) -> None:
+        self.names = names
+
+
 def blocks(length: int, size: int) -> list[slice]:
     """Cut an axis into the fewest blocks of at most `size`, as even as they can be.
 

@@ -7,7 +7,7 @@ layout of every array, so whatever is missing or altered raises `Damaged`.
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, is_dataclass
 from functools import cached_property
 from typing import Any
 
@@ -33,7 +33,7 @@ class Damaged(RunError):
 
 
 def _encoded(value: Any) -> bytes:
-    return json.dumps(value, default=lambda numeric: numeric.tolist()).encode()
+    return json.dumps(value, default=lambda item: asdict(item) if is_dataclass(item) else item.tolist()).encode()  # type: ignore[arg-type]
 
 
 def _group(attributes: Mapping[str, Any]) -> bytes:
@@ -94,7 +94,7 @@ def _table_nodes(table: pd.DataFrame, columns: list[dict[str, Any]]) -> Iterator
         yield from nodes
 
 
-def _taken_apart(name: str, item: Any, dimensions: Mapping[str, Sequence[str]]) -> tuple[dict[str, Any], Iterable[Any]]:
+def _taken_apart(item: Any, dimensions: Sequence[str]) -> tuple[dict[str, Any], Iterable[Any]]:
     """An item's entry in the record, and its arrays."""
     if isinstance(item, Matrix):
         frame = item.frame
@@ -105,7 +105,7 @@ def _taken_apart(name: str, item: Any, dimensions: Mapping[str, Sequence[str]]) 
         columns: list[dict[str, Any]] = []
         return {"kind": "table", "columns": columns}, _table_nodes(item, columns)
     if isinstance(item, np.ndarray) and item.ndim:
-        return {"kind": "array"}, [("", item, dimensions.get(name, [f"{name}_{axis}" for axis in range(item.ndim)]))]
+        return {"kind": "array"}, [("", item, dimensions)]
     return {"kind": "value", "value": item}, []
 
 
@@ -124,13 +124,19 @@ class Bundle:
         return self.location.rpartition("/")[2]
 
     def write(self, items: Iterable[tuple[str, Any]], dimensions: Mapping[str, Sequence[str]]) -> dict[str, Any]:
-        """Write the contents, one at a time. Pass what this returns to `complete`.
+        def axes(name: str, item: Any) -> Sequence[str]:
+            return dimensions.get(name, [f"{name}_{axis}" for axis in range(getattr(item, "ndim", 0))])
+
+        return self.write_entries((name, item, axes(name, item)) for name, item in items)
+
+    def write_entries(self, items: Iterable[tuple[str, Any, Sequence[str]]]) -> dict[str, Any]:
+        """Write entries, each a name, content and any dimensions, in turn. Pass what this returns to `complete`.
 
         Nothing is removed first, so two workers that are given the same task cannot spoil each other's output.
         """
         entries: dict[str, Any] = {}
-        for name, item in items:
-            entry, nodes = _taken_apart(name, item, dimensions)
+        for name, item, dimensions in items:
+            entry, nodes = _taken_apart(item, dimensions)
             is_group = entry["kind"] in ("table", "matrix")
             files = {f"{self.location}/{name}/zarr.json": _group({})} if is_group else {}
             for node, values, axes in nodes:
@@ -204,11 +210,11 @@ class Bundle:
             columns[column["name"]] = values
         return pd.DataFrame(columns, copy=False)
 
-    def matrix(self, name: str) -> pd.DataFrame:
-        """What was stored as a `Matrix`."""
+    def matrix(self, name: str, rows: slice | Array = slice(None)) -> pd.DataFrame:
+        """What was stored as a `Matrix`, or some of its rows."""
         dimensions = self.record["entries"][name]["dimensions"]
         index, columns = (pd.Index(self.array(f"{name}/{axis}").tolist(), name=axis) for axis in dimensions)
-        return pd.DataFrame(self.array(f"{name}/values"), index, columns, copy=False)
+        return pd.DataFrame(self.array(f"{name}/values", rows), index[rows], columns, copy=False)
 
     def is_intact(self) -> bool:
         """Whether the record, and every file of every array, is as it was written."""

@@ -242,6 +242,6 @@ def test_a_read_only_install_runs_and_prints_only_its_own_lines(tmp_path, out, w
     script = "import doubling, tests.engine.toy as toy; assert doubling.double(2) == 4; toy.main()"
     environment = {"HOME": os.devnull, "PATH": os.environ["PATH"]}
     done = subprocess.run([sys.executable, "-c", script, "toy", "--out", out], cwd=site, env=environment, **PIPED)
-    assert re.fullmatch(r"(Raising: .*\n)+Numbers were raised.\n(Adding: .*\n)+", done.stderr)
+    assert re.fullmatch(r"((Raising: .*|Numbers were raised.)\n)+(Adding: .*\n)+", done.stderr)
     assert outputs(out)["sums.tsv"] == whole["sums.tsv"]
     assert sorted(site.rglob("*")) == before

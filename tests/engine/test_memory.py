@@ -5,29 +5,30 @@ import numpy as np
 import pytest
 
 from dasknet import InputError, find_modules
+from dasknet.engine.cost import Cost
 from dasknet.engine.memory import container_limits
 from dasknet.engine.order import Step
 from dasknet.engine.task import task
 from dasknet.simulate.expression import simulate_expression
 from dasknet.store.results import Result
-from tests.engine.toy import ToySettings, run_steps
+from tests.engine.toy import Numbers, ToySettings, Value, run_steps
 
 RUNNING = []
 
 
-@task("Holding", memory=lambda size, _: size)
-def hold(size, number):
+@task("Holding", lambda size, _: Cost(memory=size))
+def hold(size, number) -> Value:
     RUNNING.append(number)
     time.sleep(0.05)
     company = len(RUNNING)
     RUNNING.remove(number)
-    return {"company": company}
+    return Value(company)
 
 
 def most_at_once(out, size, limit):
     def stage(run, _):
-        parts = run.map(hold, [(size, number) for number in range(8)])
-        return Result(findings=[str(max(part.value("company") for part in parts))])
+        parts = run.submit(hold(size, number) for number in range(8))
+        return Result(findings=[str(max(part.read().value for part in parts))])
 
     return int(run_steps(out, Step("toy", stage, ToySettings()), workers=4, memory_limit=limit)[0])
 
@@ -43,13 +44,13 @@ def test_a_task_that_cannot_fit_is_refused_with_the_numbers(out):
 
 
 @task("Summing")
-def add(stored):
-    return {"sum": stored.array("values").sum()}
+def add(stored) -> Value:
+    return Value(stored.read().values.sum())
 
 
 def test_a_task_that_declares_nothing_is_refused_by_the_size_of_its_inputs(out):
     def stage(run, _):
-        run.one(add, run.put("values", {"values": np.zeros(10_000_000)}))
+        run.submit(add(run.put(Numbers(np.zeros((10_000_000, 1))))))
 
     with pytest.raises(InputError, match=r"Summing: one task needs about 0\.6 GB of memory, and this run has 0\.5 GB"):
         run_steps(out, Step("toy", stage, ToySettings()), memory_limit="500MB")

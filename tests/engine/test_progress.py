@@ -1,20 +1,15 @@
 import time
-from types import SimpleNamespace
 
 from dasknet.engine import progress
 from dasknet.store.study import Study
 
 
-def task_of(seconds):
-    return SimpleNamespace(record={"seconds": seconds})
-
-
 def test_stages_of_one_label_that_run_at_once_are_one(tmp_path, capsys):
     shown = progress.Progress(Study(str(tmp_path)))
-    with shown.stage("modules", "Testing", 2, 1) as first:
-        with shown.stage("modules", "Testing", 1, 0) as second:
-            second(task_of(0))
-        first(task_of(0))
+    shown.add("modules", "Testing", 2, 1)
+    shown.add("modules", "Testing", 1, 0)
+    for _ in range(2):
+        shown.advance("modules", "Testing", 0)
     assert [(stage.total, stage.done, stage.reused) for stage in shown.status.stages] == [(3, 3, 1)]
     assert capsys.readouterr().err.count("Testing: 3/3 tasks") == 1
 
@@ -22,8 +17,8 @@ def test_stages_of_one_label_that_run_at_once_are_one(tmp_path, capsys):
 def test_time_spent_behind_other_stages_is_not_taken_for_a_stages_pace(tmp_path, monkeypatch):
     monkeypatch.setattr(progress, "PAUSE_SECONDS", 0.01)
     shown = progress.Progress(Study(str(tmp_path)), quiet=True)
-    with shown.stage("modules", "Testing", 102, 0) as advance:
-        advance(task_of(0.001))
+    shown.add("modules", "Testing", 102, 0)
+    for _ in range(2):
         time.sleep(0.1)
-        advance(task_of(0.001))
-        assert shown.status.stages[0].seconds_left < 0.2
+        shown.advance("modules", "Testing", 0.001)
+    assert shown.status.stages[0].seconds_left < 0.2

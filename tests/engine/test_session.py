@@ -42,7 +42,7 @@ def test_only_what_changed_is_redone(out):
     before = records(out)
     assert run_steps(out, Step("toy", never, ToySettings())) == ["Added."]
     assert set(run_toy(out, power=3)) == {"sums.tsv", "top.tsv", "power3.txt"}
-    assert [key.split("-")[0] for key, _ in records(out).items() & before.items()] == ["numbers"]
+    assert [key.split("-")[0] for key, _ in records(out).items() & before.items()] == ["Numbers"]
     assert len(records(out)) == len(before)
 
 
@@ -70,16 +70,16 @@ def test_a_change_to_a_file_that_a_sheet_names_is_noticed(out, tmp_path):
 
 
 @task("Reading")
-def read_while_it_grows(source):
+def read_while_it_grows(source) -> toy.Value:
     source.path.write_text("12")
-    return {}
+    return toy.Value()
 
 
 def test_a_file_that_changes_while_it_is_read_leaves_no_task(out, tmp_path):
     (tmp_path / "offset.txt").write_text("1")
     settings = ToySettings.parse({"offset": tmp_path / "offset.txt"})
     with pytest.raises(InputError, match="changed during the run"):
-        run_steps(out, Step("toy", lambda run, own: run.load(read_while_it_grows, own.offset), settings))
+        run_steps(out, Step("toy", lambda run, own: run.load(read_while_it_grows(own.offset)), settings))
     assert not records(out)
 
 
@@ -169,7 +169,7 @@ def test_a_folder_that_is_no_study_is_left_alone(tmp_path, name):
 
 def test_the_local_cluster_listens_on_loopback_only(out):
     with open_session(Execution.parse({"out": out}), quiet=True) as session:
-        session.analyse("toy", toy.analyse, ToySettings())
+        session.run([Step("toy", toy.analyse, ToySettings())])
         hosts = {socket.laddr.ip for socket in psutil.Process().net_connections() if socket.status == "LISTEN"}
     assert hosts <= {"127.0.0.1"}
 
@@ -178,14 +178,14 @@ MEETING = threading.Barrier(2)
 
 
 @task("Meeting")
-def meet(seed):
+def meet(seed) -> toy.Value:
     MEETING.wait(60)
-    return {}
+    return toy.Value()
 
 
 def test_independent_analyses_overlap(out):
     def stage(run, settings):
-        run.one(meet, settings.seed)
+        run.submit(meet(settings.seed))
         return Result(findings=[str(settings.seed)])
 
     assert run_steps(out, Step("b", stage, ToySettings(seed=1)), Step("a", stage, ToySettings(seed=2))) == ["1", "2"]
@@ -198,7 +198,7 @@ def test_no_task_runs_before_every_analysis_has_checked_its_inputs(out):
 
     with pytest.raises(InputError, match="bad"):
         run_steps(out, Step("toy", toy.analyse, ToySettings()), Step("late", late, ToySettings()))
-    assert [key.split("-")[0] for key in records(out)] == ["numbers"]
+    assert [key.split("-")[0] for key in records(out)] == ["Numbers"]
 
 
 def including(name, power, after=()):

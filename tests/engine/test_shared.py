@@ -1,3 +1,5 @@
+import asyncio
+import threading
 import time
 
 import numpy as np
@@ -6,26 +8,26 @@ from dasknet.engine.order import Step
 from dasknet.engine.shared import shared
 from dasknet.engine.task import task
 from dasknet.store.results import Result
-from tests.engine.toy import ToySettings, run_steps
+from tests.engine.toy import Numbers, ToySettings, Value, run_steps, wait_until
 
 EVENTS = []
 
 
 def load_numbers(stored, factor):
     EVENTS.append("loaded")
-    return stored.array("values") * factor
+    return stored.read().values[:, 0] * factor
 
 
 @task("Picking")
-def pick(numbers, position):
-    return {"number": numbers[position]}
+def pick(numbers, position) -> Value:
+    return Value(numbers.read()[position])
 
 
 @task("Waiting")
-def wait(name, number):
+def wait(name, number) -> Value:
     EVENTS.append(name)
     time.sleep(0.03)
-    return {}
+    return Value()
 
 
 def events_of(out, stage, workers):
@@ -36,18 +38,19 @@ def events_of(out, stage, workers):
 
 def test_a_shared_value_is_loaded_once_and_its_arguments_decide_what_is_redone(out):
     def stage(run, _):
-        stored = run.put("numbers", {"values": np.arange(12)})
+        stored = run.put(Numbers(np.arange(12)[:, None]))
         for factor in (2, 3):
-            parts = run.map(pick, [(shared(load_numbers, stored, factor), position) for position in range(12)])
-            assert [part.value("number") for part in parts] == list(range(0, 12 * factor, factor))
+            parts = run.submit(pick(shared(load_numbers, stored, factor), position) for position in range(12))
+            assert [part.read().value for part in parts] == list(range(0, 12 * factor, factor))
         return Result()
 
     assert events_of(out, stage, workers=4) == ["loaded", "loaded"]
 
 
-def test_work_that_two_steps_ask_for_at_once_is_done_once(out):
+def test_work_that_is_asked_for_twice_is_done_once(out):
     def stage(run, _):
-        run.together(*[lambda: run.one(wait, "same", 0)] * 3)
+        for _ in range(3):
+            run.submit(wait("same", 0))
         return Result()
 
     assert events_of(out, stage, workers=3) == ["same"]
@@ -55,12 +58,32 @@ def test_work_that_two_steps_ask_for_at_once_is_done_once(out):
 
 def test_a_short_stage_goes_ahead_of_a_long_one_that_came_first(out):
     def stage(run, _):
-        def short():
-            while not EVENTS:
-                time.sleep(0.005)
-            run.one(wait, "short", 0)
-
-        run.together(lambda: run.map(wait, [("long", number) for number in range(60)]), short)
+        run.submit(wait("long", number) for number in range(60))
+        wait_until(lambda: EVENTS)
+        run.submit(wait("short", 0))
         return Result()
 
     assert events_of(out, stage, workers=1)[-1] == "long"
+
+
+RELEASED = threading.Event()
+
+
+@task("Holding")
+def hold() -> Value:
+    return Value(RELEASED.wait(60))
+
+
+def test_a_branch_goes_on_while_another_waits(out):
+    async def slow(run):
+        return (await run.submit(hold()).ready()).value
+
+    async def quick(run):
+        for round_ in range(2):
+            await run.submit(wait("quick", round_)).ready()
+        RELEASED.set()
+
+    async def both(run):
+        return Result(findings=[str((await asyncio.gather(slow(run), quick(run)))[0])])
+
+    assert run_steps(out, Step("toy", lambda run, _: asyncio.run(both(run)), ToySettings())) == ["True"]

@@ -5,12 +5,13 @@ import os
 import signal
 import sys
 import time
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Annotated, Any
 from uuid import uuid4
 
-import numpy as np
 import pandas as pd
 
 from dasknet import InputError, cli
@@ -19,9 +20,10 @@ from dasknet.engine.order import Step
 from dasknet.engine.task import task
 from dasknet.guards.notes import note
 from dasknet.job import driver
-from dasknet.numerics.arrays import blocks
+from dasknet.numerics.arrays import Axes, Floats, blocks
 from dasknet.numerics.streams import stream
 from dasknet.settings.base import AnalysisSettings, Execution, Input
+from dasknet.store.records import joined
 from dasknet.store.results import Result
 
 
@@ -48,32 +50,49 @@ def _obey(orders):
         time.sleep(0.01)
 
 
+@dataclass(frozen=True)
+class Numbers:
+    values: Annotated[Floats, Axes("row", "column")]
+
+
+@dataclass(frozen=True)
+class Value:
+    value: Any = None
+
+
+@dataclass(frozen=True)
+class Sums:
+    table: pd.DataFrame
+
+
 @task("Reading")
-def read_offset(source):
+def read_offset(source) -> Value:
     with source.open() as file:
-        return {"offset": float(file.read())}
+        return Value(float(file.read()))
 
 
-@task("Raising", raised=("row", "column"))
-def raise_block(numbers, block, power, orders):
+@task("Raising")
+def raise_block(numbers, block, power, orders) -> Numbers:
     if orders and block.start == 10:
         _obey(Path(orders))
     note("Numbers were raised.")
-    return {"raised": numbers.array("values", block) ** power}
+    return Numbers(numbers.read(block).values ** power)
 
 
 @task("Adding")
-def add_up(parts, offset):
-    totals = np.concatenate([part.array("raised") for part in parts]).sum(axis=1)
-    return {"sums": pd.DataFrame({"total": totals + offset})}
+def add_up(parts, offset) -> Sums:
+    totals = joined(parts, lambda part: part.values).sum(axis=1)
+    return Sums(pd.DataFrame({"total": totals + (offset.read().value if offset else 0)}))
 
 
 def analyse(run, settings):
-    offset = run.one(read_offset, settings.offset).value("offset") if settings.offset else 0
-    numbers = run.put("numbers", {"values": stream(settings.seed).normal(size=(settings.rows, 3))})
-    calls = [(numbers, block, settings.power, settings.orders) for block in blocks(settings.rows, 10)]
+    offset = run.submit(read_offset(settings.offset)) if settings.offset else None
+    numbers = run.put(Numbers(stream(settings.seed).normal(size=(settings.rows, 3))))
+    parts = run.submit(
+        raise_block(numbers, block, settings.power, settings.orders) for block in blocks(settings.rows, 10)
+    )
     return Result(
-        tables={"sums": run.one(add_up, run.map(raise_block, calls), offset).table("sums")},
+        tables={"sums": run.submit(add_up(parts, offset)).read().table},
         files={f"extra/power{settings.power}.txt": lambda path: path.write_text("raised")},
         findings=["Added."],
     )
