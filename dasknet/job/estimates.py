@@ -6,10 +6,13 @@ stopping, the number of peaks and the number of modules are not known before the
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
+from dasknet.analyses import ANALYSES
 from dasknet.engine.order import Step
 from dasknet.guards.notes import listening
 from dasknet.job.feeds import expression_of
@@ -155,15 +158,23 @@ _MODELS: dict[str, Callable[[Any], Estimate]] = {
 }
 
 
+def _estimate(kind: str, settings: Any) -> Estimate:
+    costs = f"dasknet.{ANALYSES[kind].package}.tasks.costs"
+    if not find_spec(costs.rpartition(".")[0]) or not find_spec(costs):
+        return _MODELS[kind](settings)
+    own = import_module(costs).estimate(settings)
+    return Estimate(own.tasks, own.seconds, own.serial_seconds, own.task_memory, own.driver_memory)
+
+
 def estimates(job: Job, steps: Sequence[Step]) -> dict[str, Estimate]:
     """The cost of each step from scratch, with that of any analysis which it includes and no other step feeds it."""
     found = {}
     with listening(lambda _: None):
         for section, step in zip(job.sections, steps, strict=True):
             settings: Any = step.settings
-            found[step.name] = _MODELS[section.kind](settings)
+            found[step.name] = _estimate(section.kind, settings)
             if not step.after and section.kind == "modules" and not settings.binding:
-                found[step.name] += _binding(settings)
+                found[step.name] += _estimate("binding", settings)
             if not step.after and section.kind == "network" and settings.has_chip:
-                found[step.name] += _peaks(settings)
+                found[step.name] += _estimate("peaks", settings)
     return found
