@@ -1,5 +1,7 @@
 """The principal components of the samples, in which genes are clustered, fitted and compared."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from dasknet.numerics.arrays import Floats, blocks
@@ -14,8 +16,15 @@ def lengths(rows: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)))
 
 
-def components(expression: Floats, most: int = MOST_COMPONENTS) -> Floats:
-    """U s (genes x components) from the singular value decomposition of genes x samples log changes.
+class Components(NamedTuple):
+    scores: Floats
+    """U s: genes x components."""
+    axes: Floats
+    """V: samples x components."""
+
+
+def components(expression: Floats, most: int = MOST_COMPONENTS) -> Components:
+    """From the singular value decomposition of genes x samples log changes.
 
     Each sample is centred across genes, and a missing value counts as that mean.
     """
@@ -23,17 +32,20 @@ def components(expression: Floats, most: int = MOST_COMPONENTS) -> Floats:
     changes[missing] = 0
     changes -= (changes.sum(axis=0, dtype=float) / (len(changes) - missing.sum(axis=0)).clip(1)).astype(np.float32)
     changes[missing] = 0
+    basis = None
     if changes.shape[1] > 4 * most:  # Project on the leading samples' space, found by power iteration.
         probes = np.random.default_rng(0).standard_normal((len(changes), 2 * most), np.float32)
         for _ in range(3):
-            probes = changes @ np.linalg.qr(changes.T @ probes)[0]
+            basis = np.linalg.qr(changes.T @ probes)[0]
+            probes = changes @ basis
         changes = probes
     products = np.zeros((changes.shape[1],) * 2)
     for block in blocks(len(changes), _GENES_AT_ONCE):  # Single precision is enough for the sum over so few.
         products += changes[block].T @ changes[block]
     variances, axes = np.linalg.eigh(products)
     kept = np.flatnonzero(variances >= 1e-3 * variances.mean())[::-1][:most]
-    return np.asarray(changes @ axes[:, kept].astype(np.float32))
+    axes = axes[:, kept].astype(np.float32)
+    return Components(changes @ axes, axes if basis is None else basis @ axes)
 
 
 def unexplained(scores: Floats, covariates: Floats) -> Floats:

@@ -44,7 +44,7 @@ def _calibrated(
 
 
 def _condition(
-    run: Run, inputs: Inputs, changes: Floats, selection: Selection, settings: ModulesSettings
+    run: Run, inputs: Inputs, changes: Floats, activity: pd.DataFrame, selection: Selection, settings: ModulesSettings
 ) -> tables.Condition:
     """Active regulators and their targets, among the chosen genes of one condition."""
     design = inputs.design
@@ -59,7 +59,7 @@ def _condition(
     components, least = run.one(find_components, profiles), min(settings.min_probability, tables.ABSENT)
     (found, levels, sets), (edges, recovery) = run.together(
         partial(_calibrated, run, inputs, components, chosen, settings),
-        partial(find_targets, run, components, inputs.binding, settings.seed, least),
+        partial(find_targets, run, components, inputs.binding, activity.loc[design.samples.index[members]], least),
     )
     if not selection.genes.all():
         edges = edges[edges.target.isin(inputs.expression.index[selection.genes])]
@@ -84,9 +84,9 @@ def analyse(run: Run, settings: ModulesSettings) -> Result:
     changes = design.changes(levelled)
     selections = select_genes(inputs, levelled, settings)
 
-    *each, (activity, z, activities), differences = run.together(
-        *(partial(_condition, run, inputs, changes, selection, settings) for selection in selections),
-        partial(_activities, run, inputs, changes),
+    activity, z, activities = _activities(run, inputs, changes)
+    *each, differences = run.together(
+        *(partial(_condition, run, inputs, changes, activity, selection, settings) for selection in selections),
         partial(compare_activities, run, inputs, levelled),
     )
     conditions = {selection.label: found for selection, found in zip(selections, each, strict=True)}

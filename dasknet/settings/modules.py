@@ -32,7 +32,7 @@ class ModulesSettings(SequenceSettings, ExpressionSettings):
     method: Literal["calibrated", "published"] = "calibrated"
     """published follows Chen et al. step by step; its p-values do not control errors."""
     permutations: int = Field(1000, ge=100, le=1_000_000)
-    """Permutations of each regulator. Plainly inactive ones stop early, and more are made where a q-value needs it."""
+    """Permutations of each regulator. Plainly inactive ones stop early; smaller p-values come from a fitted tail."""
     min_targets: int = Field(3, ge=2)
     """Leave out regulators that bind fewer genes."""
     min_probability: float = Field(0.2, ge=0, le=1)

@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics.pairwise import cosine_similarity
 
 from dasknet import find_modules
 from dasknet.mlsvr.activities.ridge import activities
+from dasknet.mlsvr.targets import vote_settings
 from dasknet.mlsvr.tasks import activities as activity_tasks
 from dasknet.mlsvr.tasks import votes as vote_tasks
 from dasknet.simulate.expression import simulate_expression
@@ -47,6 +49,20 @@ def test_missed_targets_are_found_and_repressed_ones_have_negative_weights(plant
     assert len(repressed) > 40
     assert (repressed.weight < 0).mean() > 0.95
     assert (activated.weight > 0).mean() > 0.95
+
+
+def test_a_weight_is_the_cosine_of_the_genes_changes_with_the_activity(planted):
+    _, results, edges = planted
+    changes = (results.changes - results.changes.mean()).fillna(0)
+    cosines = cosine_similarity(changes, results.activity.T)
+    np.testing.assert_allclose(edges.pivot(index="target", columns="source", values="weight"), cosines, atol=1e-3)
+
+
+def test_the_seed_changes_no_edge(monkeypatch):
+    monkeypatch.setattr(vote_settings, "TRIAL_GENES", 60)
+    study = simulate_expression(300, 12, 9, active=0.5, bound=0.1)
+    first, second = (analyse(study.expression, study.binding, seed=seed).edges for seed in (0, 1))
+    pd.testing.assert_frame_equal(first.drop(columns="in_module"), second.drop(columns="in_module"), check_exact=True)
 
 
 def test_every_pair_is_listed_by_falling_probability(planted):

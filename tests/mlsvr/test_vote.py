@@ -15,7 +15,7 @@ def clustered(genes, samples, seed=0):
     """Genes that share a few strong factors, as real ones do."""
     rng = np.random.default_rng(seed)
     loadings = rng.normal(size=(genes, 6)) * (rng.random((genes, 6)) < 0.2)
-    return components(loadings @ rng.normal(size=(6, samples)) + 0.5 * rng.normal(size=(genes, samples)))
+    return components(loadings @ rng.normal(size=(6, samples)) + 0.5 * rng.normal(size=(genes, samples))).scores
 
 
 def space_of(scores):

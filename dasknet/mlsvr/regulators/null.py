@@ -25,6 +25,9 @@ MOST_BOUND = 1500
 
 WIDTH = max(view.components for view in VIEWS)
 _BINDING_STRATA, _GC_STRATA = 6, 8
+_LEAST_DEVIATION = 0.25
+"""That of a fine level's log gain where every replicate has clusters to choose from. A few bound genes may never
+share a cluster in the pilot, and one chance pair would otherwise count as hundreds of standard deviations."""
 
 
 def stack_views(scores: Floats) -> Floats:
@@ -78,18 +81,17 @@ def regulator_of(genes: Integers, weights: Floats, stratum: Integers, key: int) 
 
 @dataclass(frozen=True)
 class _Scale:
-    """Standardises by a pilot's mean and spread. What never varies in the pilot keeps its own unit."""
+    """Standardises by a pilot's mean and standard deviation."""
 
     mean: Floats
-    spread: Floats
+    deviation: Floats
 
     @classmethod
-    def of(cls, pilot: Floats) -> "_Scale":
-        spread = pilot.std(axis=0)
-        return cls(pilot.mean(axis=0), np.where(spread > 1e-6, spread, 1))
+    def of(cls, pilot: Floats, least_deviation: Floats | float) -> "_Scale":
+        return cls(pilot.mean(axis=0), np.maximum(pilot.std(axis=0), least_deviation))
 
     def __call__(self, values: Floats) -> Floats:
-        return (values - self.mean) / self.spread
+        return (values - self.mean) / self.deviation
 
 
 class PermutationTest:
@@ -108,8 +110,8 @@ class PermutationTest:
         self._moments = np.stack([mean, 1 / np.sqrt(np.where(variance > 0, variance, 1))], axis=2).astype(np.float32)
 
         pilot = self._tamed(self._fit(PILOT, PILOT))
-        self._by_level = _Scale.of(pilot)
-        self._fine = _Scale.of(self._by_level(pilot)[:, 1:].sum(axis=1))
+        self._by_level = _Scale.of(pilot, np.where(np.arange(len(counts)) > 0, _LEAST_DEVIATION, 1e-3))
+        self._fine = _Scale.of(self._by_level(pilot)[:, 1:].sum(axis=1), 1)
         self.pilot = self._combined(pilot)
         best = self._fit(OBSERVED, 1)
         self.observed = self._combined(self._tamed(best))[0]

@@ -1,17 +1,11 @@
-"""How many permutations to make: fewer for what is plainly not significant, more where a q-value needs them."""
+"""Counted p-values, with fewer permutations for what is plainly not significant."""
 
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dasknet.numerics.arrays import Flags, Floats, Integers, blocks
-from dasknet.numerics.fdr import q_values
-
-SMALLEST_Q = 0.01
-"""Permuting goes on until the count no longer keeps a q-value above this."""
-
-_FEW = 10
+from dasknet.numerics.arrays import Floats, blocks
 
 
 def p_values(exceeding: ArrayLike, replicates: ArrayLike) -> Floats:
@@ -33,14 +27,3 @@ def sequential(
         if exceeding >= enough:
             break
     return np.concatenate(made)
-
-
-def undecided(exceeding: Integers, replicates: Integers) -> Flags:
-    """The tests whose q-value might fall to `SMALLEST_Q` with more replicates."""
-    is_limited = (exceeding < _FEW) & (replicates < most_replicates(len(replicates)))
-    return np.asarray(is_limited & (q_values(p_values(exceeding, replicates)) > SMALLEST_Q))
-
-
-def most_replicates(tests: int) -> int:
-    """Enough for one true test among `tests` to reach `SMALLEST_Q`."""
-    return round(tests / SMALLEST_Q)

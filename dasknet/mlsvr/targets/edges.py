@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.sparse import csc_array
 from scipy.special import expit
 
+from dasknet.mlsvr.components import lengths
 from dasknet.mlsvr.targets.probabilities import Curves, bin_edges
 from dasknet.mlsvr.targets.vote import Votes
 from dasknet.numerics.arrays import Floats, Integers, blocks
@@ -123,9 +124,12 @@ def _clearness(votes: Floats, places: Integers, targets: float) -> float:
     return float(np.interp(np.log((inside - median + 1e-9) / (outside - median + 1e-9)), *CLEARNESS))
 
 
-def edge_weights(correlations: Floats, sites: csc_array, components: int) -> Floats:
-    """Regulators x genes: the correlation with the regulon, in which a site's sign counts as half a component."""
-    return np.asarray((components * correlations + sites.T.sign().toarray() / 2) / (components + 0.5), np.float32)
+def edge_weights(profiles: Floats, activities: Floats) -> Floats:
+    """Regulators x genes: the cosine of the gene's changes with the regulator's activity.
+
+    Both are given in components: genes as `profiles` of length 1, and regulators as the rows of `activities`.
+    """
+    return np.asarray((activities / (lengths(activities)[:, None] + 1e-20)) @ profiles.T).clip(-1, 1)
 
 
 def recovery(places: Integers, sites: csc_array, curves: Curves, probabilities: Floats, member: float) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from scipy.sparse import csc_array
 from dasknet.mlsvr.targets.probabilities import bound_counts, evidence, ranks
 from dasknet.mlsvr.targets.vote import binding_sites, neighbour_vote
 from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.streams import stream
 
 POWERS = (0.0, 0.25, 0.5, 1.0)
 OPPOSING = 0.8
@@ -24,9 +25,8 @@ class Trial(NamedTuple):
     own_genes: Integers
 
     @classmethod
-    def of(
-        cls, scores: Floats, popularity: Floats, binding: csc_array, own_genes: Integers, generator: np.random.Generator
-    ) -> "Trial":
+    def of(cls, scores: Floats, popularity: Floats, binding: csc_array, own_genes: Integers) -> "Trial":
+        generator = stream(0, "vote")  # Any sample will do, and the edges must not change with the seed.
         is_small = np.diff(binding.indptr) < 10
         regulators = np.sort(np.lexsort((generator.random(len(is_small)), is_small))[:TRIAL_REGULATORS])
         sites = binding_sites(binding[:, regulators])

@@ -7,5 +7,5 @@ from dasknet.store.bundle import Bundle
 
 @task("Finding components", memory=lambda profiles: 3 * profiles.nbytes, scores=("gene", "component"))
 def find_components(profiles: Bundle) -> Output:
-    scores = components(profiles.array("expression"))
-    return {"scores": scores, "shape": scores.shape}
+    scores, axes = components(profiles.array("expression"))
+    return {"scores": scores, "axes": axes, "shape": scores.shape}

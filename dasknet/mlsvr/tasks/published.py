@@ -18,7 +18,7 @@ _COMPONENTS = 128
 @task("Mapping genes", clusters=("level", "gene"))
 def map_genes(profiles: Bundle, chosen: Bundle, cluster_size: int | None, seed: int) -> Output:
     is_chosen = chosen.array("chosen")
-    points = components(profiles.array("expression"), _COMPONENTS)[is_chosen]
+    points = components(profiles.array("expression"), _COMPONENTS).scores[is_chosen]
     labels = list(published.map_levels(points, cluster_size or max(len(points) // 10, 20), seed))
     clusters = np.full((len(labels), len(is_chosen)), -1, np.int32)
     clusters[:, is_chosen] = labels

@@ -1,16 +1,17 @@
-"""The calibrated test of every regulator: views, levels, permutations, and more of them where a q-value needs them."""
+"""The calibrated test of every regulator: views, levels and permutations."""
 
 import numpy as np
 import pandas as pd
 
 from dasknet.engine.run import Run
-from dasknet.engine.shared import Shared, shared
+from dasknet.engine.shared import shared
 from dasknet.engine.task import Output, task
 from dasknet.mlsvr.components import unexplained
 from dasknet.mlsvr.regulators import null, stopping
 from dasknet.mlsvr.regulators.levels import VIEWS, cluster, ladder
+from dasknet.mlsvr.regulators.tail import tail_p_value
 from dasknet.mlsvr.tasks.inputs import Inputs, stored_binding
-from dasknet.numerics.arrays import Integers, batches, blocks
+from dasknet.numerics.arrays import Integers, batches
 from dasknet.numerics.fdr import SIGNIFICANT
 from dasknet.numerics.streams import stream, stream_key
 from dasknet.store.bundle import Bundle, joined
@@ -20,7 +21,7 @@ _BATCH = 100
 _OVERHEAD_GENES = 50
 """What a replicate costs whatever its size, in bound genes."""
 _TEST_BYTES = 3e7
-_OF_REGULATOR = ["twin", "score", "exceeding", "permutations"]
+_OF_REGULATOR = ["twin", "score", "p_value", "permutations"]
 _OF_LEVEL = ["twin", "level", "cluster", "n_genes", "n_bound", "f_statistic", "p_value"]
 
 
@@ -86,7 +87,7 @@ def permute(tests: Tests, positions: list[int], permutations: int) -> Output:
         exceeding = (counted >= test.observed).sum(axis=0)
         reference = np.append(test.pilot[:, 0], counted[:, 0])
         score = (test.observed[0] - reference.mean()) / max(reference.std(), 1e-3)
-        regulators.append((position, score, exceeding[0], len(counted)))
+        regulators.append((position, score, tail_p_value(test.observed[0], counted[:, 0]), len(counted)))
         bound = tests.bound(position)
         for level, p in enumerate(stopping.p_values(exceeding[1:], len(counted))):
             best, explained = test.clusters[level], test.explained[level]
@@ -95,34 +96,6 @@ def permute(tests: Tests, positions: list[int], permutations: int) -> Output:
             f = explained / max(whole - explained, 1e-6)
             rows.append((position, level + 1, best + 1, inside.sum(), inside[bound].sum(), f, p))
     return {"regulators": regulators, "levels": rows}
-
-
-@task("Refining small p-values", memory=lambda *_: _TEST_BYTES)
-def permute_further(tests: Tests, pieces: list[list[int]]) -> Output:
-    """Each piece is a regulator's position, a first replicate and a count."""
-    exceeding = []
-    for position, first, count in pieces:
-        test = tests.of(position)
-        exceeding.append(int((test.replicates(first, count)[:, 0] >= test.observed[0]).sum()))
-    return {"exceeding": exceeding}
-
-
-def _refine(run: Run, tests: Shared, found: pd.DataFrame, costs: Integers) -> pd.DataFrame:
-    """Quadruple the replicates of the undecided regulators until there are none. `found` has a row for each twin."""
-    exceeding, made = found.exceeding.to_numpy(copy=True), found.permutations.to_numpy(copy=True)
-    while (rows := np.flatnonzero(stopping.undecided(exceeding, made))).size:
-        more = np.minimum(3 * made, stopping.most_replicates(len(found)) - made)
-        pieces = [
-            [int(found.index[row]), int(made[row] + block.start), block.stop - block.start]
-            for row in rows
-            for block in blocks(int(more[row]), int(_GENE_REPLICATES_PER_TASK // costs[found.index[row]]))
-        ]
-        sizes = np.array([costs[position] * count for position, _, count in pieces])
-        calls = [(tests, pieces[batch]) for batch in batches(sizes, _GENE_REPLICATES_PER_TASK // 2)]
-        counts = [count for part in run.map(permute_further, calls) for count in part.value("exceeding")]
-        np.add.at(exceeding, found.index.get_indexer([position for position, _, _ in pieces]), counts)
-        made[rows] += more[rows]
-    return found.assign(p_value=stopping.p_values(exceeding, made), permutations=made).drop(columns="exceeding")
 
 
 def assess_regulators(
@@ -140,4 +113,4 @@ def assess_regulators(
     found = pd.DataFrame([row for part in parts for row in part.value("regulators")], columns=_OF_REGULATOR)
     by_level = pd.DataFrame([row for part in parts for row in part.value("levels")], columns=_OF_LEVEL)
     by_level.insert(2, "n_clusters", np.array([count for count, _ in rungs])[by_level.level - 1])
-    return _refine(run, tests, found.set_index("twin"), costs), by_level
+    return found.set_index("twin"), by_level

@@ -4,14 +4,17 @@ import numpy as np
 import pandas as pd
 
 from dasknet.engine.run import Run
+from dasknet.engine.shared import shared
 from dasknet.engine.task import Output, task
 from dasknet.guards import memory
 from dasknet.mlsvr.tables import MEMBER
 from dasknet.mlsvr.targets import edges as targets
 from dasknet.mlsvr.targets.probabilities import Curves, fit_curves, ranks
+from dasknet.mlsvr.targets.similarity import directions
 from dasknet.mlsvr.targets.vote import Votes, binding_sites
 from dasknet.mlsvr.tasks.inputs import stored_binding
 from dasknet.mlsvr.tasks.votes import edges_bytes, vote
+from dasknet.numerics.arrays import Floats
 from dasknet.store.bundle import Bundle, joined
 
 _CURVE = ("regulator", "bin")
@@ -42,7 +45,13 @@ def calibrate_votes(components: Bundle, binding: Bundle, voted: list[Bundle]) ->
     values=("edge", "field"),
 )
 def list_targets(
-    binding: Bundle, regulators: slice, components: Bundle, voted: Bundle, calibration: Bundle, min_probability: float
+    binding: Bundle,
+    regulators: slice,
+    profiles: Floats,
+    activities: Bundle,
+    voted: Bundle,
+    calibration: Bundle,
+    min_probability: float,
 ) -> Output:
     prior = stored_binding(binding, regulators)
     sites = binding_sites(prior)
@@ -51,7 +60,7 @@ def list_targets(
     places = ranks(found.votes)
     resemblance = calibration.array("resemblance", regulators)
     probability = targets.edge_probabilities(found, places, sites, curves, calibration.value("effects"), resemblance)
-    weight = targets.edge_weights(found.correlations, sites, components.value("shape")[1])
+    weight = targets.edge_weights(profiles, activities.array("activity", regulators))
 
     listed = [np.flatnonzero(row >= min_probability) for row in probability]
     genes = np.concatenate(
@@ -66,16 +75,25 @@ def list_targets(
     }
 
 
+def _profiles(components: Bundle) -> Floats:
+    return directions(components.array("scores"), 1)
+
+
 def find_targets(
-    run: Run, components: Bundle, binding: Bundle, seed: int, min_probability: float
+    run: Run, components: Bundle, binding: Bundle, activity: pd.DataFrame, min_probability: float
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The edges, by regulator and falling probability; and how well each regulator's hidden sites were recovered."""
+    """The edges, by regulator and falling probability; and how well each regulator's hidden sites were recovered.
+
+    `activity` is the samples of `components` x regulators.
+    """
     genes, regulators = (pd.Index(binding.names(name)) for name in ("genes", "regulators"))
-    voted = vote(run, components, binding, seed)
+    voted = vote(run, components, binding)
     calibration = run.one(calibrate_votes, components, binding, voted.parts)
     blocks = zip(voted.groups, voted.parts, strict=True)
+    projected = {"activity": activity.to_numpy(np.float32).T @ components.array("axes")}
+    moving = shared(_profiles, components), run.put("activity", projected, activity=("regulator", "component"))
     listed = run.map(
-        list_targets, [(binding, group, components, part, calibration, min_probability) for group, part in blocks]
+        list_targets, [(binding, group, *moving, part, calibration, min_probability) for group, part in blocks]
     )
 
     size = _DRIVER_COPIES * sum(part.nbytes for part in listed)

@@ -15,7 +15,6 @@ from dasknet.mlsvr.targets.vote import MOST_VOTERS, Electorate, Neighbourhoods, 
 from dasknet.mlsvr.targets.vote_settings import OPPOSING, POWERS, Trial
 from dasknet.mlsvr.tasks.inputs import stored_binding
 from dasknet.numerics.arrays import Integers, batches, blocks
-from dasknet.numerics.streams import stream
 from dasknet.store.bundle import Bundle, joined
 
 # Every worker that takes a task of a stage first loads all genes' directions, so the tasks are long.
@@ -41,9 +40,9 @@ class Vote:
     opposing: float
 
 
-def _trial(components: Bundle, binding: Bundle, seed: int) -> Trial:
+def _trial(components: Bundle, binding: Bundle) -> Trial:
     scores, popularity, own_genes = components.array("scores"), binding.array("popularity"), binding.array("own_genes")
-    return Trial.of(scores, popularity, stored_binding(binding), own_genes, stream(seed, "vote"))
+    return Trial.of(scores, popularity, stored_binding(binding), own_genes)
 
 
 @task("Choosing the vote's settings", memory=lambda *_: 1e8)
@@ -137,7 +136,7 @@ def _weigh(
     return run.map_groups(weigh_voters, [[(space, binding, part, opposing) for part in group] for group in parts])
 
 
-def vote(run: Run, components: Bundle, binding: Bundle, seed: int) -> Vote:
+def vote(run: Run, components: Bundle, binding: Bundle) -> Vote:
     genes, regulators = binding.value("shape")
     groups = blocks(regulators, min(_MOST_REGULATORS_PER_TASK, _EDGES_PER_TASK // genes))
     voters = np.minimum(np.diff(binding.array("starts")), MOST_VOTERS)
@@ -145,7 +144,7 @@ def vote(run: Run, components: Bundle, binding: Bundle, seed: int) -> Vote:
     at_once = min(_PRODUCTS_PER_TASK // products, _VOTES_PER_TASK // int(voters.sum()))
     gene_blocks = blocks(genes, max(at_once, -(-genes // _MOST_BLOCKS)))
 
-    trial = shared(_trial, components, binding, seed)
+    trial = shared(_trial, components, binding)
     merits = [part.value("merit") for part in run.map(try_settings, [(trial, power, 0.0) for power in POWERS])]
     power = POWERS[np.argmax(merits)]
     directed = run.one(direct_genes, components, power)
