@@ -1,10 +1,10 @@
-"""The words of four bases in a sequence. They go with expression whatever binds there, so `modules` allows for them."""
+"""A sequence's bases and words of four. They go with expression whatever binds there, so `modules` allows for them."""
 
 from itertools import product
 
 import numpy as np
 
-from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.arrays import Floats, Integers, blocks
 from dasknet.numerics.compiled import kernel
 
 _ALL = ["".join(word) for word in product("ACGT", repeat=4)]
@@ -31,3 +31,19 @@ def word_counts(bases: Integers, offsets: Integers) -> Floats:
     counts = np.zeros((len(offsets) - 1, len(WORDS)), np.float32)
     _count(bases, offsets, np.searchsorted(WORDS, _EITHER_STRAND), counts)
     return counts
+
+
+def word_frequencies(counts: Floats) -> Integers:
+    """How often each word occurs in 10,000 bases."""
+    return np.asarray(np.rint(10_000 * counts / counts.sum(axis=1, keepdims=True).clip(1e-9)), np.int16)
+
+
+def base_counts(bases: Integers, offsets: Integers) -> tuple[Integers, Integers]:
+    """Each region's number of known bases, and of G and C."""
+    known, strong = np.zeros((2, len(offsets) - 1), np.int64)
+    for block in blocks(len(known), 200):
+        borders = offsets[block.start : block.stop + 1]
+        part, filled = bases[borders[0] : borders[-1]], np.flatnonzero(np.diff(borders))
+        for counts, flags in ((known, part < 4), (strong, (part == 1) | (part == 2))):
+            counts[block.start + filled] = np.add.reduceat(flags, borders[filled] - borders[0], dtype=np.int32)
+    return known, strong

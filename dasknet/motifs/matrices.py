@@ -6,11 +6,11 @@ the p-value of a cut-off exact, and leave no site for rounding to decide.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.arrays import Axes, Floats, Integers
 
 STEPS = 20_000
 CORE = 5
@@ -20,14 +20,14 @@ PSEUDO_WEIGHT = 0.01
 class Matrices(NamedTuple):
     """Motifs that are ready to scan."""
 
-    losses: Integers
-    """(motifs, the greatest width, 4); zero past a motif's end."""
-    widths: Integers
-    cores: Integers
+    losses: Annotated[Integers, Axes("motif", "position", "base")]
+    """Zero past a motif's end."""
+    widths: Annotated[Integers, Axes("motif")]
+    cores: Annotated[Integers, Axes("motif")]
     """Where the five most conserved consecutive positions start."""
-    allowed: Integers
+    allowed: Annotated[Integers, Axes("motif")]
     """The greatest loss of a hit."""
-    p_values: Floats
+    p_values: Annotated[Floats, Axes("motif")]
     """The chance of a hit at one position on one strand of the background."""
 
     @property

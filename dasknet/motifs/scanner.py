@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from dasknet.motifs.kernel import FAILED, LANES, STRIDE, WORD, WORDS, find_hits
 from dasknet.motifs.matrices import CORE, Matrices
@@ -39,8 +40,8 @@ def cut(offsets: Integers, bases: int, regions: int) -> list[slice]:
 
 def _aligned(values: Array) -> Array:
     """A copy whose rows of 64 bytes each lie in one cache line."""
-    room = np.empty(values.size + CACHE_LINE, np.uint8)
-    copy = room[-room.ctypes.data % CACHE_LINE :][: values.size].reshape(values.shape)
+    padded = np.empty(values.size + CACHE_LINE, np.uint8)
+    copy = padded[-padded.ctypes.data % CACHE_LINE :][: values.size].reshape(values.shape)
     copy[:] = values
     return copy
 
@@ -120,3 +121,22 @@ def strengths(sites: Sites, motifs: int) -> tuple[Integers, Integers, Floats]:
     bound = np.flatnonzero(sums > 0)
     region, motif = np.divmod(bound, motifs)
     return region + first, motif, sums[bound]
+
+
+def scan_regions(
+    matrices: Matrices, bases: Integers, offsets: Integers, keep_sites: bool
+) -> tuple[Integers, Integers, Floats, Integers, pd.DataFrame | None]:
+    """Each region's number of motifs with a site; those motifs and their strengths; each motif's hits; the sites."""
+    hits, pairs, kept = np.zeros(len(matrices.widths), np.int64), [], []
+    for sites in Scanner(matrices).sites(bases, offsets):
+        hits += np.bincount(sites.motif, minlength=len(hits))
+        pairs.append(strengths(sites, len(hits)))
+        if keep_sites:
+            kept.append(sites)
+    region, motif, strength = map(np.concatenate, zip(*pairs, strict=True))
+    table = None
+    if keep_sites:
+        columns = Sites(*map(np.concatenate, zip(*kept, strict=True)))
+        table = pd.DataFrame(columns._asdict()).sort_values(["region", "start", "motif", "reverse"])
+    counts = np.bincount(region, minlength=len(offsets) - 1)
+    return counts, motif.astype(np.int16), strength.astype(np.float32), hits, table

@@ -5,6 +5,7 @@ They have the same sites and are expressed alike whatever the motif, so they are
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from dasknet.numerics.arrays import Integers
 from dasknet.numerics.compiled import kernel
@@ -62,3 +63,10 @@ def group_numbers(keys: Integers) -> Integers:
     """
     genes = pd.Series(keys)
     return np.asarray(pd.factorize(genes.where(genes.duplicated(keep=False)))[0] + 1, np.int32)
+
+
+def promoter_groups(bases: Integers, offsets: Integers, links: csr_array) -> Integers:
+    """`group_numbers` for the genes that share words. `links` is genes x regions, with at most one gene to a region."""
+    pairs, gene_of = links.tocoo(), np.full(links.shape[1], -1)
+    gene_of[pairs.col] = pairs.row
+    return group_numbers(sharing_words(bases, offsets, gene_of))

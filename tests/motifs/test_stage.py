@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from dasknet import InputError, scan_promoters
-from dasknet.motifs.tasks import scan
+from dasknet.motifs.tasks import costs
 from dasknet.simulate.genome import LETTERS, random_motif, simulate_genome, write_motifs
 from tests.motifs.reference import assert_same_sites
 
@@ -70,7 +70,7 @@ def test_sites_strengths_and_gc_are_those_of_the_definition(toy):
 
 
 def test_blocks_workers_and_spelling_change_no_byte(toy, tmp_path, monkeypatch, scheduler):
-    monkeypatch.setattr(scan, "BLOCK_BASES", 2000)
+    monkeypatch.setattr(costs, "MOST_BASES", 2000)
     genes = toy.genome.genes[::-1].assign(chrom=lambda table: table["chrom"].str.removeprefix("chr"))
     genes = genes.rename(columns={"id": "gene_id"})
     scan_promoters(**toy.files | {"annotation": genes}, **WINDOW, sites=True, out=tmp_path, scheduler=scheduler)

@@ -1,140 +1,137 @@
-"""Scanning regions for motifs as tasks. Promoters and ChIP-seq peaks both come through here.
-
-motifs = run.load(load_motifs, settings.motifs)
-sequences = cut_regions(run, peaks, settings.genome)
-found = scan(run, sequences, motifs)
-"""
+"""Scanning regions for motifs as tasks. Promoters and ChIP-seq peaks both come through here."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from dasknet.engine.cost import Cost
 from dasknet.engine.run import Run
-from dasknet.engine.task import Output, task
+from dasknet.engine.task import task
 from dasknet.errors import InputError, listed
-from dasknet.guards import limits
 from dasknet.guards.notes import note
+from dasknet.motifs.families import families
 from dasknet.motifs.matrices import Matrices, prepare
-from dasknet.motifs.scanner import Scanner, Sites, cut, strengths
-from dasknet.motifs.tasks.reading import frequencies_of, group_motifs, load_regions
-from dasknet.numerics.arrays import Floats, Integers
+from dasknet.motifs.scanner import cut, scan_regions
+from dasknet.motifs.tasks import costs
+from dasknet.motifs.tasks.reading import Motifs, Sequences
+from dasknet.numerics.arrays import Axes, Floats, Integers
 from dasknet.settings.binding import Scoring
-from dasknet.sources.source import Source
-from dasknet.store.bundle import Bundle, joined
+from dasknet.store.records import Stored, joined
 
-BLOCK_WORK = 5_000_000_000
-"""Bases times motifs in one task."""
-BLOCK_BASES = 1 << 25
-BLOCK_REGIONS = 100_000
+MOST_REGIONS = 100_000
+"""In one task."""
 _DEFAULT = Scoring()
 
 
 @dataclass(frozen=True)
-class Sequences:
-    """The bases of some regions, in the study."""
+class Families:
+    centres: Annotated[Integers, Axes("motif")]
 
-    bundle: Bundle
-    source: Source
 
-    @property
-    def sizes(self) -> dict[str, int]:
-        """The length of each of the genome's chromosomes."""
-        return dict(self.bundle.table("sizes").itertuples(index=False))
+@task("Grouping motifs")
+def group_motifs(motifs: Stored[Motifs]) -> Families:
+    return Families(families(motifs.read().matrices))
 
-    @property
-    def known(self) -> Integers:
-        """Each region's number of bases that are not N."""
-        return self.bundle.array("known")
 
-    @property
-    def gc(self) -> Floats:
-        """The share of G and C among each region's known bases; NaN where it has none."""
-        known = self.known
-        return np.asarray(self.bundle.array("strong") / np.where(known, known, np.nan))
+@task("Setting cut-offs")
+def set_cutoffs(motifs: Stored[Motifs], score: str, gc: float, p_value: float) -> Matrices:
+    return prepare(motifs.read().matrices, score, gc, p_value)
+
+
+@dataclass(frozen=True)
+class Scanned:
+    """A block of regions. A pair is a region and a motif that has a site in it."""
+
+    pairs: Annotated[Integers, Axes("region")]
+    motif: Annotated[Integers, Axes("pair")]
+    strength: Annotated[Floats, Axes("pair")]
+    hits: Annotated[Integers, Axes("motif")]
+    sites: pd.DataFrame | None
+    """With the fields of `Sites`, if they were kept."""
+
+
+def _borders(sequences: Stored[Sequences], block: slice) -> Integers:
+    return sequences.read(slice(block.start, block.stop + 1)).offsets
+
+
+def _scanning_cost(sequences: Stored[Sequences], block: slice, cutoffs: Stored[Matrices], keep_sites: bool) -> Cost:
+    p_values = cutoffs.read().p_values
+    return costs.scanning(float(np.ptp(_borders(sequences, block))), len(p_values), float(p_values.mean()), keep_sites)
+
+
+@task("Scanning", _scanning_cost)
+def scan_block(sequences: Stored[Sequences], block: slice, cutoffs: Stored[Matrices], keep_sites: bool) -> Scanned:
+    offsets = _borders(sequences, block)
+    bases = sequences.read(slice(offsets[0], offsets[-1])).bases
+    pairs, motif, strength, hits, sites = scan_regions(cutoffs.read(), bases, offsets - offsets[0], keep_sites)
+    return Scanned(
+        pairs, motif, strength, hits, None if sites is None else sites.assign(region=sites["region"] + block.start)
+    )
+
+
+@dataclass(frozen=True)
+class Summary:
+    motifs: pd.DataFrame
+
+
+@task("Counting sites", Cost(memory=5e7))
+def count_sites(
+    motifs: Stored[Motifs],
+    grouped: Stored[Families],
+    cutoffs: Stored[Matrices],
+    parts: list[Stored[Scanned]],
+    p_value: float,
+) -> Summary:
+    table, matrices = motifs.read().motifs, cutoffs.read()
+    if (short := matrices.p_values > p_value * (1 + 1e-9)).any():
+        note(
+            f"{short.sum():,} motifs are too short or too vague to reach p = {p_value:g}, so only their "
+            f"best words count ({listed(table['label'][short], 3)})."
+        )
+    table.insert(3, "family", table["label"].to_numpy()[grouped.read().centres])
+    hits = sum(part.read().hits for part in parts)
+    return Summary(table.assign(cutoff=matrices.cutoffs, p_value=matrices.p_values, hits=hits))
 
 
 @dataclass(frozen=True)
 class Scan:
-    motifs: pd.DataFrame
-    """label, name, id, family (the label of its most central member), width, cutoff, p_value and hits."""
-    strengths: csr_array
-    """Regions x motifs: the sum of (mss + css) / 2 over the sites."""
+    """The handles of a scan, which a task can take as an argument."""
+
+    parts: list[Stored[Scanned]]
+    summary: Stored[Summary]
     background_gc: float
-    parts: list[Bundle]
-    """Each has the table `sites` with the fields of `Sites`, if they were kept."""
+
+    @property
+    def motifs(self) -> pd.DataFrame:
+        """label, name, id, family (the label of its most central member), width, cutoff, p_value and hits."""
+        return self.summary.read().motifs
+
+    @property
+    def strengths(self) -> csr_array:
+        """Regions x motifs: the sum of (mss + css) / 2 over the sites."""
+        pairs, motif = joined(self.parts, lambda part: part.pairs), joined(self.parts, lambda part: part.motif)
+        borders = np.concatenate([[0], np.cumsum(pairs)]).astype(np.int32 if len(motif) < 2**31 else np.int64)
+        shape = len(pairs), len(self.parts[0].read().hits)
+        return csr_array((joined(self.parts, lambda part: part.strength), motif, borders), shape=shape)
 
 
-def cut_regions(run: Run, regions: pd.DataFrame, genome: Source) -> Sequences:
-    """Read `regions` (chrom, start, end) from the genome, in their order. What the genome does not have is N.
-
-    Check the names and the build afterwards, against `sizes`.
-    """
-    table = regions[["chrom", "start", "end"]].reset_index(drop=True)
-    table = table.assign(start=table["start"].clip(lower=0))
-    limits.SCANNED_BASES.check(int((table["end"] - table["start"]).sum()), f"The regions of {genome}")
-    return Sequences(run.load(load_regions, genome, run.put("regions", {"regions": table})), genome)
-
-
-@task(
-    "Setting cut-offs",
-    losses=("motif", "position", "base"),
-    widths=("motif",),
-    cores=("motif",),
-    allowed=("motif",),
-    p_values=("motif",),
-)
-def set_cutoffs(motifs: Bundle, score: str, gc: float, p_value: float) -> Output:
-    return prepare(frequencies_of(motifs), score, gc, p_value)._asdict()
-
-
-def _matrices(cutoffs: Bundle) -> Matrices:
-    return Matrices(*map(cutoffs.array, Matrices._fields))
-
-
-@task("Scanning", counts=("region",), motif=("pair",), strength=("pair",), hits=("motif",))
-def scan_block(sequences: Bundle, block: slice, cutoffs: Bundle, keep_sites: bool) -> Output:
-    """A block of rows of the sparse strengths, and each motif's number of hits."""
-    matrices, offsets = _matrices(cutoffs), sequences.array("offsets", slice(block.start, block.stop + 1))
-    bases = sequences.array("bases", slice(offsets[0], offsets[-1]))
-    hits, pairs, kept = np.zeros(len(matrices.widths), np.int64), [], []
-    for sites in Scanner(matrices).sites(bases, offsets - offsets[0]):
-        hits += np.bincount(sites.motif, minlength=len(hits))
-        pairs.append(strengths(sites, len(hits)))
-        if keep_sites:
-            kept.append(sites._replace(region=sites.region + block.start))
-    region, motif, strength = map(np.concatenate, zip(*pairs, strict=True))
-    counts = np.bincount(region, minlength=len(offsets) - 1)
-    output = {"counts": counts, "motif": motif.astype(np.int16), "strength": strength.astype(np.float32), "hits": hits}
-    if keep_sites:
-        columns = Sites(*map(np.concatenate, zip(*kept, strict=True)))
-        output["sites"] = pd.DataFrame(columns._asdict()).sort_values(["region", "start", "motif", "reverse"])
-    return output
-
-
-def scan(run: Run, sequences: Sequences, motifs: Bundle, scoring: Scoring = _DEFAULT, keep_sites: bool = False) -> Scan:
-    """Find the motifs that `load_motifs` read on both strands of every region."""
-    offsets, known = sequences.bundle.array("offsets"), sequences.known.sum()
-    if not known:
-        raise InputError(f"{sequences.source}: the regions to scan hold no A, C, G or T. Check that it is not masked.")
-    gc = scoring.background_gc or float(np.clip(round(sequences.bundle.array("strong").sum() / known, 2), 0.1, 0.9))
-    table = motifs.table("motifs")
-
-    def scan_blocks() -> tuple[Matrices, list[Bundle]]:
-        cutoffs = run.one(set_cutoffs, motifs, scoring.motif_score, gc, scoring.motif_p_value)
-        work = BLOCK_WORK * min(1, _DEFAULT.motif_p_value / scoring.motif_p_value)
-        cuts = cut(offsets, min(int(work) // len(table), BLOCK_BASES), BLOCK_REGIONS)
-        return _matrices(cutoffs), run.map(scan_block, [(sequences.bundle, b, cutoffs, keep_sites) for b in cuts])
-
-    (matrices, parts), centres = run.together(scan_blocks, lambda: run.one(group_motifs, motifs).array("centres"))
-    counts, motif, strength = (joined(parts, name) for name in ("counts", "motif", "strength"))
-    if (short := matrices.p_values > scoring.motif_p_value * (1 + 1e-9)).any():
-        note(
-            f"{short.sum():,} motifs are too short or too vague to reach p = {scoring.motif_p_value:g}, so only their "
-            f"best words count ({listed(table['label'][short], 3)})."
-        )
-    table.insert(3, "family", table["label"].to_numpy()[centres])
-    table = table.assign(cutoff=matrices.cutoffs, p_value=matrices.p_values, hits=sum(p.array("hits") for p in parts))
-    borders = np.concatenate([[0], np.cumsum(counts)]).astype(np.int32 if len(motif) < 2**31 else np.int64)
-    return Scan(table, csr_array((strength, motif, borders), shape=(len(counts), len(table))), gc, parts)
+def scan(
+    run: Run,
+    sequences: Stored[Sequences],
+    motifs: Stored[Motifs],
+    scoring: Scoring = _DEFAULT,
+    keep_sites: bool = False,
+) -> Scan:
+    """Submit the search for the motifs on both strands of every region."""
+    regions, p_value = sequences.read(), scoring.motif_p_value
+    if not (known := regions.known.sum()):
+        raise InputError(f"{regions.origin}: the regions to scan hold no A, C, G or T. Check that it is not masked.")
+    gc = scoring.background_gc or float(np.clip(round(regions.strong.sum() / known, 2), 0.1, 0.9))
+    cutoffs = run.submit(set_cutoffs(motifs, scoring.motif_score, gc, p_value))
+    bases = costs.scan_blocks(int(regions.offsets[-1]), len(motifs.read().motifs), p_value)[0].stop + 1
+    grouped = run.submit(group_motifs(motifs))
+    parts = run.submit(scan_block(sequences, b, cutoffs, keep_sites) for b in cut(regions.offsets, bases, MOST_REGIONS))
+    return Scan(parts, run.submit(count_sites(motifs, grouped, cutoffs, parts, p_value)), gc)

@@ -29,7 +29,7 @@ from dasknet.store.results import Result
 def from_chip(run: Run, settings: NetworkSettings, course: TimeCourse) -> tuple[Candidates, Result]:
     genes = run.load(load_annotation, settings.annotation).table("genes")
     genes["row"] = _expression_rows(genes, course.genes, settings)
-    motifs = run.load(load_motifs, settings.motifs) if settings.motifs else None
+    motifs = run.load(load_motifs(settings.motifs)) if settings.motifs else None
     sheet = read_chip_sheet(settings.chip) if settings.chip else []
     _check_one_course(sheet, settings)
     root = _root(settings, sheet, course, genes, motifs)

@@ -7,8 +7,8 @@ from dasknet.binding.factors import Factor
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed, suggestion
 from dasknet.guards.notes import note
-from dasknet.motifs.tasks.reading import frequencies_of
-from dasknet.motifs.tasks.scan import cut_regions, scan
+from dasknet.motifs.tasks.reading import Motifs, cut_regions
+from dasknet.motifs.tasks.scan import scan
 from dasknet.network.hubs import families as hubs
 from dasknet.network.hubs.targets import overlaps
 from dasknet.numerics.arrays import Flags
@@ -16,7 +16,7 @@ from dasknet.readers.genes.annotation import check_build
 from dasknet.readers.sequence.chromosomes import on_genome
 from dasknet.settings.network import NetworkSettings
 from dasknet.sources.source import Source
-from dasknet.store.bundle import Bundle
+from dasknet.store.records import Stored
 from dasknet.store.results import Result
 
 ENOUGH_PEAKS = 300
@@ -24,28 +24,29 @@ ENOUGH_PEAKS = 300
 COLUMNS = ["rank", "hub", "members", "frequency", "enrichment", "q_value", "selected", "motif", "z", "n_times"]
 
 
-def check_names(motifs: Bundle, settings: NetworkSettings) -> None:
-    table = motifs.table("motifs")
+def check_names(motifs: Stored[Motifs], settings: NetworkSettings) -> None:
+    table = motifs.read().motifs
     for name in (*settings.add_hubs, *settings.remove_hubs):
         if hubs.named_by(table, name).empty:
             raise InputError(f"{settings.motifs} has no motif of the hub {name}.{suggestion(name, table['name'])}")
 
 
 def find_hubs(
-    run: Run, settings: NetworkSettings, genome: Source, motifs: Bundle, peaks: pd.DataFrame, genes: pd.DataFrame,
-    factors: dict[str, Factor], levels: pd.Series,
+    run: Run, settings: NetworkSettings, genome: Source, motifs: Stored[Motifs], peaks: pd.DataFrame,
+    genes: pd.DataFrame, factors: dict[str, Factor], levels: pd.Series,
 ) -> tuple[dict[str, Flags], Result]:  # fmt: skip
     """Which of `peaks` hold each hub's motif, and the tables of hubs. The root is the first of `factors`."""
     (root, binding), source = next(iter(factors.items())), settings.chip or settings.peak_matrix
     own = np.flatnonzero(binding.present.any(axis=1))
-    sequences = cut_regions(run, hubs.windows(peaks.iloc[own]), genome)
+    stored = cut_regions(run, hubs.windows(peaks.iloc[own]), genome)
+    sequences = stored.read()
     on_genome(peaks, sequences.sizes, source, genome)
     check_build(genes, sequences.sizes, settings.annotation, genome)
     known = sequences.known / (2 * hubs.HALF_WINDOW)
     is_known, is_peak = known >= hubs.LEAST_KNOWN, np.arange(len(known)) < len(own)
     if not is_known[: len(own)].any():
         raise InputError(f"{genome} has no sequence under the peaks of {source}. Use one genome build for both.")
-    found = scan(run, sequences, motifs)
+    found = scan(run, stored, motifs)
     hits = found.strengths.sign()
     scanned = hubs.Windows(hits[is_known], is_peak[is_known], sequences.gc[is_known], known[is_known])
     is_published = settings.method == "published"
@@ -81,7 +82,7 @@ def find_hubs(
         sites[hub] = np.zeros(len(peaks), bool)
         # A peak without sequence is not held against the root.
         sites[hub][own] = (hits[: len(own), [motif]].toarray().ravel() > 0) | (~is_known[: len(own)] & (hub == root))
-    matrices = frequencies_of(motifs)
+    matrices = motifs.read().matrices
     logos = {hub: pd.DataFrame(matrices[motif], columns=list("ACGT")) for motif, hub in selected["hub"].items()}
     times = binding.times
     details = {
