@@ -1,8 +1,11 @@
 import gzip
+import resource
 import subprocess
 import sys
 
+import psutil
 import pytest
+from xopen import xopen
 
 from dasknet import InputError
 from dasknet.guards import limits
@@ -43,3 +46,26 @@ def test_too_many_genes(tmp_path):
     (tmp_path / "a").write_text("gene\ta\tb\n" + "g\t1\t2\n" * (limits.GENES.most + 1))
     with pytest.raises(InputError, match="limit of 1,000,000 genes"):
         read_expression(Source.file(tmp_path / "a"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory cap")
+def test_a_file_that_cannot_fit_under_ulimit_v_is_refused(tmp_path):
+    (tmp_path / "a").write_bytes(gzip.compress(b"gene\t1\t2\n" * 2**21) * 50)
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**29, before[1]))
+    try:
+        with pytest.raises(InputError, match="ulimit -v leaves"):
+            read_expression(Source.file(tmp_path / "a"))
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
+
+
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "zst"])
+def test_a_damaged_archive_is_named(tmp_path, ending):
+    with xopen(path := tmp_path / f"a.{ending}", "w", threads=0) as file:
+        file.writelines(f"g{at}\t{at**3}\n" for at in range(5000))
+    whole = path.read_bytes()
+    for damaged in (whole[:-99], whole[:20] + bytes(99) + whole[119:]):
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match="cut off or damaged"):
+            read_expression(Source.file(path))

@@ -68,5 +68,7 @@ def main(dispatch: Callable[[Sequence[str]], None] = _dispatch) -> None:
         _leave(2, f"dasknet: {error}")
     except (RunError, OSError) as error:
         _leave(1, f"dasknet: {error}\nFinished work is kept: run the same command to go on.")
+    except MemoryError:
+        _leave(1, "dasknet: out of memory. Finished work is kept: run the same command with more memory to go on.")
     except KeyboardInterrupt:
         _leave(130, "dasknet: interrupted. Finished work is kept: run the same command to go on.")

@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import resource
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -36,6 +37,14 @@ def require(size: float, work: str, way_out: str = "analyse less at once") -> No
             f"{work} needs about {gigabytes(size + PROCESS_BYTES)} of memory, and {known[1]} has "
             f"{gigabytes(known[0])}. Give it more memory, or {way_out}."
         )
+    if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+        import psutil
+
+        if size > (left := address_space - psutil.Process().memory_info().vms):
+            raise InputError(
+                f"{work} needs about {gigabytes(size)} of memory, and ulimit -v leaves {gigabytes(left)}. "
+                f"Raise that limit, or {way_out}."
+            )
 
 
 def reuse_freed_memory() -> None:

@@ -90,6 +90,10 @@ class Source:
     name: str
     location: str = ""
     frame: DataFrame | None = field(default=None, compare=False, repr=False)
+    setting: str = field(default="", compare=False, repr=False)
+    """The setting that gave it, such as `expression`."""
+    columns: tuple[tuple[str, str], ...] = ()
+    """The roles that the user gave to a table's columns with `--columns`, as pairs of role and name."""
 
     def __post_init__(self) -> None:
         for sources in _tracked.get():
@@ -139,9 +143,9 @@ class Source:
     def open(self, unpack: bool = True) -> Iterator[IO[bytes]]:
         """The file's bytes, unpacked if gzip, bzip2, xz or zstd. A fault while reading them is an `InputError`."""
         from isal.igzip_lib import IsalError
-        from xopen import xopen
+        from xopen import xopen, zstd  # type: ignore[attr-defined]
 
-        damage = (EOFError, OSError, zlib.error, cast(type[Exception], IsalError), lzma.LZMAError)
+        damage = (EOFError, OSError, zlib.error, cast(type[Exception], IsalError), lzma.LZMAError, zstd.ZstdError)
         try:
             with self.path.open("rb") as stored:
                 if not unpack:

@@ -172,3 +172,17 @@ def test_public_files(data, name, count, gene):
     genes = read_annotation(Source.file(data / name))
     assert len(genes) == count
     assert gene in genes[["id", "name", "tss"]].to_numpy().tolist()
+
+
+def test_quoted_semicolons_and_escaped_sequence_names(saved):
+    line = "{}\tx\tgene\t1\t9\t.\t+\t.\t{}\n".format
+    gtf = "".join(line(1, f'gene_id "g{at}"; note ""; gene_name "CYCD3;{at}";') for at in (1, 2, 3))
+    assert list(read_annotation(saved(gtf))["name"]) == ["CYCD3;1", "CYCD3;2", "CYCD3;3"]
+    genes = read_annotation(saved(line("contig%7C1", "ID=g;Name=CYCD3%3B1")))
+    assert genes[["chrom", "name"]].to_numpy().tolist() == [["contig|1", "CYCD3;1"]]
+
+
+def test_a_column_of_start_sites_beats_the_extent_of_the_gene(saved):
+    header = "Gene name,Chromosome/scaffold name,Gene start (bp),Gene end (bp),Strand,Transcription start site (TSS)\n"
+    genes = read_annotation(saved(header + "A,1,101,900,1,301\nB,1,101,900,-1,701\nC,1,101,900,-1,\n"))
+    assert list(genes["tss"]) == [300, 700, 899]

@@ -35,6 +35,8 @@ def test_replicates_share_factor_condition_and_time(written):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("sample,factor,reads\na,ER,a.bed\nb,Er,b.bed\n", "'Er' is nearly the same as 'ER'"),
+        ("sample,condition,reads\n#1,treated,a.bed\n#2,Treated,b.bed\n", "'Treated' is nearly the same"),
         ("sample,time\na,0\n", "no column called reads or peaks"),
         ("sample,time,reads\na,0,a.bed\nb,1,lost.bam\n", "line 3: lost.bam: no such file"),
         ("sample,time,reads\na,0,a.bed\na,1,b.bed\n", "several samples are called a"),

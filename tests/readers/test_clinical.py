@@ -55,7 +55,7 @@ def test_faults_are_named(columns, options, message):
 
 
 def test_text_covariates_are_compared_with_the_most_common_value():
-    clinical = read({"ER Status": ["Pos", "pos", "Neg", "Unknown"]}, covariates=["er_status"])
+    clinical = read({"ER Status": ["Pos", "pos.", "Neg", "Unknown"]}, covariates=["er_status"])
     assert list(clinical.covariates) == ["ER Status Neg vs Pos"]
     np.testing.assert_array_equal(clinical.covariates.iloc[:, 0], [0, 0, 1, np.nan])
     assert list(clinical.features["ER Status"].dropna()) == ["Pos", "Pos", "Neg"]

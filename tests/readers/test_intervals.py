@@ -112,3 +112,8 @@ def test_a_missing_summit_or_length_affects_only_its_peak(saved):
 def test_a_column_that_numbers_the_peaks_is_no_summit(saved):
     rows = [["peak", "chrom", "start", "end"], [1, "chr1", 1000, 1200], [2, "chr1", 2000, 2200]]
     assert read_intervals(saved(as_text(rows))).summit.tolist() == [1100, 2100]
+
+
+def test_thick_start_is_never_the_score(saved):
+    rows = [f"chr1 {at}00 {at}90 p {at} + {at % 3 and at * 100} {at}90 0 1 90 0\n" for at in (1, 2, 3)]
+    assert list(read_intervals(saved("".join(rows).replace(" ", "\t")))["score"]) == [1, 2, 3]

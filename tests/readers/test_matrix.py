@@ -119,3 +119,9 @@ def test_public_files(data):
     assert read_matrix(Source.file(data / "formats/test.gct")).shape == (5, 7)
     with pytest.raises(InputError, match="no values"):
         read_matrix(Source.file(data / "formats/GSE99709_series_matrix.txt.gz"))
+
+
+@pytest.mark.parametrize("genes", [5, 300])
+def test_a_gene_may_start_with_a_hash(saved, genes):
+    matrix = planted(genes).rename(index={"nan": "#1", "g4": "#x", "g299": "#y"})
+    check_same(saved(matrix.to_csv(sep="\t") + "#end\t\t\t\n# made by\tme\n"), matrix)

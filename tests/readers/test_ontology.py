@@ -63,3 +63,9 @@ def test_faults_are_named(tmp_path):
     with pytest.raises(InputError, match="OBO format"):
         read_obo(source)
     assert not is_gaf(written(tmp_path, ["GO:1\tname\t" + "\t".join("ABCDEFGHIJKLMNOPQ")]))
+
+
+def test_the_default_namespace_and_part_of_by_its_identifier(saved):
+    terms = "[Term]\nid: A:1\nnamespace: own\n[Term]\nid: A:2\nrelationship: BFO:0000050 A:1 ! part of\n"
+    ontology = read_obo(saved("default-namespace: plant\n" + terms))
+    assert (ontology.namespaces, ontology.parents) == ({"A:1": "own", "A:2": "plant"}, [("A:2", "A:1")])

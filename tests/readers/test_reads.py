@@ -162,3 +162,18 @@ def test_real_files(data):
         assert usable(data / name)[0] == by_pysam(data / name)
     reads = usable(data / "formats/Treatment_tags_chr21_sort.bed.gz")[0]
     assert (len(reads), reads[0]) == (40_000, ("chr21", 9721412, 9721447, "+"))
+
+
+@pytest.mark.parametrize("first", [". -1 -1 chr1 7 43", "chr1 7 43 . -1 -1", ". -1 -1 . -1 -1"])
+def test_bedpe_may_start_with_an_unmapped_mate(tmp_path, first):
+    text = f"{first} a 0 . +\nchr1 100 136 chr1 264 300 b 60 + -\n".replace(" ", "\t")
+    assert from_text(tmp_path, text) == [("chr1", 100, 300, "pair")]
+
+
+@pytest.mark.parametrize(
+    ("lengths", "kind"),
+    [(range(120, 420, 3), "pair"), (range(50, 200, 2), "pair"), ([*range(30, 76), *[76] * 30], "+"), ([150] * 9, "+")],
+)
+def test_chromap_writes_pairs_and_reads_alike(tmp_path, lengths, kind):
+    text = "".join(f"chr1\t1000\t{1000 + length}\tN\t60\t+\t1\n" for length in lengths)
+    assert from_text(tmp_path, text) == [("chr1", 1000, 1000 + length, kind) for length in lengths]

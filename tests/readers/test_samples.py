@@ -55,3 +55,10 @@ def test_controls_come_from_the_same_batch(saved, control):
 def test_faults_are_named(saved, text, message):
     with pytest.raises(InputError, match=message):
         read_samples(saved(text), "ab")
+
+
+@pytest.mark.parametrize("names", [["#1", "#2"], ["a", "#2"], ["#a", "#b"]])
+def test_a_name_may_start_with_a_hash(saved, notes, names):
+    rows = "".join(f"{name}\t{name}x\n# a\tcomment\n" for name in names)
+    assert list(read_samples(saved(f"sample\tcondition\n{rows}#bad\tko\n"), [*names, "bad"]).index) == names
+    assert "start with #: #bad" in " ".join(notes)

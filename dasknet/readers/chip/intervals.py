@@ -68,10 +68,11 @@ def _bed_columns(table: pd.DataFrame, source: Source) -> dict[str, str]:
     columns = dict(zip(("chrom", "start", "end"), names, strict=False))
     numeric = {at for at, name in enumerate(names[:10]) if _is_numeric(table[name])}
     is_encode = {6, 7, 8} <= numeric
-    if is_encode:  # BED's thickStart, in the place of a signal value, lies within its interval.
+    if is_encode:  # BED's thickStart, in the place of a signal value, lies within its interval or is 0.
         start, end = _positions(table[names[1]]), _positions(table[names[2]])
         signal = numbers(table, names[6], source)
-        is_encode = not ((start <= signal) & (signal <= end)).all()
+        within = (start <= signal) & (signal <= end)
+        is_encode = within.sum() <= (~within & (signal != 0)).sum()
     if is_encode and len(names) == 10:
         columns["summit"] = names[9]
     for at in ([6] if is_encode else []) + [4] + ([3] if len(names) == 4 else []):

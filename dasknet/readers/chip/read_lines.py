@@ -18,6 +18,7 @@ from dasknet.sources.source import Source
 PIECE_BYTES = 1 << 22
 PAIRED, PROPER, UNMAPPED, REVERSE, FIRST, SECOND = 0x1, 0x2, 0x4, 0x10, 0x40, 0x80
 UNKNOWN_MAPQ = 255
+LONGEST_READ = 160
 _FRAGMENT = PAIRED | PROPER | FIRST
 _STRANDS = {"+", "-"}
 _KINDS = {
@@ -49,10 +50,30 @@ class TextLayout:
     sizes: dict[str, int] = field(default_factory=dict)
 
 
+def _is_bedpe(row: list[str]) -> bool:
+    """An unmapped mate is `. -1 -1`."""
+    return all(is_interval(mate) or mate[1:] == ["-1", "-1"] for mate in (row[:3], row[3:6]))
+
+
+def _are_fragments(rows: list[list[str]]) -> bool:
+    """chromap writes a pair as it does a read, as `N`, its quality and a strand. Only their lengths differ.
+
+    Reads, even trimmed ones, are often of the sequencer's full length, and the longest fragments are rare.
+    """
+    unnamed = [row for row in rows if is_interval(row) and row[3:4] == ["N"] and row[4:5] != ["1000"]]
+    if 2 * len(unnamed) < len(rows):
+        return False
+    lengths = np.array([float(row[2]) - float(row[1]) for row in unnamed])
+    full = np.percentile(lengths, 95, method="lower")
+    return bool(np.median(lengths) > LONGEST_READ or np.mean(lengths >= full - 2) < 0.2)
+
+
 def _bed_columns(rows: list[list[str]], named: dict[str, int]) -> tuple[str, dict[str, int]]:
     columns = {role: named.get(role, at) for at, role in enumerate(("chrom", "start", "end"))}
-    if any(is_interval(row[3:]) for row in rows):
+    if any(map(_is_bedpe, rows)):
         return "BEDPE", columns | {"mate_chrom": 3, "mate_start": 4, "mate_end": 5}
+    if _are_fragments([row for row in rows if len(row) > 5] or rows):
+        return "fragment BED", columns
     for at in [named["strand"]] if "strand" in named else [5, 3, 4]:
         if _STRANDS & {row[at] for row in rows if at < len(row)}:
             has_mates = at == 5 and any(row[3].endswith("/2") for row in rows if len(row) > 3)
@@ -82,7 +103,7 @@ def find_text_layout(head: str, source: Source) -> TextLayout:
             continue
         elif len(rows[0]) > 10 and re.fullmatch(r"\*|(\d+[MIDNSHP=X])+", rows[0][5]) and rows[0][1].isdecimal():
             return TextLayout("SAM", at, "\t", _SAM_COLUMNS, sizes)
-        elif named or is_interval(rows[0]):
+        elif named or is_interval(rows[0]) or _is_bedpe(rows[0]):
             kind, columns = _bed_columns(rows, named)
             return TextLayout(kind, at, separator, columns)
         elif line.startswith(("@", ">")):

@@ -15,7 +15,7 @@ from dasknet.numerics.arrays import Floats
 from dasknet.readers.chip.intervals import ANNOTATIONS, COLUMNS, to_intervals
 from dasknet.readers.expression.samples import SAMPLE, check_filled, time_column
 from dasknet.readers.tables.grid import place
-from dasknet.readers.tables.table import check_unique, numbers, read_table
+from dasknet.readers.tables.table import check_labels, check_unique, numbers, read_table, without_commented
 from dasknet.readers.tables.times import MINUTES, parse_times
 from dasknet.sources.source import Source, locate
 
@@ -88,6 +88,7 @@ def _files(rows: pd.DataFrame, column: str, sheet: Source) -> tuple[Source, ...]
 def read_chip_sheet(source: Source) -> list[ChipSample]:
     """The samples, by factor, time and name. Rows with one sample's name are its sequencing runs."""
     sheet = read_table(source, required=[SAMPLE], optional=_OPTIONAL, identifiers=["sample"])
+    sheet = without_commented(sheet, "sample", source)
     if "reads" not in sheet and "peaks" not in sheet:
         raise InputError(f"{source}: no column called reads or peaks. Its columns are {listed(sheet.columns, 12)}.")
     column, unit = time_column(sheet)
@@ -95,6 +96,8 @@ def read_chip_sheet(source: Source) -> list[ChipSample]:
     sheet = sheet.reindex(columns=["sample", *(names[0] for names in _OPTIONAL)]).assign(time=times)
     for column in ["sample", *(["time"] if sheet["time"].notna().any() else [])]:
         check_filled(sheet, column, source)
+    for column in ("factor", "condition"):
+        check_labels(sheet[column], source)
     sheet["time"], in_minutes = parse_times(sheet["time"], source, unit)
     samples = []
     for name, rows in sheet.groupby("sample"):

@@ -14,7 +14,7 @@ from dasknet.readers.genes.identifiers import match_samples
 from dasknet.readers.tables.grid import place
 from dasknet.readers.tables.layout import name_key
 from dasknet.readers.tables.numerals import is_number
-from dasknet.readers.tables.table import find_column, numbers, read_table
+from dasknet.readers.tables.table import find_column, label_key, numbers, read_table
 from dasknet.sources.source import Source
 
 MOST_LEVELS = 20
@@ -88,14 +88,14 @@ def _column(table: pd.DataFrame, name: str, option: str, source: Source) -> str:
 
 
 def _events(fields: pd.Series, event_values: Sequence[str], source: Source) -> Floats:
-    words = fields.str.lower().str.replace(r"^(\d+)[.,]0*$", r"\1", regex=True)
+    words = fields.map(label_key, na_action="ignore").astype("str").str.replace(r"^(\d+)[.,]0*$", r"\1", regex=True)
     held = f"It holds {listed(sorted(fields.dropna().unique()), 8)}."
     way_out = f"{held} Give the values that mean an event with --event-values."
     if event_values:
         for value in event_values:
-            if not (words == value.lower()).any():
+            if not (words == label_key(value)).any():
                 raise InputError(f"--event-values: the {fields.name} column of {source} has no {value}. {held}")
-        event = words.isin([value.lower() for value in event_values])
+        event = words.isin([label_key(value) for value in event_values])
     else:
         event = words.str.fullmatch(_EVENT)
         for line, field in fields[fields.notna() & ~event & ~words.str.fullmatch(_CENSORED)].items():
@@ -106,10 +106,15 @@ def _events(fields: pd.Series, event_values: Sequence[str], source: Source) -> F
     return np.where(fields.isna(), np.nan, event)
 
 
-def _levels(fields: pd.Series) -> pd.Series:
-    """The fields, with one spelling for those that differ only in case."""
+def _levels(fields: pd.Series, source: Source) -> pd.Series:
+    """The fields, with one spelling for those that differ only in case, spacing or a last full stop."""
     fields = fields.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
-    return fields.groupby(fields.str.lower()).transform("min")
+    levels = fields.groupby(fields.map(label_key, na_action="ignore")).transform("min")
+    if len(respelt := fields[fields.notna() & (fields != levels)].drop_duplicates()):
+        note(
+            f"{source}: in {fields.name}, read {listed(f'{respelt[at]!r} as {levels[at]!r}' for at in respelt.index)}."
+        )
+    return levels
 
 
 def _check_levels(fields: pd.Series, option: str, source: Source) -> None:
@@ -126,7 +131,7 @@ def _covariate(table: pd.DataFrame, column: str, source: Source) -> dict[str, Fl
         raise InputError(f"--covariates: the {column} column of {source} does not vary. Leave it out.")
     if 2 * sum(map(is_number, known)) > len(known):
         return {column: numbers(table, column, source)}
-    fields = _levels(table[column])
+    fields = _levels(table[column], source)
     _check_levels(fields, "--covariates", source)
     reference = fields.mode()[0]
     others = sorted(set(fields.dropna()) - {reference})
@@ -137,7 +142,7 @@ def _features(table: pd.DataFrame, asked: Sequence[str], source: Source) -> pd.D
     usual = filter(None, (find_column(table, *aliases) for aliases in USUAL_FEATURES))
     features = {}
     for column in [_column(table, name, "--features", source) for name in asked] or usual:
-        fields = _levels(table[column])
+        fields = _levels(table[column], source)
         if not asked and fields.nunique() > MOST_LEVELS:
             note(f"{source}: {column} has too many different values to be compared between patient groups.")
             continue

@@ -9,7 +9,7 @@ from dasknet.errors import InputError, listed, suggestion
 from dasknet.guards.notes import note
 from dasknet.readers.genes.identifiers import match_samples
 from dasknet.readers.tables.grid import place
-from dasknet.readers.tables.table import check_labels, check_unique, find_name, numbers, read_table
+from dasknet.readers.tables.table import check_labels, check_unique, find_name, numbers, read_table, without_commented
 from dasknet.readers.tables.times import MINUTES, parse_times
 from dasknet.sources.source import Source
 
@@ -66,7 +66,7 @@ def read_samples(
             given = "--condition-column" if condition_column else "--adjust-for"
             raise InputError(f"{given} names a column of the sample sheet. Give the sheet with --samples.")
         return pd.DataFrame({"condition": "all"}, pd.Index(names, name="sample"))
-    sheet = _read_sheet(source)
+    sheet = without_commented(_read_sheet(source), "sample", source, names)
     found = match_samples(sheet["sample"], names, source, names_source, partial=True)
     absent, unlisted = list(sheet["sample"][found < 0]), sorted(set(names) - set(sheet["sample"]))
     if absent and unlisted:
@@ -82,7 +82,7 @@ def read_samples(
 def describe_samples(
     sheet: pd.DataFrame, source: Source, condition_column: Sequence[str] = (), adjust_for: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """What `read_samples` gives, from the text cells of a sheet with one row for each `sample`."""
+    """What `read_samples` gives, from the text fields of a sheet with one row for each `sample`."""
     joined = [_column(sheet, name, "--condition-column", source) for name in condition_column]
     traits = [_column(sheet, name, "--adjust-for", source) for name in adjust_for]
     for name in (*joined, *traits):
@@ -133,14 +133,14 @@ def _column(sheet: pd.DataFrame, name: str, option: str, source: Source) -> str:
 
 def _trait(sheet: pd.DataFrame, name: str, source: Source) -> pd.Series:
     """Numbers are a continuous trait, unless they are labels: by the column's name, or whole and all repeated."""
-    cells = sheet[name]
-    is_number = cells.str.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
+    fields = sheet[name]
+    is_number = fields.str.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
     if _LABELS.search(name) or is_number.mean() <= 0.5:
-        return cells
-    if cells.nunique() < len(cells) / 2 + 1 and not is_number.all():
-        return cells
+        return fields
+    if fields.nunique() < len(fields) / 2 + 1 and not is_number.all():
+        return fields
     values = pd.Series(numbers(sheet, name, source), sheet.index)
-    return cells if (values % 1 == 0).all() and values.duplicated(keep=False).all() else values
+    return fields if (values % 1 == 0).all() and values.duplicated(keep=False).all() else values
 
 
 def check_filled(sheet: pd.DataFrame, column: str, source: Source) -> None:
@@ -159,21 +159,21 @@ def time_column(sheet: pd.DataFrame) -> tuple[str | None, str | None]:
     return None, None
 
 
-def _controls(cells: pd.Series, samples: pd.DataFrame, source: Source) -> tuple[list[tuple[str, ...]], list[bool]]:
+def _controls(fields: pd.Series, samples: pd.DataFrame, source: Source) -> tuple[list[tuple[str, ...]], list[bool]]:
     """Flags mark the controls; names give a row's control samples or condition. The nearest of them are used."""
-    given = cells.dropna()
+    given = fields.dropna()
     conditions = {str(name): list(rows.index) for name, rows in samples.groupby("condition")}
     named = conditions | {name: [name] for name in samples.index}
     rows = samples.to_dict("index")
     if given.str.casefold().isin(FLAGS).all() and not given.isin(named).all():
-        marked = list(samples.index[[FLAGS.get(str(cell).casefold(), False) for cell in cells]])
+        marked = list(samples.index[[FLAGS.get(str(field).casefold(), False) for field in fields]])
         traits = ["condition", "batch", "series", "time"]
         controls = [() if name in marked else _nearest(name, marked, rows, traits) for name in samples.index]
         return controls, list(samples.index.isin(marked))
 
     controls = []
-    for name, (line, cell) in zip(samples.index, cells.items(), strict=True):
-        parts = [] if pd.isna(cell) else [cell] if cell in named else re.split(r"\s*[,;]\s*", cell)
+    for name, (line, field) in zip(samples.index, fields.items(), strict=True):
+        parts = [] if pd.isna(field) else [field] if field in named else re.split(r"\s*[,;]\s*", field)
         for part in parts:
             if part not in named:
                 raise InputError(

@@ -15,7 +15,8 @@ from dasknet.readers.tables.layout import name_key
 from dasknet.readers.tables.table import find_name
 from dasknet.sources.source import Source
 
-_TSS = ("tss", "Transcription start site (TSS)")
+_TSS = ("tss", "Transcription start site (TSS)", "transcription_start_site")
+_STARTS, _ENDS = ((f"Transcript {side} (bp)", f"Gene {side} (bp)") for side in ("start", "end"))
 _ALIASES = {
     "chrom": (
         "chrom",
@@ -27,8 +28,9 @@ _ALIASES = {
         "chromosome_name",
         "Chromosome/scaffold name",
     ),
-    "start": ("txStart", "start", "chromStart", "start_position", "Gene start (bp)", "Transcript start (bp)", *_TSS),
-    "end": ("txEnd", "end", "chromEnd", "stop", "end_position", "Gene end (bp)", "Transcript end (bp)", *_TSS),
+    "start": ("txStart", "start", "chromStart", "transcript_start", "start_position", *_STARTS, *_TSS),
+    "end": ("txEnd", "end", "chromEnd", "stop", "transcript_end", "end_position", *_ENDS, *_TSS),
+    "tss": _TSS,
     "strand": ("strand",),
     "id": ("gene_id", "Gene stable ID", "ensembl_gene_id", "id", "name", "transcript_id"),
     "name": ("name2", "gene_name", "symbol", "gene_symbol", "external_gene_name", "hgnc_symbol", "gene", "name"),
@@ -60,7 +62,7 @@ def _unnamed_columns(fields: pd.DataFrame, source: Source) -> dict[str, int]:
 
 def _fields(grid: Grid) -> pd.DataFrame:
     fields = pd.DataFrame({at: grid.text(at).to_pandas() for at in range(len(grid.names))}).set_axis(grid.lines)
-    return fields[~fields[0].str.match(r"(track|browser)( |$)")]
+    return fields[~fields[0].str.match(r"#|(track|browser)( |$)")]
 
 
 def _read_table(source: Source) -> pd.DataFrame:
@@ -71,9 +73,9 @@ def _read_table(source: Source) -> pd.DataFrame:
     columns = columns or _unnamed_columns(fields, source)
     genes = fields.reindex(columns=[columns.get(role, -1) for role in _ALIASES]).set_axis(list(_ALIASES), axis=1)
     genes = genes.astype("str")
-    start, end = (
+    start, end, tss = (
         pd.to_numeric(genes[side].str.replace(r",(\d{3})", r"\1", regex=True), errors="coerce")
-        for side in ("start", "end")
+        for side in ("start", "end", "tss")
     )
     start, end = start - one_based, end + (columns["start"] == columns["end"] and not one_based)
     if (bad := ~((start >= 0) & (end >= start) & (end < 2**62) & genes["chrom"].notna())).any():
@@ -81,8 +83,11 @@ def _read_table(source: Source) -> pd.DataFrame:
         raise InputError(
             f"{place(source, bad.idxmax())}: '{text}' is not a gene with a start and a later end. {_FORMATS}"
         )
+    end, forward = np.maximum(end, start + 1), genes["strand"].map(_STRANDS) == "+"
+    tss = (tss - one_based).clip(start, end - 1)
+    start, end = tss.where(forward).fillna(start), (tss + 1).mask(forward).fillna(end)
     names = {role: genes[role].mask(genes[role] == ".") for role in ("id", "name")}
-    return genes.assign(start=start, end=np.maximum(end, start + 1), chrom_length=0, **names)
+    return genes.assign(start=start, end=end, chrom_length=0, **names)
 
 
 def read_annotation(source: Source) -> pd.DataFrame:

@@ -30,9 +30,9 @@ def is_gff(source: Source) -> bool:
 
 
 def _attribute(*keys: str) -> pl.Expr:
-    """The value of the first of `keys` that a line has, as `key "value"` or `key=value`."""
-    values = (pl.col("attributes").str.extract(rf'(?:^|;)[ "]*{key}[ =]+"*([^";]+)') for key in keys)
-    return pl.coalesce(values).str.strip_chars()
+    """The value of the first of `keys` that a line has, as `key=value` or `key "value; more"`."""
+    values = (pl.col("attributes").str.extract(rf'(?:^|;)[ "]*{key}[ =]+("+[^";][^"]*|[^";]+)') for key in keys)
+    return pl.coalesce(values).str.strip_chars('" \r\t')
 
 
 def _features(source: Source) -> Iterator[pl.DataFrame]:
@@ -153,4 +153,6 @@ def read_gff(source: Source) -> pd.DataFrame:
         .otherwise("end"),
     )
     table: pd.DataFrame = genes.drop("rank", "circular").to_pandas()
-    return table.assign(**{column: table[column].map(unquote, na_action="ignore") for column in ("id", "name")})
+    return table.assign(
+        **{column: table[column].map(unquote, na_action="ignore") for column in ("chrom", "id", "name")}
+    )

@@ -7,6 +7,7 @@ from dasknet.errors import InputError, listed, suggestion
 from dasknet.readers.sequence.motif_text import Block
 
 RELEASE = "2026"
+GROUPS = ("diatoms", "fungi", "insects", "nematodes", "plants", "urochordates", "vertebrates")
 _KEYS = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE c.name IN ('ID', 'BASE_ID')"
 
 
@@ -28,11 +29,9 @@ def jaspar_blocks(collection: str) -> list[Block]:
     releases = sorted(name.removeprefix("JASPAR") for name in jaspar_releases)
     if (release := prefix.removeprefix("jaspar") or RELEASE) not in releases:
         raise InputError(f"{collection}: JASPAR's releases are {listed(releases, 12)}.")
+    if group not in GROUPS:
+        raise InputError(f"{collection}: JASPAR's groups are {listed(GROUPS, 12)}.{suggestion(group, GROUPS)}")
     database = jaspardb(f"JASPAR{release}")
     with closing(_indexed(database.conn)) as database.conn:
-        # pyjaspar writes the group into its SQL as it is.
-        motifs = database.fetch_motifs(collection="CORE", tax_group=group) if group.isalpha() else []
-        if not motifs:
-            groups = sorted({motif.tax_group for motif in database.fetch_motifs(collection="CORE")} - {None})
-            raise InputError(f"{collection}: JASPAR's groups are {listed(groups, 12)}.{suggestion(group, groups)}")
+        motifs = database.fetch_motifs(collection="CORE", tax_group=group)
     return [Block(1, motif.matrix_id, motif.name, [motif.counts[base] for base in "ACGT"], "ACGT") for motif in motifs]

@@ -16,6 +16,7 @@ from dasknet.sources.source import Source
 _TAG = re.compile(
     r"^[ \t]*(id|name|namespace|alt_id|is_a|relationship|is_obsolete|replaced_by):[ \t]*(\S.*)", re.MULTILINE
 )
+_PART_OF = ("part_of", "BFO:0000050", "OBO_REL:part_of")
 _GAF_LINE = r"(?:[^\t\n]*\t){4}[A-Za-z]+:\d+\t(?:[^\t\n]*\t){3}[A-Za-z]\t"
 
 
@@ -33,7 +34,9 @@ class Ontology:
 
 def read_obo(source: Source) -> Ontology:
     ontology = Ontology()
-    for stanza in re.split(r"^[ \t]*\[", read_text(source), flags=re.MULTILINE)[1:]:
+    header, *stanzas = re.split(r"^[ \t]*\[", read_text(source), flags=re.MULTILINE)
+    default_namespace = re.findall(r"^[ \t]*default-namespace:[ \t]*(\S+)", header, re.MULTILINE) or [""]
+    for stanza in stanzas:
         if not stanza.startswith("Term]"):
             continue
         tags: dict[str, list[list[str]]] = defaultdict(list)
@@ -50,8 +53,8 @@ def read_obo(source: Source) -> Ontology:
                 ontology.successors[term] = first["replaced_by"][0]
             continue
         ontology.names[term] = re.sub(r"\\(.)| ! .*", r"\1", " ".join(tags["name"][0])) if tags["name"] else term
-        ontology.namespaces[term] = first.get("namespace", [""])[0]
-        wholes = [words[1] for words in tags["relationship"] if words[0] == "part_of" and len(words) > 1]
+        ontology.namespaces[term] = first.get("namespace", default_namespace)[0]
+        wholes = [words[1] for words in tags["relationship"] if words[0] in _PART_OF and len(words) > 1]
         ontology.parents += [(term, parent) for parent in (*first.get("is_a", []), *wholes)]
     if not ontology.names:
         raise InputError(f"{source}: no [Term] in it. Give an ontology in OBO format, such as go-basic.obo.")

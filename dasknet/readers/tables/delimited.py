@@ -137,7 +137,7 @@ def _joined(blocks: list[Body], schema: _Schema) -> Body:
 
 def from_rows(rows: list[Row], width: int, source: Source) -> Body:
     """Rows as columns of text, without comments and padded to `width`."""
-    rows = [row for row in rows if not row.is_comment]
+    rows = [row for row in rows if row.is_record(width)]
     fields: list[str] = []
     for row in rows:
         if any(row.fields[width:]):

@@ -15,6 +15,7 @@ QUOTED_CHARACTERS = 10_000
 COMMENT = re.compile(
     r"#(?!N/A|NAME\?|REF!)|!(?i:series|sample|platform)|```|track\s+\w+=|browser (position|hide|pack|dense|full)"
 )
+_HASHED_NAME = re.compile(r"#(\d.*|\w\S*)")
 
 
 class Row(NamedTuple):
@@ -24,6 +25,11 @@ class Row(NamedTuple):
     @property
     def is_comment(self) -> bool:
         return bool(COMMENT.match(self.fields[0]))
+
+    def is_record(self, width: int) -> bool:
+        """Below the header, a name may start with #: a row such as `#2` or `#x` is data if it has the table's shape."""
+        has_shape = len(self.fields) == width and self.filled >= min(2, width)
+        return not self.is_comment or (has_shape and bool(_HASHED_NAME.fullmatch(self.fields[0])))
 
     @property
     def filled(self) -> int:

@@ -88,11 +88,14 @@ def find_layout(rows: list[Row], name: object, header: bool, known: Collection[s
             plain = plain[next(at for at, row in enumerate(plain) if row.filled > 1) :]
         return Layout([""] * max(len(row.fields) for row in plain), plain)
 
+    def below(header: Row) -> list[Row]:
+        return [row for row in rows if row.line > header.line and row.is_record(len(header.fields))]
+
     comments = [row for row in rows if row.line < plain[0].line and row.fields[0].startswith("#")]
     if comments and _is_commented_header(comments[-1], plain, known):
-        return Layout([comments[-1].fields[0].lstrip("# "), *comments[-1].fields[1:]], plain)
-    at = _header_position(plain, known)
-    names, body = plain[at].fields, plain[at + 1 :]
+        return Layout([comments[-1].fields[0].lstrip("# "), *comments[-1].fields[1:]], below(comments[-1]))
+    top = plain[_header_position(plain, known)]
+    names, body = top.fields, below(top)
     longer = [row for row in body if len(row.fields) == len(names) + 1]
     if 2 * len(longer) > len(body) and any(row.fields[-1] for row in longer):
         names = ["", *names]  # R writes no name above the row names.

@@ -1,7 +1,7 @@
 """Sheets and other small tables, as text fields."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from unicodedata import normalize
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 
 from dasknet.errors import InputError, listed, suggestion
+from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Floats
 from dasknet.readers.tables.grid import place, read_grid
 from dasknet.readers.tables.layout import name_key
@@ -64,11 +65,24 @@ def check_unique(names: Iterable[str], what: str, source: Source) -> None:
         raise InputError(f"{source}: several {what} are called {listed(repeated)}. Give each its own name.")
 
 
+def without_commented(sheet: pd.DataFrame, column: str, source: Source, known: Collection[str] = ()) -> pd.DataFrame:
+    """`#2` is a name, as is any that is `known`. Any other that starts with # was put there to leave its row out."""
+    names = sheet[column]
+    if (commented := names.str.match(r"#\D") & ~names.isin(known)).any():
+        note(f"{source}: left out {commented.sum():,} rows that start with #: {listed(names[commented])}.")
+    return sheet[~commented]
+
+
+def label_key(label: str) -> str:
+    """What the spellings of one label have in common."""
+    return " ".join(normalize("NFKC", label).casefold().rstrip(".").split())
+
+
 def check_labels(labels: pd.Series, source: Source) -> None:
     """Labels such as `wt` and `WT` would silently split one group in two."""
     spellings: dict[str, str] = {}
     for line, label in labels.dropna().drop_duplicates().items():
-        other = spellings.setdefault(" ".join(normalize("NFKC", label).casefold().rstrip(".").split()), label)
+        other = spellings.setdefault(label_key(label), label)
         if other != label:
             raise InputError(
                 f"{place(source, line, str(labels.name))}: {label!r} is nearly the same as {other!r}. "
