@@ -42,7 +42,7 @@ def _identity(value: Any) -> Any:
         case Bundle():
             return value.key
         case Source():  # The file's name may name a sample; the folder, and how it was typed, mean nothing.
-            return [os.path.basename(value.location) or value.name, value.fingerprint]
+            return [os.path.basename(value.location) or value.name, value.fingerprint, *value.columns]
         case Shared():
             return [value.load.__module__, value.load.__name__, value.arguments]
         case slice():
