@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ndtr
 
-from dasknet.mlsvr.activities.ridge import RIDGE, activities
+from dasknet.mlsvr.activities.regulons import CROWDING, Regulons
+from dasknet.mlsvr.activities.ridge import JointFit, activities
 
 
 def planted(genes, samples, regulators, density=0.05, seed=0):
@@ -16,11 +17,20 @@ def planted(genes, samples, regulators, density=0.05, seed=0):
 
 def test_activities_are_the_ridge_fit_with_its_shrinkage_undone():
     expression, binding, _ = planted(300, 4, 12)
-    centred = binding - binding.mean(axis=0)
+    fit = JointFit.learn(expression, Regulons.of(binding))
+    sites = binding * (1 + np.abs(binding).sum(axis=1, keepdims=True)) ** -CROWDING
+    centred = sites - np.outer(fit.regulons.background, sites.sum(axis=0))
     columns = centred / np.linalg.norm(centred, axis=0)
-    weights = np.linalg.solve(columns.T @ columns + RIDGE * np.eye(12), columns.T)
-    expected = (weights @ expression).T / np.diag(weights @ centred)
+    weights = np.linalg.solve(columns.T @ columns + fit.ridge * np.eye(12), columns.T)
+    expected = (weights @ expression).T / np.diag(weights @ binding)
     np.testing.assert_allclose(activities(expression, binding).activity, expected, atol=1e-9)
+
+
+def test_the_less_a_prior_explains_the_more_it_is_shrunk():
+    expression, binding, _ = planted(2000, 10, 40)
+    noise = np.random.default_rng(1).normal(size=expression.shape)
+    ridges = [JointFit.learn(expression + level * noise, Regulons.of(binding)).ridge for level in (0, 20, 200)]
+    assert ridges[0] == 1 < ridges[1] < ridges[2]
 
 
 @pytest.mark.parametrize("missing", [0, 0.3])

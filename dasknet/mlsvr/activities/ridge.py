@@ -1,26 +1,28 @@
-"""Every regulator's activity in every sample, from one joint fit of all regulators.
+"""Every regulator's activity in every sample, from one joint fit of a prior's regulators.
 
-For a sample y (genes) and binding X (genes x regulators, each column centred and of unit length), the ridge fit is
+For a sample y (genes) and regulons X (genes x regulators, each column centred and of unit length), the ridge fit is
 
-    a = W y,  W = (X'X + RIDGE I)^-1 X'.
+    a = W y,  W = (X'X + ridge I)^-1 X'.
 
 A regulator's activity is its entry of a with the shrinkage undone. Its z is that entry over its standard deviation
-when the regulator's binding is shuffled across genes.
+when the prior's sites are shuffled.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csc_array
 
-from dasknet.numerics.arrays import Floats, blocks
+from dasknet.mlsvr.activities.calibration import centred, independent_samples, swing, with_normal_tails
+from dasknet.mlsvr.activities.regulons import Regulons, ratio
+from dasknet.numerics.arrays import Floats
 
-# In units of a regulator's own length: enough to share credit between copies of a motif, however many there are.
-RIDGE = 2.0
-# How many independent samples the assumption that a regulator varies no more than a shuffled one is worth.
-SPREAD_PRIOR = 4.0
-_GENES_AT_ONCE = 2048
-_BINS_PER_UNIT = 20
+RIDGES = np.geomspace(1, 1000, 31)
+"""In units of a regulon's own length. The least is enough to share credit between any number of copies of a motif."""
+CAUTION = 2.0
+"""Times the likeliest ridge. The likelihood takes genes for independent, and so overrates what a fit can tell apart."""
 
 
 class Activities(NamedTuple):
@@ -30,11 +32,83 @@ class Activities(NamedTuple):
     z: Floats
 
 
-class JointFit(NamedTuple):
-    """The part of the fit that all samples share: the eigenvalues and eigenvectors of X'X."""
+class Spectrum(NamedTuple):
+    """The part of the fit that depends on the prior alone: the eigenvalues and eigenvectors V of X'X."""
 
     values: Floats
     vectors: Floats
+    responses: Floats
+    """Regulators x components: V'X' times each regulator's binding."""
+
+    @classmethod
+    def of(cls, regulons: Regulons) -> "Spectrum":
+        values, vectors = np.linalg.eigh(regulons.products(regulons))
+        return cls(values.clip(0), vectors, regulons.responses().T @ vectors)
+
+
+@dataclass(frozen=True)
+class JointFit:
+    regulons: Regulons
+    spectrum: Spectrum
+    ridge: float
+
+    @classmethod
+    def learn(cls, expression: Floats, regulons: Regulons, spectrum: Spectrum | None = None) -> "JointFit":
+        """Choose the ridge by the marginal likelihood of genes x samples changes.
+
+        It is the ratio of the noise to the variance of the activities, so a prior that explains little is fitted
+        almost one regulator at a time.
+        """
+        spectrum = spectrum or Spectrum.of(regulons)
+        changes, _ = centred(expression)
+        explained = (regulons.project(ratio(changes, np.linalg.norm(changes, axis=0))) @ spectrum.vectors) ** 2
+        likeliest = RIDGES / CAUTION
+        residual = (1 - explained @ (1 / np.add.outer(spectrum.values, likeliest))).clip(1e-9)
+        complexity = np.log1p(np.outer(spectrum.values, 1 / likeliest)).sum(axis=0)
+        deviance = len(changes) * np.log(residual).mean(axis=0) + complexity
+        return cls(regulons, spectrum, float(RIDGES[deviance.round(6).argmin()]))
+
+    @cached_property
+    def _inverse(self) -> Floats:
+        return 1 / (self.spectrum.values + self.ridge)
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """Of the rows of W; 0 for a regulator that the prior says nothing about."""
+        squares = self.spectrum.vectors**2 @ (self.spectrum.values * self._inverse**2)
+        return np.asarray(np.sqrt(squares) * (self.regulons.inverse_lengths > 0))
+
+    @cached_property
+    def units(self) -> Floats:
+        """The score of a regulator whose activity is 1."""
+        return ratio((self.spectrum.vectors * self.spectrum.responses) @ self._inverse, self.lengths)
+
+    def unmixing(self) -> Floats:
+        """Regulators x regulators: takes X'y to the scores."""
+        return ratio(self.spectrum.vectors * self._inverse @ self.spectrum.vectors.T, self.lengths[:, None])
+
+    def scores(self, values: Floats) -> Floats:
+        """W, with rows of unit length, applied to genes x samples values. Returns samples x regulators."""
+        return self._scores(self.regulons.project(values) @ self.spectrum.vectors)
+
+    def _scores(self, projected: Floats) -> Floats:
+        return ratio(projected * self._inverse @ self.spectrum.vectors.T, self.lengths)
+
+    def standardised(self, changes: Floats) -> tuple[Floats, Floats]:
+        """The scores of centred samples, and each sample's noise: the standard deviation of a shuffled regulon's."""
+        projected = self.regulons.project(changes) @ self.spectrum.vectors
+        inverse, squares = self._inverse, changes**2
+        residual = squares.sum(axis=0) - projected**2 @ (inverse + self.ridge * inverse**2)
+        freedom = max(len(changes) - 1 - (1 - (self.ridge * inverse) ** 2).sum(), 1e-9)
+        at_targets = ratio(self.regulons.leverage @ squares, squares.mean(axis=0))
+        return self._scores(projected), np.sqrt(residual.clip(0) / freedom * at_targets)
+
+    def apply(self, expression: Floats) -> Activities:
+        """Activities of a block of samples, each on its own, with z not yet divided by its `swing`."""
+        changes, observed_share = centred(expression)
+        scores, noise = self.standardised(changes)
+        z = with_normal_tails(ratio(scores, noise[:, None]), changes, self.regulons.leverage, self.regulons.sizes)
+        return Activities(ratio(scores, np.outer(observed_share, self.units)), z)
 
 
 def activities(expression: Floats, binding: Floats | csc_array) -> Activities:
@@ -42,106 +116,5 @@ def activities(expression: Floats, binding: Floats | csc_array) -> Activities:
 
     A regulator that binds no gene, or all alike, gets zeros.
     """
-    strengths = csc_array(binding)
-    activity, z = fit_samples(expression, strengths, joint_fit(correlations(strengths)))
-    return Activities(activity, tempered(z, independent_samples(expression)))
-
-
-def correlations(binding: csc_array) -> Floats:
-    """X'X: the regulators x regulators matrix of correlations in binding."""
-    rows = csr_array(binding, dtype=np.float64)
-    mean, inverse_length = standardising(binding)
-    products = np.zeros((len(mean), len(mean)))
-    for block in blocks(rows.shape[0], _GENES_AT_ONCE):
-        columns = rows[block].toarray()
-        columns -= mean
-        products += columns.T @ columns
-    products *= inverse_length
-    products *= inverse_length[:, None]
-    return products
-
-
-def joint_fit(products: Floats) -> JointFit:
-    values, vectors = np.linalg.eigh(products)
-    return JointFit(values.clip(0), vectors)
-
-
-def fit_samples(expression: Floats, binding: csc_array, fit: JointFit) -> Activities:
-    """Activities of a block of samples, each on its own, with z not yet tempered."""
-    changes, observed_share = _centred(expression)
-    genes = len(changes)
-    _, inverse_length = standardising(binding)
-    inverse = 1 / (fit.values + RIDGE)
-    projected = (binding.T @ changes).T * inverse_length @ fit.vectors
-    estimate = projected * inverse @ fit.vectors.T
-    retained = fit.vectors**2 @ (fit.values * inverse)
-    error = np.sqrt(fit.vectors**2 @ (fit.values * inverse**2))
-
-    unexplained = (RIDGE * inverse) ** 2
-    residual = (changes**2).sum(axis=0) - projected**2 @ (inverse + RIDGE * inverse**2)
-    noise = np.sqrt(residual.clip(0) / max(genes - 1 - (1 - unexplained).sum(), 1e-9))
-    z = _ratio(estimate * (inverse_length > 0), np.outer(noise, error))
-
-    squares, fourths = (binding.astype(np.float64).power(power).sum(axis=0) for power in (2, 4))
-    typical_strength = np.sqrt(_ratio(squares, binding.count_nonzero(axis=0)))
-    activity = _ratio(estimate * inverse_length * typical_strength, np.outer(observed_share, retained))
-    targets = _ratio(squares**2, fourths).clip(1)
-    return Activities(activity, _with_normal_tails(z, changes, np.minimum(targets, (genes - targets).clip(1))))
-
-
-def independent_samples(expression: Floats) -> float:
-    """How many uncorrelated samples these are worth: the participation ratio of their correlations."""
-    changes, _ = _centred(expression)
-    changes = _ratio(changes, np.linalg.norm(changes, axis=0))
-    products = changes.T @ changes
-    return max(1.0, float(np.trace(products) ** 2 / max((products**2).sum(), 1)))
-
-
-def tempered(z: Floats, independent: float) -> Floats:
-    """Discount regulators that swing in every sample.
-
-    Real regulons are co-expressed, so a large z is less remarkable for some regulators than for others. Dividing by
-    a regulator's whole spread would hide one that is truly active in most samples, so z is divided by the geometric
-    mean of that spread and the spread of a shuffled regulator, which is 1.
-    """
-    others = independent - 1
-    variance = (SPREAD_PRIOR + others * (z**2).mean(axis=0)) / (SPREAD_PRIOR + others)
-    return np.asarray(z / variance**0.25)
-
-
-def _with_normal_tails(z: Floats, changes: Floats, targets: Floats) -> Floats:
-    """Allow for the heavy tails of expression, by which one extreme gene can carry a small regulon.
-
-    A sum of m draws from a sample's (symmetrised, standardised) changes is as unlikely to reach z as a normal
-    variable is to reach sqrt(2 m I(z / sqrt(m))), where I is the Legendre transform of their cumulant function.
-    """
-    sizes = np.abs(_ratio(changes, changes.std(axis=0))).clip(max=250)
-    bins = np.rint(np.arcsinh(sizes) * _BINS_PER_UNIT).astype(np.intp)
-    centres = np.sinh(np.arange(bins.max(initial=0) + 1) / _BINS_PER_UNIT)
-    shares = np.array([np.bincount(column, minlength=len(centres)) for column in bins.T]) / len(bins)
-    tilts = np.geomspace(0.01, 2.5, 40)
-    moments = shares @ np.cosh(np.outer(centres, tilts))
-    means = shares * centres @ np.sinh(np.outer(centres, tilts)) / moments
-    factors = _ratio(np.sqrt(2 * (tilts * means - np.log(moments)).clip(0)), means).clip(max=1)
-    reached = np.abs(z) / np.sqrt(targets)
-    return np.multiply(z, [np.interp(*sample) for sample in zip(reached, means, factors, strict=True)])
-
-
-def _centred(expression: Floats) -> tuple[Floats, Floats]:
-    """Each sample about its mean, with zeros for missing values; and the share of it that was observed."""
-    observed = np.isfinite(expression)
-    values = np.where(observed, expression, 0).astype(np.float64)
-    return (values - _ratio(values.sum(axis=0), observed.sum(axis=0))) * observed, observed.mean(axis=0)
-
-
-def standardising(binding: csc_array) -> tuple[Floats, Floats]:
-    """Each regulator's mean strength, and one over its length about that mean (0 if it does not vary)."""
-    strengths = binding.astype(np.float64)
-    mean, squares = strengths.sum(axis=0) / binding.shape[0], strengths.power(2).sum(axis=0)
-    variation = squares - binding.shape[0] * mean**2
-    return mean, _ratio(variation > 1e-9 * squares, np.sqrt(variation.clip(0)))
-
-
-def _ratio(above: Floats, below: Floats) -> Floats:
-    """A quotient that is 0 where there is nothing to divide by."""
-    return np.asarray(above / np.where(below > 0, below, np.inf))
+    activity, z = JointFit.learn(expression, Regulons.of(binding)).apply(expression)
+    return Activities(activity, z / swing(z, independent_samples(expression)))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csc_array
 
-from dasknet.mlsvr.activities.ridge import standardising
+from dasknet.mlsvr.regulators.correlations import standardising
 from dasknet.mlsvr.regulators.stopping import p_values, sequential
 from dasknet.numerics.arrays import Floats, Integers
 from dasknet.numerics.fdr import SIGNIFICANT

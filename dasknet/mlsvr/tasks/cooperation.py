@@ -7,8 +7,8 @@ from dasknet.engine.run import Run
 from dasknet.engine.shared import shared
 from dasknet.engine.task import Output, task
 from dasknet.mlsvr.regulators import cooperation
+from dasknet.mlsvr.regulators.correlations import correlations
 from dasknet.mlsvr.regulators.levels import VIEWS
-from dasknet.mlsvr.tasks.activities import correlate_regulators
 from dasknet.mlsvr.tasks.inputs import stored_binding
 from dasknet.numerics.arrays import Array, Floats, blocks
 from dasknet.numerics.fdr import q_values
@@ -17,6 +17,16 @@ from dasknet.store.bundle import Bundle
 
 MOST_CANDIDATES = 40
 COLUMNS = {"start": "str", "regulators": "str", "size": int, "n_genes": int, "statistic": float, "p_value": float}
+
+
+def _correlating_bytes(binding: Bundle, regulators: slice) -> float:
+    count = int(regulators.stop - regulators.start)
+    return 5 * binding.nbytes * count / int(binding.value("shape")[1]) + 16 * count * (count + 2048)
+
+
+@task("Relating regulators", memory=_correlating_bytes, correlations=("regulator", "other"))
+def correlate_regulators(binding: Bundle, regulators: slice) -> Output:
+    return {"correlations": correlations(stored_binding(binding, regulators))}
 
 
 @task(
