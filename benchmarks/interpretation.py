@@ -20,6 +20,8 @@ from benchmarks.measure import DATA, Cost, best_seconds, peer, show
 from dasknet.readers.sets.gmt import read_gmt
 from dasknet.simulate.cohort import write_cohort
 from dasknet.sources.source import Source
+from dasknet.survival.kmeans import STARTS, patient_groups
+from dasknet.survival.random_signatures import start_draws
 
 GO = DATA / "genesets/go_bp_human.gmt.gz"
 MODULES, RANDOM = 500, 1000
@@ -118,6 +120,27 @@ def survival(folder: Path, files: tuple[Path, Path], columns: dict[str, str], si
     compare(label, theirs, command, function)
 
 
+def k_means(cohort: Path) -> None:
+    """The grouping alone, on one thread: the reason for not leaving it to scikit-learn."""
+    from sklearn.cluster import KMeans
+    from threadpoolctl import threadpool_limits
+
+    values = pd.read_csv(cohort, sep="\t", index_col=0).T
+    values = ((values - values.mean()) / values.std()).fillna(0).to_numpy(np.float32).T
+    random, draws = np.random.default_rng(0), start_draws(0, 4)
+    for size in (10, 63, 317):
+        signatures = [values[random.choice(len(values), size, replace=False)] for _ in range(20)]
+        with threadpool_limits(1):
+            ours = best_seconds(lambda own=signatures: [patient_groups(one, draws) for one in own], 3)
+            theirs = best_seconds(lambda own=signatures: [KMeans(4, n_init=STARTS).fit(one.T) for one in own], 3)
+        show(
+            f"k-means on {size} genes, against scikit-learn",
+            f"{theirs / ours:.0f} times faster",
+            "2 times",
+            theirs > 2 * ours,
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--long", action="store_true", help="run the peers in full, and add a large cohort")
@@ -126,6 +149,7 @@ def main() -> None:
         folder = Path(name)
         enrichment(folder, long)
         nki = DATA / "cohorts/nki/expression.tsv.gz", DATA / "cohorts/nki/clinical.tsv"
+        k_means(nki[0])
         for sizes in ([63], [10, 15, 20, 29, 43, 63, 92, 135, 197, 317]):
             survival(folder, nki, {"time_column": "t.os", "event_column": "e.os"}, sizes, long)
         if long:

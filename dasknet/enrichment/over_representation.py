@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 import pyarrow as pa
@@ -9,16 +10,16 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from dasknet.enrichment.hypergeometric import upper_tail
-from dasknet.numerics.arrays import Array, Flags, Floats, Integers
+from dasknet.numerics.arrays import Array, Axes, Flags, Floats, Integers
 from dasknet.numerics.fdr import q_values
 
 
 @dataclass(frozen=True)
-class Terms:
-    """Gene sets over a background. `members` is genes x terms."""
+class GeneSets:
+    """Which genes each term has."""
 
-    genes: list[str]
-    members: sparse.csr_array
+    genes: Annotated[list[str], Axes("gene")]
+    members: Annotated[sparse.csr_array, Axes("gene", "term")]
 
     @cached_property
     def sizes(self) -> Integers:
@@ -36,7 +37,7 @@ class Enrichment:
     without an overlap: leaving out those without would make it too small.
     """
 
-    def __init__(self, terms: Terms, genes: Integers) -> None:
+    def __init__(self, terms: GeneSets, genes: Integers) -> None:
         self.terms, self.genes = terms, genes
         self._members = terms.members[genes]
         self.overlap = np.bincount(self._members.indices, minlength=len(terms.sizes))

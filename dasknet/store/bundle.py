@@ -103,7 +103,9 @@ def _taken_apart(item: Any, dimensions: Sequence[str]) -> tuple[dict[str, Any], 
         return {"kind": "matrix", "dimensions": axes}, [("values", frame.to_numpy(), axes), *labels]
     if isinstance(item, pd.DataFrame):
         columns: list[dict[str, Any]] = []
-        return {"kind": "table", "columns": columns}, _table_nodes(item, columns)
+        return {"kind": "table", "columns": columns} | ({} if item.shape[1] else {"rows": len(item)}), _table_nodes(
+            item, columns
+        )
     if isinstance(item, np.ndarray) and item.ndim:
         return {"kind": "array"}, [("", item, dimensions)]
     return {"kind": "value", "value": item}, []
@@ -208,6 +210,8 @@ class Bundle:
                 labels = pd.array(self.names(f"{name}/{column['node']}_labels"), dtype="str")
                 values = labels.take(values, allow_fill=True)
             columns[column["name"]] = values
+        if not columns:
+            return pd.DataFrame(index=range(len(np.empty(self.record["entries"][name].get("rows", 0))[rows])))
         return pd.DataFrame(columns, copy=False)
 
     def matrix(self, name: str, rows: slice | Array = slice(None)) -> pd.DataFrame:

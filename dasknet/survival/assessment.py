@@ -1,16 +1,17 @@
 """Everything about one signature in one cohort, but for its comparison with random signatures."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
 
-from dasknet.numerics.arrays import Floats, Integers
-from dasknet.numerics.rows import Rows, Schema
+from dasknet.numerics.arrays import Axes, Floats, Integers
+from dasknet.numerics.rows import Rows, Schema, gather
 from dasknet.numerics.streams import stream
 from dasknet.survival.association import association
 from dasknet.survival.cox import fit_cox
@@ -41,7 +42,7 @@ TABLES: dict[str, Schema] = {
 class Patients:
     """A cohort's patients, in the order of `follow_up`. Covariates are numeric and features are text."""
 
-    names: list[str]
+    names: Annotated[list[str], Axes("patient")]
     follow_up: FollowUp
     covariates: pd.DataFrame
     features: pd.DataFrame
@@ -148,3 +149,14 @@ def assess(expression: Floats, patients: Patients, groups: int, seed: int) -> It
             "cox_p": by_score["p_value"][0],
         },
     )
+
+
+def assess_all(
+    expression: Floats, members: pd.DataFrame, patients: Patients, groups: int, seed: int
+) -> list[pd.DataFrame]:
+    """Each of `TABLES`, for `members`: rows of a signature's `number` and a `gene`'s row in `expression`."""
+    pieces = defaultdict(list)
+    for number, genes in members.groupby("number")["gene"]:
+        for table, rows in assess(expression[genes.to_numpy()], patients, groups, seed):
+            pieces[table].append({"number": number, **rows})
+    return [gather(pieces[name], {"number": int, **schema}) for name, schema in TABLES.items()]

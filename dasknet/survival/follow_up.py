@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
-from dasknet.numerics.arrays import Array, Flags, Floats, Integers
+from dasknet.numerics.arrays import Array, Axes, Flags, Floats, Integers
 
 
 @dataclass(frozen=True)
 class FollowUp:
     """For each patient, in ascending order of time: when follow-up ended, and whether with the event."""
 
-    time: Floats
-    event: Flags
+    time: Annotated[Floats, Axes("patient")]
+    event: Annotated[Flags, Axes("patient")]
 
     def __getitem__(self, chosen: Flags) -> "FollowUp":
         return FollowUp(self.time[chosen], self.event[chosen])

@@ -112,7 +112,9 @@ def patient_groups(expression: Floats, draws: Floats) -> Integers:
     `expression` is genes x patients. `draws` is starts x groups, uniform in [0, 1), and decides the starts.
     """
     genes, patients = expression.shape
-    is_gram = patients * (genes + 400) < 35 * draws.size * (genes + 60)  # The two ways' costs, as measured.
+    # For each patient, the Gram matrix takes a product with every patient. Without it, each centre takes one in each
+    # of some 35 iterations. The constants stand for what a product costs beside its genes.
+    is_gram = patients * (genes + 400) < 35 * draws.size * (genes + 60)
     points = np.ascontiguousarray(expression.T @ expression if is_gram else expression.T, np.float32)
     lengths = np.einsum("gp,gp->p", expression, expression).astype(np.float32)
     chosen = np.empty(draws.shape, np.int64)

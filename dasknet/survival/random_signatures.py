@@ -15,7 +15,7 @@ SIZE_STEP = 1.1
 def null_size(size: int, genes: int) -> int:
     """The size of the random signatures that a signature is compared with, in a cohort of `genes` genes.
 
-    Sizes above 20 go to the nearest rung of a fixed ladder, about 5% away at most, so that like sizes share a null.
+    Sizes above 20 go to the nearest of a geometric series, about 5% away at most, so that like sizes share a null.
     A signature that holds most of the cohort's genes keeps its size, since the genes left out then matter.
 
     >>> [null_size(size, 1000) for size in (7, 20, 60, 62, 65, 900)]
@@ -23,13 +23,8 @@ def null_size(size: int, genes: int) -> int:
     """
     if size <= EXACT_SIZES or 2 * size > genes:
         return size
-    rung = round(np.log(size / EXACT_SIZES) / np.log(SIZE_STEP))
-    return round(EXACT_SIZES * float(SIZE_STEP**rung))
-
-
-def replicates_in_task(size: int, patients: int) -> int:
-    """As many as take a few seconds at most."""
-    return min(500, max(1, 200_000_000 // (patients * (size + 50))))
+    steps = round(np.log(size / EXACT_SIZES) / np.log(SIZE_STEP))
+    return round(EXACT_SIZES * float(SIZE_STEP**steps))
 
 
 def start_draws(seed: int, groups: int) -> Floats:

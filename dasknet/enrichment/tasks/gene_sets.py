@@ -1,37 +1,38 @@
 """Bringing gene sets into the study, as a sparse genes x terms matrix."""
 
 import re
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 import polars as pl
-from scipy import sparse
 
-from dasknet.engine.task import Output, task
+from dasknet.engine.task import task
 from dasknet.enrichment.ontology import incidence, propagate
+from dasknet.enrichment.over_representation import GeneSets
 from dasknet.errors import InputError, listed
 from dasknet.guards.notes import note
+from dasknet.numerics.arrays import Axes
 from dasknet.readers.genes.identifiers import note_dates
 from dasknet.readers.sets.gmt import read_described_sets
 from dasknet.readers.sets.ontology import Ontology, is_gaf, read_gaf, read_obo
 from dasknet.sources.source import Source
-from dasknet.store.bundle import Bundle
+from dasknet.store.records import Stored
 
-DIMENSIONS: dict[str, Any] = {"genes": ("gene",), "starts": ("gene_bound",), "member_of": ("membership",)}
 _SAYS_NOTHING = re.compile(r"(https?:.*|na|n/a|none|null|\W*)", re.IGNORECASE)
 
 
-def stored_sets(genes: list[str], members: sparse.csr_array) -> dict[str, Any]:
-    """What `load_sets` reads."""
-    arrays = {"genes": np.array(genes, object), "starts": members.indptr, "member_of": members.indices}
-    return arrays | {"n_terms": members.shape[1]}
+@dataclass(frozen=True)
+class KnownGenes:
+    genes: Annotated[list[str], Axes("gene")]
 
 
-def load_sets(bundle: Bundle) -> tuple[list[str], sparse.csr_array]:
-    genes, terms = bundle.names("genes"), bundle.array("member_of")
-    shape = len(genes), bundle.value("n_terms")
-    return genes, sparse.csr_array((np.ones(len(terms), bool), terms, bundle.array("starts")), shape)
+@dataclass(frozen=True)
+class DescribedSets:
+    sets: GeneSets
+    terms: pd.DataFrame
+    """Each one's `term` and `description`."""
 
 
 def _annotations(source: Source, known_genes: list[str]) -> tuple[pl.DataFrame, dict[str, str]]:
@@ -64,10 +65,12 @@ def _current(pairs: pl.DataFrame, ontology: Ontology, source: Source) -> pl.Data
     return pairs.filter(~pl.col("term").is_in(obsolete))
 
 
-@task("Reading gene sets", **DIMENSIONS)
-def read_gene_sets(known: Bundle, obo: Source | None, namespace: str | None, *sources: Source) -> Output:
+@task("Reading gene sets")
+def read_gene_sets(
+    known: Stored[KnownGenes], obo: Source | None, namespace: str | None, *sources: Source
+) -> DescribedSets:
     """The `known` genes serve only to choose among the names that a GAF file gives a gene."""
-    read = [_annotations(source, known.names("genes")) for source in sources]
+    read = [_annotations(source, known.read().genes) for source in sources]
     pairs = pl.concat([annotations for annotations, _ in read])
     descriptions = {term: text for _, described in read for term, text in described.items()}
     ontology = read_obo(obo) if obo else Ontology()
@@ -95,4 +98,4 @@ def read_gene_sets(known: Bundle, obo: Source | None, namespace: str | None, *so
     described = pd.DataFrame(
         [(terms[at], descriptions.get(terms[at], terms[at])) for at in kept], columns=["term", "description"]
     )
-    return stored_sets(genes, members[:, kept]) | {"terms": described}
+    return DescribedSets(GeneSets(genes, members[:, kept]), described)

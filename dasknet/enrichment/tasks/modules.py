@@ -1,25 +1,41 @@
-"""Testing a block of modules."""
+"""Testing blocks of modules."""
 
-from collections import defaultdict
+from dataclasses import dataclass
 
-from dasknet.engine.task import Output, task
-from dasknet.enrichment.over_representation import Enrichment, Terms
-from dasknet.enrichment.tables import TABLES, tabulate
-from dasknet.enrichment.tasks.gene_sets import load_sets
-from dasknet.numerics.rows import gather
-from dasknet.store.bundle import Bundle
+import numpy as np
+import pandas as pd
+
+from dasknet.engine.cost import Cost
+from dasknet.engine.run import Run
+from dasknet.engine.task import task
+from dasknet.enrichment.over_representation import GeneSets
+from dasknet.enrichment.tables import Tested, tabulate_all
+from dasknet.enrichment.tasks import costs
+from dasknet.settings.enrich import EnrichSettings
+from dasknet.store.records import Stored
 
 
-@task("Testing modules")
-def enrich_block(sets: Bundle, block: Bundle, fdr: float, max_p: float) -> Output:
-    """The block's `members` are rows of a module's `number`, its `course` and a `gene`'s position in the background.
+@dataclass(frozen=True)
+class Modules:
+    members: pd.DataFrame
+    """Rows of a module's `number`, its `course` and a `gene`'s position in the background."""
 
-    The modules of a course are one module at successive times.
-    """
-    terms = Terms(*load_sets(sets))
-    pieces = defaultdict(list)
-    for _, course in block.table("members").groupby("course"):
-        tests = {number: Enrichment(terms, genes.to_numpy()) for number, genes in course.groupby("number")["gene"]}
-        for table, rows in tabulate(tests, fdr, max_p):
-            pieces[table].append(rows)
-    return {table: gather(pieces[table], schema) for table, schema in TABLES.items()}
+
+def _testing_cost(sets: Stored[GeneSets], block: Stored[Modules], *_: float) -> Cost:
+    return costs.testing(block.read().members["number"].nunique(), sets.nbytes)
+
+
+@task("Testing modules", _testing_cost)
+def enrich_block(sets: Stored[GeneSets], block: Stored[Modules], fdr: float, max_p: float) -> Tested:
+    return tabulate_all(sets.read(), block.read().members, fdr, max_p)
+
+
+def enrich_modules(run: Run, sets: GeneSets, members: pd.DataFrame, settings: EnrichSettings) -> list[Stored[Tested]]:
+    """A course, which is one module at successive times, stays in one task."""
+    first = members.groupby("course")["number"].transform("min")
+    numbers = np.unique(members["number"])
+    starts = [numbers[block.start] for block in costs.module_blocks(len(numbers))]
+    stored, blocks = run.put(sets), members.groupby(np.searchsorted(starts, first, "right"))
+    return run.submit(
+        enrich_block(stored, run.put(Modules(block)), settings.fdr, settings.max_p) for _, block in blocks
+    )

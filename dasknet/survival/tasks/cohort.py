@@ -1,42 +1,70 @@
-"""Bringing a cohort's expression into the study."""
+"""Bringing a cohort's expression and follow-up into the study."""
 
-import numpy as np
+from dataclasses import dataclass
+from typing import Annotated
 
-from dasknet.engine.task import Output, task
+import pandas as pd
+
+from dasknet.engine.run import Run
+from dasknet.engine.task import task
 from dasknet.errors import InputError
 from dasknet.guards.notes import note
+from dasknet.numerics.arrays import Axes, Floats
+from dasknet.readers.cohorts.clinical import read_clinical
 from dasknet.readers.expression.values import read_expression
+from dasknet.settings.survival import SurvivalSettings
 from dasknet.sources.source import Source
-from dasknet.store.bundle import Bundle
+from dasknet.store.records import Stored
+from dasknet.survival.assessment import Patients
+from dasknet.survival.follow_up import FollowUp
+from dasknet.survival.standardising import standardised
+from dasknet.survival.tasks import costs
+
+PATIENTS_IN_GROUP = 3
 
 
-@task("Reading the cohort", expression=("gene", "sample"), genes=("gene",), samples=("sample",))
-def read_cohort(source: Source, scale: str, gene_map: Source | None, patients: list[str]) -> Output:
+@dataclass(frozen=True)
+class Cohort:
+    expression: Annotated[Floats, Axes("gene", "sample")]
+    genes: Annotated[pd.Index, Axes("gene")]
+    samples: Annotated[list[str], Axes("sample")]
+
+
+@task("Reading the cohort")
+def read_cohort(source: Source, scale: str, gene_map: Source | None, patients: list[str]) -> Cohort:
     values = read_expression(source, scale, known_samples=patients, gene_map=gene_map).values
-    return {"expression": values.to_numpy(), "genes": values.index.to_numpy(), "samples": values.columns.to_numpy()}
+    return Cohort(values.to_numpy(), values.index, list(values.columns))
 
 
-@task(
-    "Standardising the cohort",
-    memory=lambda cohort, *_: 5e7 + 4 * cohort.nbytes,
-    expression=("gene", "patient"),
-    genes=("gene",),
-)
-def standardise(cohort: Bundle, patients: list[str], name: str) -> Output:
-    """Give each gene a mean of 0 and an SD of 1 over `patients`, so that all weigh alike. Missing values become 0."""
-    column = {sample: at for at, sample in enumerate(cohort.names("samples"))}
-    values = cohort.array("expression").take([column[patient] for patient in patients], axis=1)
-    measured = 2 * np.isnan(values).sum(axis=1) <= len(patients)
-    usable = measured & (np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
-    if not usable.any():
-        raise InputError(f"{name}: no gene varies and has values in half of the patients who have follow-up.")
-    if not usable.all():
-        note(f"{name}: left out {(~usable).sum():,} genes that are constant in these patients or missing in most.")
-    values = values[usable]
-    missing = np.isnan(values)
-    values -= np.nanmean(values, axis=1, keepdims=True)
-    values /= np.nanstd(values, axis=1, keepdims=True)
-    if missing.any():
-        values[missing] = 0
-        note(f"{name}: put the gene's mean in place of {missing.sum():,} missing values.")
-    return {"expression": values, "genes": cohort.array("genes")[usable]}
+@task("Standardising the cohort", lambda cohort, *_: costs.standardising(cohort.nbytes))
+def standardise(cohort: Stored[Cohort], patients: list[str], name: str) -> Cohort:
+    given = cohort.read()
+    values, usable = standardised(given.expression.take(pd.Index(given.samples).get_indexer(patients), axis=1), name)
+    return Cohort(values, given.genes[usable], patients)
+
+
+def load_cohort(run: Run, settings: SurvivalSettings) -> tuple[Stored[Cohort], Patients]:
+    """The standardised expression of the patients who have follow-up, and what is known of them, in order of time."""
+    endpoint = settings.time_column, settings.event_column, settings.event_values
+    clinical = read_clinical(settings.clinical, *endpoint, settings.covariates, settings.features)
+    given = run.load(read_cohort(settings.cohort, settings.expression_scale, settings.gene_map, clinical.names))
+    lines = clinical.lines_of(given.read().samples, settings.cohort)
+    patients = list(lines.index)
+    if len(patients) < PATIENTS_IN_GROUP * settings.groups:
+        raise InputError(
+            f"{settings.cohort}: {len(patients)} patients have follow-up, too few for {settings.groups} groups. "
+            f"Check --time-column and --event-column, or lower --groups: each needs {PATIENTS_IN_GROUP} patients."
+        )
+    replaced = run.replaced("survival_cohorts")
+    if replaced is not None and not settings.name and replaced["patient"].isin(patients).mean() < 0.5:
+        raise InputError(
+            f"The study has results for another cohort called {settings.cohort_name}. Give this one its own --name, "
+            "or give that name to replace them."
+        )
+    covariates, features = clinical.covariates.loc[lines], clinical.features.loc[lines]
+    if incomplete := covariates.isna().any(axis=1).sum():
+        note(f"{settings.clinical}: {incomplete:,} patients lack a covariate, and are left out of the Cox models only.")
+    outcomes = clinical.outcomes.loc[lines]
+    follow_up = FollowUp(outcomes["time"].to_numpy(), outcomes["event"].to_numpy(bool))
+    cohort = run.submit(standardise(given, patients, settings.cohort.name))
+    return cohort, Patients(patients, follow_up, covariates, features)

@@ -1,46 +1,93 @@
 """Testing real and random signatures."""
 
-from collections import defaultdict
+from dataclasses import dataclass
 from io import BytesIO
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
-from dasknet.engine.task import Output, task
+from dasknet.engine.cost import Cost
+from dasknet.engine.run import Run
+from dasknet.engine.task import task
+from dasknet.numerics.arrays import Axes, Floats, Integers
 from dasknet.numerics.rows import gather
-from dasknet.store.bundle import Bundle
-from dasknet.survival.assessment import TABLES, Patients, assess
+from dasknet.settings.survival import SurvivalSettings
+from dasknet.store.records import Parts, Stored
+from dasknet.survival.assessment import TABLES, Patients, assess_all
 from dasknet.survival.follow_up import FollowUp
 from dasknet.survival.random_signatures import random_statistics
+from dasknet.survival.tasks import costs
+from dasknet.survival.tasks.cohort import Cohort
 
 
-def _follow_up(outcomes: Bundle) -> FollowUp:
-    return FollowUp(outcomes.array("time"), outcomes.array("event"))
+@dataclass(frozen=True)
+class Signatures:
+    members: pd.DataFrame
+    """Rows of a signature's `number` and a `gene`'s position in the cohort."""
 
 
-@task("Grouping patients")
-def assess_signatures(cohort: Bundle, outcomes: Bundle, facts: Bundle, block: Bundle, groups: int, seed: int) -> Output:
-    """The block's `members` are rows of a signature's `number` and a `gene`'s position in the cohort."""
-    expression = cohort.array("expression")
-    names = facts.names("patients")
-    covariates, features = (facts.table(name).reindex(pd.RangeIndex(len(names))) for name in ("covariates", "features"))
-    patients = Patients(names, _follow_up(outcomes), covariates, features)
-    pieces = defaultdict(list)
-    for number, genes in block.table("members").groupby("number")["gene"]:
-        for table, rows in assess(expression[genes.to_numpy()], patients, groups, seed):
-            pieces[table].append({"number": number, **rows})
-    # As Zarr arrays, these tables' sixty short columns would take longer to store than to compute.
-    tables = {name: gather(pieces[name], {"number": int, **schema}) for name, schema in TABLES.items()}
-    return {name: np.frombuffer(table.to_parquet(), np.uint8) for name, table in tables.items()}
+@dataclass(frozen=True)
+class Assessed:
+    tables: Parts[Annotated[Integers, Axes("byte")]]
+    """Each of `TABLES` as Parquet. As arrays, their sixty short columns would take longer to store than to compute."""
 
 
-def assessed(parts: list[Bundle], name: str) -> pd.DataFrame:
-    """One table from all the outputs of `assess_signatures`."""
-    pieces = (pd.read_parquet(BytesIO(part.array(name).tobytes())) for part in parts)
-    return gather(pieces, {"number": int, **TABLES[name]})
+def _assessing_cost(cohort: Stored[Cohort], _patients: object, block: Stored[Signatures], *_: int) -> Cost:
+    return costs.assessing(block.read().members["number"].nunique(), cohort.nbytes)
 
 
-@task("Trying random signatures", memory=lambda cohort, *_: 5e7 + cohort.nbytes, statistics=("replicate",))
-def try_random(cohort: Bundle, outcomes: Bundle, size: int, block: slice, groups: int, seed: int) -> Output:
-    expression, replicates = cohort.array("expression"), range(block.start, block.stop)
-    return {"statistics": random_statistics(expression, _follow_up(outcomes), size, replicates, groups, seed)}
+@task("Grouping patients", _assessing_cost)
+def assess_block(
+    cohort: Stored[Cohort], patients: Stored[Patients], block: Stored[Signatures], groups: int, seed: int
+) -> Assessed:
+    tables = assess_all(cohort.read().expression, block.read().members, patients.read(), groups, seed)
+    return Assessed(Parts(np.frombuffer(table.to_parquet(), np.uint8) for table in tables))
+
+
+def assess_signatures(
+    run: Run, cohort: Stored[Cohort], patients: Patients, members: pd.DataFrame, settings: SurvivalSettings
+) -> list[Stored[Assessed]]:
+    position, numbers = pd.factorize(members["number"])
+    blocks = [members[(b.start <= position) & (position < b.stop)] for b in costs.signature_blocks(len(numbers))]
+    stored, options = run.put(patients), (settings.groups, settings.seed)
+    return run.submit(assess_block(cohort, stored, run.put(Signatures(block)), *options) for block in blocks)
+
+
+def assessments(parts: list[Stored[Assessed]]) -> dict[str, pd.DataFrame]:
+    return {
+        name: gather(
+            (pd.read_parquet(BytesIO(part.read().tables[position].tobytes())) for part in parts),
+            {"number": int, **schema},
+        )
+        for position, (name, schema) in enumerate(TABLES.items())
+    }
+
+
+@dataclass(frozen=True)
+class Null:
+    statistics: Annotated[Floats, Axes("replicate")]
+
+
+def _trying_cost(cohort: Stored[Cohort], follow_up: Stored[FollowUp], size: int, block: slice, *_: int) -> Cost:
+    return costs.trying(block.stop - block.start, size, len(follow_up.read().time), cohort.nbytes)
+
+
+@task("Trying random signatures", _trying_cost)
+def try_random(
+    cohort: Stored[Cohort], follow_up: Stored[FollowUp], size: int, block: slice, groups: int, seed: int
+) -> Null:
+    replicates = range(block.start, block.stop)
+    return Null(random_statistics(cohort.read().expression, follow_up.read(), size, replicates, groups, seed))
+
+
+def try_random_signatures(
+    run: Run, cohort: Stored[Cohort], follow_up: FollowUp, sizes: list[int], settings: SurvivalSettings
+) -> list[Stored[Null]]:
+    """All the replicates of each size in turn."""
+    stored, patients = run.put(follow_up), len(follow_up.time)
+    return run.submit(
+        try_random(cohort, stored, size, block, settings.groups, settings.seed)
+        for size in sizes
+        for block in costs.replicate_blocks(settings.random_signatures, size, patients)
+    )
