@@ -29,9 +29,9 @@ class Results:
 
     @property
     def provenance(self) -> dict[str, dict[str, Any]]:
-        """For each analysis: its settings, inputs, notes, versions and finishing time."""
-        keys = ("settings", "inputs", "notes", "versions", "finished")
-        return {name: {key: record[key] for key in keys} for name, record in self.study.records().items()}
+        """For each analysis: its settings, inputs, published collections, notes, versions and finishing time."""
+        keys = ("settings", "inputs", "collections", "notes", "versions", "finished")
+        return {name: {key: record.get(key, {}) for key in keys} for name, record in self.study.records().items()}
 
     @property
     def findings(self) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import dasknet
 from dasknet.engine.task import code_version, content_key, found_in
 from dasknet.settings.base import AnalysisSettings
+from dasknet.sources.downloads import Downloaded
 from dasknet.sources.source import Source
 from dasknet.store.files import stamp
 
@@ -28,6 +29,7 @@ def provenance(settings: AnalysisSettings, sources: Iterable[Source]) -> dict[st
         "settings": settings.model_dump(mode="json"),
         "request": request(settings),
         "inputs": {source.name: source.fingerprint for source in given},
+        "collections": {source.name: dict(source.credit) for source in given if isinstance(source, Downloaded)},
         "named_inputs": {location: _fingerprint(source) for location, source in others.items()},
     }
 

@@ -14,6 +14,7 @@ from dasknet.engine.provenance import request
 from dasknet.engine.task import Call, Task, found_in
 from dasknet.engine.threads import gather, in_background
 from dasknet.settings.base import AnalysisSettings
+from dasknet.sources.downloads import Downloaded
 from dasknet.sources.source import Source
 from dasknet.store.bundle import Bundle, Damaged
 from dasknet.store.records import Stored, entries
@@ -57,12 +58,12 @@ class Run:
     @overload
     def load(self, task: Task[..., Any], /, *arguments: Any) -> Bundle: ...
     def load(self, call: Any, /, *arguments: Any) -> Any:
-        """`submit` for a task that reads files. Small files and DataFrames are read here, before any worker starts."""
+        """`submit` for a task that reads files. Small files, DataFrames and downloads are read in the driver."""
         if isinstance(call, Task):
             return self._waited([self.load(call(*arguments))])[0]
         sources = list(found_in(Source, call.arguments))
         is_small = sum(source.size for source in sources) < self._session.bulk_bytes
-        is_here = is_small or any(source.frame is not None for source in sources)
+        is_here = is_small or any(source.frame is not None or isinstance(source, Downloaded) for source in sources)
         return self.graph.run_here(call) if is_here else self.submit(call)
 
     @overload

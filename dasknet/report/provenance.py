@@ -29,6 +29,8 @@ class Provenance:
     options: dict[str, str]
     inputs: list[tuple[str, str]]
     """Each file, and the start of its fingerprint."""
+    collections: list[dict[str, str]]
+    """The credit of each prior or collection of gene sets that was asked for by name."""
     versions: dict[str, str]
     finished: str
 
@@ -63,6 +65,7 @@ def _described(name: str, record: Mapping[str, Any], paths: list[str]) -> Proven
         settings,
         {key: without_folders(value, paths) for key, value in given.items()},
         [(path.rpartition("/")[2], fingerprint[:12]) for path, fingerprint in record["inputs"].items()],
+        list(record.get("collections", {}).values()),
         {library: version for library, version in record["versions"].items() if library != "code"},
         record["finished"][:10],
     )

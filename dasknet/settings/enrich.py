@@ -5,12 +5,13 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from dasknet.errors import InputError
-from dasknet.settings.base import AnalysisSettings, Input, Inputs
+from dasknet.settings.base import AnalysisSettings, Input
+from dasknet.settings.published import GeneSets
 
 
 class EnrichSettings(AnalysisSettings):
-    gene_sets: Inputs = Field(min_length=1)
-    """Gene sets: GMT, GO annotations as GAF, or a table of term and gene. Several files are pooled."""
+    gene_sets: GeneSets = Field(min_length=1)
+    """Gene sets: the name hallmark, GMT, GO annotations as GAF, or a table of term and gene. Several are pooled."""
     ontology: Input | None = None
     """Ontology in OBO format. It names the terms, and gives each the genes of the terms below it."""
     namespace: str | None = None

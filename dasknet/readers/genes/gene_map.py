@@ -1,44 +1,87 @@
-"""The table that gives each probe or identifier its gene."""
+"""The table or annotation that gives each probe or identifier its gene."""
 
 from collections.abc import Collection, Sequence
 
+import pandas as pd
+
 from dasknet.errors import InputError
 from dasknet.guards.notes import note
-from dasknet.readers.genes.identifiers import match_genes, positions
-from dasknet.readers.tables.table import find_column, read_table
+from dasknet.readers.genes.annotation import read_annotation
+from dasknet.readers.genes.catalogue import identify
+from dasknet.readers.genes.gff import is_gff
+from dasknet.readers.genes.identifiers import LEAST_OVERLAP, match_genes, positions
+from dasknet.readers.tables.table import find_column, find_name, read_table
 from dasknet.sources.source import Source
 
 SYMBOL = ("gene_symbol", "symbol", "pr_gene_symbol", "hgnc_symbol", "external_gene_name", "gene_name", "gene")
+GENE_ID = ("gene", "gene_id", "orf", "locus_tag", "systematic_name")
+"""Columns whose identifiers are those of genes, not of probes."""
 
 
-def read_gene_map(
-    source: Source, names: Sequence[str], names_source: Source, known_genes: Collection[str] | None = None
-) -> dict[str, str]:
-    """The gene of each of `names` that has exactly one.
+class GeneMap(dict[str, str]):
+    """The gene of each of a matrix's names that has one."""
 
-    The probes are the column that holds most of `names`. The genes are the one that holds most of `known_genes`, or
-    else the column of symbols, or else the first other.
-    """
+    aliases: list[tuple[str, str]]
+    """Pairs of an identifier by which other files may know a gene, and the gene's name here."""
+
+
+def _read(source: Source, names: Sequence[str]) -> pd.DataFrame:
+    if is_gff(source):
+        return read_annotation(source)[["id", "name"]].set_axis(["gene_id", "symbol"], axis=1)
     table = read_table(source, optional=[SYMBOL])
     if table.shape[1] < 2:
         raise InputError(f"{source}: a gene map needs two columns, the matrix's identifiers and their genes.")
     if not set(names).isdisjoint(table.columns) and not find_column(table, *SYMBOL):
-        table = read_table(source, header=False)
+        return read_table(source, header=False)
+    return table
+
+
+def _single(table: pd.DataFrame, key: str, gene: str, source: Source) -> pd.Series:
+    """For each `key` that has exactly one, its `gene`."""
+    pairs = table[[key, gene]].dropna().set_axis(["key", "gene"], axis=1)
+    pairs = pairs.assign(gene=pairs["gene"].str.split(r"\s*///\s*")).explode("gene").drop_duplicates()
+    pairs = pairs[~pairs["gene"].isin(["", "-", "---", "-666"])]
+    shared = pairs["key"].duplicated(keep=False)
+    if shared.any():
+        note(f"{source}: {pairs['key'][shared].nunique():,} identifiers belong to several genes, and get none.")
+    return pairs[~shared].set_index("key")["gene"]
+
+
+def read_gene_map(
+    source: Source, names: Sequence[str], names_source: Source, known_genes: Collection[str] | None = None
+) -> GeneMap:
+    """The gene of each of `names` that has exactly one. A gene that has a symbol goes by it.
+
+    The probes are the column that holds most of `names`. The genes are the one that holds most of `known_genes`, or
+    else the column of symbols, or else the first other. Where the first column holds genes already, as yeast's
+    systematic names are, one without a symbol keeps its identifier.
+    """
+    table = _read(source, names)
 
     def matches(column: str, known: Collection[str] | None) -> int:
         return 0 if known is None else int((positions(table[column].dropna().unique(), known) >= 0).sum())
 
-    probe = max(table.columns, key=lambda column: matches(column, names))
-    others = table.drop(columns=probe)
-    symbol = find_column(others, *SYMBOL)
-    gene = max(others.columns, key=lambda column: (matches(column, known_genes), column == symbol))
-    pairs = table[[probe, gene]].dropna().set_axis(["probe", "gene"], axis=1)
-    pairs = pairs.assign(gene=pairs["gene"].str.split(r"\s*///\s*")).explode("gene").drop_duplicates()
-    pairs = pairs[~pairs["gene"].isin(["", "-", "---", "-666"])]
-    shared = pairs["probe"].duplicated(keep=False)
-    if shared.any():
-        note(f"{source}: {pairs['probe'][shared].nunique():,} probes belong to several genes, and get none.")
-    pairs = pairs[~shared]
-    genes = list(pairs["gene"])
-    found = match_genes(names, pairs["probe"], names_source, source)
-    return {name: genes[at] for name, at in zip(names, found, strict=True) if at >= 0}
+    spelt = {column: int(table[column].drop_duplicates().isin(names).sum()) for column in table.columns}
+    probe = max(table.columns, key=lambda column: spelt[column] if any(spelt.values()) else matches(column, names))
+    symbol = find_column(table.drop(columns=probe), *SYMBOL)
+    known = {column: matches(column, known_genes) for column in table.columns}
+    gene = max(table.columns.drop(probe), key=lambda column: (known[column], column == symbol))
+    if symbol and known[symbol] >= 0.9 * known[gene]:
+        gene = symbol
+
+    genes, probes = _single(table, probe, gene, source), table[probe].dropna().unique().tolist()
+    symbols = pd.Series(dtype=str)
+    if symbol and symbol != gene:
+        symbols = _single(table, gene, symbol, source)
+        genes = genes.map(symbols).fillna(genes)
+    elif (
+        find_name([probe], GENE_ID)
+        or known[probe] > LEAST_OVERLAP * min(len(probes), len(known_genes or ()))
+        or identify(probes)
+    ):
+        symbols, genes = genes, genes.reindex(probes).fillna(pd.Series(probes, probes))
+    found, values = match_genes(names, genes.index, names_source, source), genes.tolist()
+    mapped = GeneMap((name, values[at]) for name, at in zip(names, found, strict=True) if at >= 0)
+    shown = set(mapped.values())
+    mapped.aliases = [(str(key), name) for key, name in symbols.items() if name in shown and name != key]
+    return mapped

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,28 +11,41 @@ import pandas as pd
 from dasknet.errors import InputError, listed
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Integers
+from dasknet.readers.genes.catalogue import identify
 
 LEAST_OVERLAP = 0.1
 """The share of the shorter list that must match."""
 
 _VERSION = re.compile(r"^(ENS[A-Z]*\d{6,}|[NX][MR]_\d+)\.\d+$", re.IGNORECASE)
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_DATE = re.compile(
-    rf"\d\d?[-. ]+{_MONTH}(?:-\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d{{2,4}}", re.IGNORECASE
-)
+DATE = re.compile(rf"\d\d?[-. ]+{_MONTH}(?:-\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d{{2,4}}", re.IGNORECASE)
 
 type Aliases = Iterable[tuple[str, str]]
 """Pairs of names for one gene, such as an annotation's identifier and symbol."""
+type Key = Callable[[str], object]
+
+
+def _unversioned(name: str) -> str:
+    return _VERSION.sub(r"\1", name) if "." in name else name
 
 
 def _bare(name: str) -> str:
-    return (_VERSION.sub(r"\1", name) if "." in name else name).casefold()
+    return _unversioned(name).casefold()
 
 
-def _rules(aliases: Aliases | None) -> Iterator[tuple[str, Callable[[str], str | None], Callable[[str], str | None]]]:
-    """Each rule's wording, its key for a name and its key for a member of the reference."""
-    yield "ignoring case", str.casefold, str.casefold
-    yield "ignoring version numbers", _bare, _bare
+@dataclass(frozen=True)
+class _Rule:
+    """A name and a member of the reference match if their keys are equal."""
+
+    wording: str
+    name_key: Key
+    reference_key: Key
+    allows: Callable[[str, str], bool] = lambda name, member: True
+
+
+def _rules(names: list[str], reference: list[str], aliases: Aliases | None) -> Iterator[_Rule]:
+    """From the surest to the least sure. The table of human and mouse genes is read only if its turn comes."""
+    yield _Rule("ignoring version numbers", _unversioned, _unversioned)
     if aliases is not None:
         pairs = {
             (_bare(one), _bare(other)) for one, other in aliases if isinstance(one, str) and isinstance(other, str)
@@ -39,32 +53,52 @@ def _rules(aliases: Aliases | None) -> Iterator[tuple[str, Callable[[str], str |
         pairs |= {(other, one) for one, other in pairs}
         count = Counter(one for one, other in pairs if one != other)
         partner = {one: other for one, other in pairs if count[one] == 1 and one != other}
-        yield "through their other names", lambda name: partner.get(_bare(name)), _bare
-        yield "through their other names", _bare, lambda name: partner.get(_bare(name))
+        yield _Rule("through their other names", lambda name: partner.get(_bare(name)), _bare)
+        yield _Rule("through their other names", _bare, lambda name: partner.get(_bare(name)))
+    if not (ours := identify(names)) or not (theirs := identify(reference)):
+        yield _Rule("ignoring case", str.casefold, str.casefold)
+        yield _Rule("ignoring case", _bare, _bare)
+        return
+    for orthologues, wording in (False, "through their identifiers and former symbols"), (True, "as orthologues"):
+        for former in (False, True):
+            if keys := ours.keys(theirs, orthologues, former):
+                yield _Rule(wording, keys.get, theirs.keys(ours, orthologues, former).get)
+
+    def may_be_one_gene(name: str, member: str) -> bool:
+        """Human GSTM2 is the mouse's Gstm7, whose Gstm2 is another gene."""
+        return name not in ours.with_orthologues and member not in theirs.with_orthologues
+
+    yield _Rule("ignoring case", _bare, _bare, may_be_one_gene)
 
 
-def _unambiguous(names: Iterable[str], key: Callable[[str], str | None]) -> dict[str, str]:
-    keys = {name: key(name) for name in names}
-    count = Counter(keys.values())
-    return {key: name for name, key in keys.items() if key is not None and count[key] == 1}
+def _pairs(names: list[str], members: list[str], rule: _Rule, pooled: bool) -> Iterator[tuple[str, str]]:
+    """The matches that are unambiguous."""
+    keys, member_keys = list(map(rule.name_key, names)), list(map(rule.reference_key, members))
+    if shared := set(keys).intersection(member_keys) - {None}:
+        count, member_count = Counter(keys), Counter(member_keys)
+        member_of = dict(zip(member_keys, members, strict=True))
+        for name, key in zip(names, keys, strict=True):
+            is_single = key in shared and member_count[key] == 1 and (pooled or count[key] == 1)
+            if is_single and rule.allows(name, member_of[key]):
+                yield name, member_of[key]
 
 
 def _texts(names: Iterable[str]) -> list[str]:
     return list(map(str, names.tolist() if isinstance(names, pd.Index | pd.Series) else names))
 
 
-def _match(names: list[str], reference: list[str], aliases: Aliases | None) -> tuple[Integers, Counter[str]]:
+def _match(
+    names: list[str], reference: list[str], aliases: Aliases | None, pooled: bool = False
+) -> tuple[Integers, Counter[str]]:
     free = {name: at for at, name in reversed(list(enumerate(reference)))}
-    found = {name: free.pop(name, -1) for name in dict.fromkeys(names)}
+    take = free.get if pooled else free.pop
+    found = {name: take(name, -1) for name in dict.fromkeys(names)}
     used: Counter[str] = Counter()
-    for wording, name_key, reference_key in _rules(aliases):
-        left = [name for name, at in found.items() if at < 0]
-        if not left or not free:
-            break
-        ours, theirs = _unambiguous(left, name_key), _unambiguous(free, reference_key)
-        for key in ours.keys() & theirs.keys():
-            found[ours[key]] = free.pop(theirs[key])
-            used[wording] += 1
+    rules = _rules(names, reference, aliases)
+    while free and (left := [name for name, at in found.items() if at < 0]) and (rule := next(rules, None)):
+        for name, member in _pairs(left, list(free), rule, pooled):
+            found[name] = take(member, -1)
+            used[rule.wording] += 1
     return np.array([found[name] for name in names], np.int64), used
 
 
@@ -83,20 +117,25 @@ def match_genes(
     names_source: object,
     reference_source: object,
     aliases: Aliases | None = None,
+    pooled: bool = False,
+    least_overlap: float = LEAST_OVERLAP,
 ) -> Integers:
-    """Each name's position in `reference`, or -1. Two different names never get the same position.
+    """Each name's position in `reference`, or -1.
 
-    Exact matches come first, then those that ignore case, then versions, then those through `aliases`, each only
-    where it is unambiguous. Too little overlap is an error. The caller says what becomes of the unmatched genes.
+    Exact matches come first; then those that ignore versions, that go through `aliases`, through the table of human
+    and mouse genes, and that ignore case, each only where it is unambiguous. Two different names get the same position
+    only if they are `pooled` from lists that may name a gene differently. Too little overlap is an error. The caller
+    says what becomes of the unmatched genes.
     """
     ours, theirs = _texts(names), _texts(reference)
-    found, used = _match(ours, theirs, aliases)
+    found, used = _match(ours, theirs, aliases, pooled)
     shared, counts = len(np.unique(found[found >= 0])), (len(set(ours)), len(set(theirs)))
-    if not shared or shared < LEAST_OVERLAP * min(counts):
+    if not shared or shared < least_overlap * min(counts):
         raise InputError(
             f"{names_source} and {reference_source} share {shared:,} of their {counts[0]:,} and {counts[1]:,} genes. "
             f"The first has {_examples(set(ours) - set(theirs))}; the second has {_examples(set(theirs) - set(ours))}. "
-            "Use the same organism and kind of identifier in both; --gene-map translates those of an expression matrix."
+            "Human and mouse symbols, Ensembl and Entrez gene identifiers match each other. For other names, "
+            "use the same kind in both, or translate those of the expression matrix with --gene-map."
         )
     for wording, count in used.items():
         note(f"Matched {count:,} genes of {names_source} to {reference_source} {wording}.")
@@ -142,7 +181,7 @@ def _letters(name: str) -> str:
 
 def note_dates(names: Iterable[str], source: object) -> None:
     """Name the gene symbols that a spreadsheet turned into dates. MARCH1 and MARC1 both become 1-Mar."""
-    if dates := sorted({name for name in names if _DATE.fullmatch(name)}):
+    if dates := sorted({name for name in names if DATE.fullmatch(name)}):
         note(
             f"{source}: {len(dates)} gene names look like dates made by a spreadsheet ({listed(dates)}). "
             "They are kept as they are; restore the symbols for them to match."

@@ -8,7 +8,7 @@ import pandas as pd
 from dasknet.errors import InputError
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Integers
-from dasknet.readers.genes.identifiers import match_genes, note_dates, positions
+from dasknet.readers.genes.identifiers import Aliases, match_genes, note_dates
 from dasknet.readers.sets.gmt import GENE, SET, read_described_sets
 from dasknet.readers.tables.table import read_table
 from dasknet.readers.tables.times import parse_times
@@ -54,15 +54,17 @@ def chosen_modules(signatures: Source | None, earlier: Callable[[str], pd.DataFr
     return members
 
 
-def locate_genes(genes: pd.Series, reference: list[str], genes_source: object, reference_source: object) -> Integers:
+def locate_genes(
+    genes: pd.Series,
+    reference: list[str],
+    genes_source: object,
+    reference_source: object,
+    aliases: Aliases | None = None,
+) -> Integers:
     """Each gene's position in `reference`, or -1. Only a complete lack of overlap is an error."""
     codes, names = pd.factorize(genes, sort=True)
-    found = positions(names, reference)
-    # One module's Esr1 must still match when another module's ESR1 has taken the exact match.
-    found[found < 0] = positions(names[found < 0], reference)
-    if len(names) and (found < 0).all():
-        match_genes(names, reference, genes_source, reference_source)
-    if respelt := sum(at >= 0 and reference[at] != name for name, at in zip(names, found, strict=True)):
-        note(f"Matched {respelt:,} genes of {genes_source} to {reference_source} ignoring case and version numbers.")
+    if not len(names):
+        return np.zeros(0, np.int64)
+    found = match_genes(names, reference, genes_source, reference_source, aliases, pooled=True, least_overlap=0)
     located: Integers = found[codes]
     return located

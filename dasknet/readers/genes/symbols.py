@@ -1,0 +1,60 @@
+"""The names that results show: the symbols of the study's own organism."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from dasknet.errors import InputError, listed
+from dasknet.guards.notes import note
+from dasknet.readers.genes.catalogue import IDENTIFIER, identify
+from dasknet.readers.genes.identifiers import Aliases
+
+
+def _are_identifiers(names: Sequence[str]) -> bool:
+    return 2 * sum(map(bool, map(IDENTIFIER.fullmatch, names))) > len(names)
+
+
+def _are_capitals(names: Sequence[str]) -> bool:
+    return 2 * sum(map(str.isupper, names)) > len(names)
+
+
+def gene_symbols(genes: Sequence[str], organism: str | None, source: object) -> dict[str, str]:
+    """The symbol of each of an expression matrix's genes that goes by an Ensembl or Entrez identifier."""
+    if organism == "none" or not (organism or _are_identifiers(genes)):
+        return {}
+    known = identify(genes, organism)
+    if known is None:
+        if organism:
+            raise InputError(
+                f"--organism {organism}: {source} has other genes, such as {listed(genes[:: len(genes) // 4 + 1])}. "
+                "Leave out --organism, or translate these names with --gene-map."
+            )
+        return {}
+    if organism not in (None, known.organism):
+        raise InputError(
+            f"--organism {organism}: {source} has {known.organism} genes. Leave it out: priors and gene sets are "
+            "matched to the matrix through orthologues."
+        )
+    symbols = known.symbols(known.organism, respelt=bool(organism))
+    if symbols:
+        note(f"{source}: {len(symbols):,} of {len(set(genes)):,} genes now go by their {known.organism} symbols.")
+    return symbols
+
+
+def regulator_symbols(
+    regulators: Sequence[str], genes: Sequence[str], source: object, aliases: Aliases | None = None
+) -> list[str]:
+    """A prior's regulators as the study's `genes` are named: Trp53 for TP53 or its identifier, if they are a mouse's.
+
+    `aliases` are pairs of an identifier and the name that the study shows. No two regulators get the same name.
+    """
+    shown = {identifier: name for identifier, name in aliases or () if name != identifier}
+    names = {name: shown[name] for name in regulators if name in shown}
+    is_alike = not _are_identifiers(regulators) and _are_capitals(regulators) == _are_capitals(genes)
+    if not is_alike and not _are_identifiers(genes) and (study := identify(genes)) and (prior := identify(regulators)):
+        names = prior.symbols(study.organism) | names
+    count = Counter(names.get(name, name) for name in regulators)
+    names = {name: new for name, new in names.items() if count[new] == 1 and new != name}
+    if names:
+        examples = listed((f"{name} is {new}" for name, new in names.items()), 2)
+        note(f"{source}: {len(names):,} regulators now go by the study's symbols: {examples}.")
+    return [names.get(name, name) for name in regulators]
