@@ -1,86 +1,53 @@
-"""The time-varying network: peaks lead to hubs and their targets, and expression to each edge's sign and strength."""
+"""The time-varying network (Tang et al. 2012).
+
+time course -> hubs and the genes that they bind -> activities -> edges -> patterns and core modules
+"""
 
 import numpy as np
 import pandas as pd
 
 from dasknet.engine.run import Run
-from dasknet.errors import InputError, listed
-from dasknet.guards.notes import note
-from dasknet.network.hubs.targets import Candidates
+from dasknet.network.course.tasks import read_time_course
+from dasknet.network.hubs.tasks.choosing import find_candidates
+from dasknet.network.model.genes import Genes
+from dasknet.network.model.tasks import activities
+from dasknet.network.model.tasks.edges import Model, fit_calibrated
+from dasknet.network.model.tasks.published import fit_published
 from dasknet.network.patterns.structure import IMPROBABLE
-from dasknet.network.summary import Network
-from dasknet.network.tasks import drivers, dynamics, inputs
-from dasknet.network.tasks.inputs import TimeCourse
-from dasknet.numerics.arrays import Integers
-from dasknet.readers.genes.identifiers import positions
+from dasknet.network.patterns.tables import Nodes
+from dasknet.network.patterns.tasks import summarise
 from dasknet.settings.network import NetworkSettings
 from dasknet.store.results import Result
 
 
 def analyse(run: Run, settings: NetworkSettings) -> Result:
-    course, result = inputs.read_time_course(run, settings), Result()
-    profiles, points = course.profiles, course.profiles.points
-    if settings.has_chip:
-        from dasknet.network.tasks.chip import from_chip  # Interval and motif code takes a while to import.
-
-        candidates, result = from_chip(run, settings, course)
-    elif settings.binding:
-        candidates = inputs.from_binding(settings, settings.binding, course.genes)
-    else:
-        candidates = inputs.from_expression(settings, course)
-    root = settings.root and inputs.find_root(settings.root, candidates.regulators, "the regulators")
-    candidates, own_gene = _usable(candidates, course, settings, root)
-
-    least = min(settings.min_probability, IMPROBABLE)
-    if settings.method == "published":
-        courses = profiles.means[own_gene]
-        fitted = dynamics.fit_published(run, profiles, candidates, courses, settings.rates, least)
-    else:
-        if settings.has_chip or settings.binding:
-            driving = drivers.of_binding(run, candidates, profiles, settings.rates)
-        else:
-            driving = drivers.of_mrna(profiles.means[own_gene], points, settings.rates)
-        courses = driving.shared.mean(axis=0)
-        fitted = dynamics.fit_calibrated(
-            run, course.genes, profiles, candidates, driving, own_gene, settings.rates, least, settings.seed
-        )
-
-    levels, names = points.by_time(profiles.means), candidates.regulators
-    network = Network(
-        fitted, points.times, names, course.genes, own_gene, levels, settings.min_probability, root,
-        candidates.second_layer,
+    course = read_time_course(run, settings)
+    candidates, result = find_candidates(run, settings, course)
+    profiles, points, own_gene = course.profiles, course.profiles.points, candidates.own_gene
+    nodes = Nodes(
+        points.times, candidates.regulators, course.genes, own_gene, points.by_time(profiles.means),
+        candidates.second_layer, candidates.root,
     )  # fmt: skip
-    result.tables |= network.tables(settings.seed)
-    result.findings = network.findings(result.tables, " min" if course.in_minutes else "") + result.findings
+
+    # Changes between times need the improbable edges too.
+    least, is_published = min(settings.min_probability, IMPROBABLE), settings.method == "published"
+    if is_published:
+        mrna = activities.Activities(profiles.means[own_gene])
+        edges = fit_published(run, profiles, candidates, run.put(mrna), settings.rates, least)
+    else:
+        estimate = activities.from_binding if settings.has_chip or settings.binding else activities.from_mrna
+        folds = estimate(run, candidates, profiles, settings.rates)
+        genes = Genes.of(course.genes, profiles, candidates, settings.rates, settings.seed)
+        model = Model(points, settings.rates, len(candidates.regulators))
+        edges = fit_calibrated(run, genes, folds, model, own_gene, least, settings.seed)
+    unit = " min" if course.in_minutes else ""
+    summary = run.submit(summarise(edges, run.put(nodes), is_published, settings.min_probability, unit, settings.seed))
+
+    found = summary.read()
+    shown = mrna.values if is_published else genes.typical_activities(np.mean([f.read().values for f in folds], axis=0))
+    result.tables |= found.tables._asdict()
+    result.findings = found.findings + result.findings
     result.details["tested_genes"] = pd.DataFrame({"analysis": "network", "gene": course.genes})
-    result.details["network_root"] = pd.DataFrame({"root": [names[network.root]], "in_minutes": course.in_minutes})
-    result.details["hub_courses"] = pd.DataFrame(
-        {
-            "hub": np.repeat(names, len(points.times)),
-            "time": np.tile(points.times, len(names)),
-            "expression": np.where(own_gene[:, None] >= 0, levels[own_gene], np.nan).ravel(),
-            "activity": points.by_time(courses).ravel(),
-        }
-    )
+    result.details["network_root"] = pd.DataFrame({"root": [found.root], "in_minutes": course.in_minutes})
+    result.details["hub_courses"] = nodes.courses(points.by_time(shown))
     return result
-
-
-def _usable(
-    candidates: Candidates, course: TimeCourse, settings: NetworkSettings, root: str | None
-) -> tuple[Candidates, Integers]:
-    """The regulators that can be fitted, and each one's position among the genes, or -1."""
-    names = np.array(candidates.regulators, object)
-    own_gene = positions(names, course.genes, candidates.aliases)
-    faults = {"no bound gene": ~candidates.binding.any(axis=0)}
-    if settings.method == "published":
-        faults["no mRNA, which --method published needs,"] = own_gene < 0
-    kept = np.ones(len(names), bool)
-    for fault, has_it in faults.items():
-        kept &= ~has_it
-        if root in names[has_it] or not kept.any():
-            raise InputError(f"There is {fault} in {settings.expression} for {root or 'any regulator'}.")
-        if has_it.any():
-            note(
-                f"Left out {has_it.sum():,} regulators with {fault} in {settings.expression}: {listed(names[has_it])}."
-            )
-    return candidates.only(kept), own_gene[kept]

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
+from dasknet.network.course.points import Points
 from dasknet.network.model import published
-from dasknet.network.model.course import Points
-from dasknet.network.model.drivers import interpolation
-from dasknet.network.model.dynamics import Genes, Posterior, scaled
-from dasknet.network.model.kinetics import PERSISTENCE, RATIOS, Kinetics, half_lives, response
+from dasknet.network.model.activities import interpolation
+from dasknet.network.model.genes import Genes
+from dasknet.network.model.kinetics import DRIFTS, PERSISTENCE, Kinetics, half_lives, response
+from dasknet.network.model.posterior import Posterior, scaled
 from dasknet.network.model.priors import Evidence, Prior, shapes
 
 POINTS = Points(np.zeros(5, int), np.array([0.0, 1, 3, 6, 12]), np.array([2.0, 3, 3, 1, 2]))
@@ -24,8 +25,8 @@ def test_response_solves_the_differential_equation():
     assert response(POINTS, 2) @ inputs == pytest.approx(levels, abs=1e-5)
 
 
-def enumerated(genes, prior, segment):
-    """The exact posterior of two regulators: every pair of states, in every cell, over a grid of noise variances."""
+def enumerated(genes, activities, prior, segment):
+    """The exact posterior of two regulators: every pair of states, in every regime, over a grid of noise variances."""
     y, odds = genes.means[0], np.add(*prior.odds(genes.binding, genes.stratum))[0]
     signs = shapes(segment[-1] + 1)[:, segment]
     states = [(np.zeros(5), 0, 0, np.ones(2))]
@@ -33,15 +34,15 @@ def enumerated(genes, prior, segment):
     pairs = list(product(states, repeat=2))
     shape, mean, spread = (np.array([[a[n], b[n]] for a, b in pairs]) for n in range(3))
     weight = np.array([a[3][0] * b[3][1] for a, b in pairs])
-    drift = PERSISTENCE ** np.abs(np.subtract.outer(range(5), range(5)))
+    correlation = PERSISTENCE ** np.abs(np.subtract.outer(range(5), range(5)))
     sums = np.zeros((3, 2, 5))
     total = 0
-    for (half_life, ratio), share in zip(product(half_lives(POINTS, False), RATIOS), prior.cells, strict=True):
+    for (half_life, drift), share in zip(product(half_lives(POINTS, False), DRIFTS), prior.regimes, strict=True):
         f = response(POINTS, half_life)
-        design = (shape * genes.drivers[0].T) @ f.T
+        design = (shape * activities[0].T) @ f.T
         residual = y - np.einsum("sjn,sj->sn", design, mean)
         for variance in np.geomspace(0.008, 0.5, 14):
-            noise = variance * (np.diag(1 / POINTS.weight) + ratio * f @ drift @ f.T) + 1e4
+            noise = variance * (np.diag(1 / POINTS.weight) + drift * f @ correlation @ f.T) + 1e4
             covariance = noise + np.einsum("sjn,sj,sjm->snm", design, spread, design)
             solved = np.linalg.solve(covariance, residual[:, :, None])[:, :, 0]
             log_density = -(np.linalg.slogdet(covariance)[1] + (solved * residual).sum(axis=1)) / 2
@@ -58,13 +59,13 @@ def enumerated(genes, prior, segment):
 
 
 def test_sampler_agrees_with_the_enumerated_posterior():
-    drivers = np.array([[0, 1, 1, 0.8, 0.6], [0, 0.3, 0.6, 1, 1]]).T[None]
+    activities = np.array([[0, 1, 1, 0.8, 0.6], [0, 0.3, 0.6, 1, 1]]).T[None]
     y = np.array([[0, 0.5, 1.0, 0.9, 0.3]])
-    genes = Genes(y, np.array([0.4]), np.array([10.0]), drivers, np.ones((1, 2)), np.zeros(1, int))
+    genes = Genes(y, np.array([0.4]), np.array([10.0]), np.ones((1, 2)), np.zeros(1, int), np.array([0]))
     prior, segment = Prior.initial(y * 0.4, genes.binding, 2, 5), np.array([0, 0, 0, 1, 1])
     kinetics = Kinetics.of(POINTS, False)
-    edges = Posterior.sample(genes, kinetics, prior, segment, POINTS.moment, 100_000, np.array([0])).edges()
-    probability, mean, spread = enumerated(genes, prior, segment)
+    edges = Posterior.sample(genes, activities, kinetics, prior, segment, POINTS.time_index, 100_000).edges()
+    probability, mean, spread = enumerated(genes, activities, prior, segment)
     assert 0.05 < probability.min() < probability.max() < 0.95
     assert edges.probability[0] == pytest.approx(probability, abs=0.015)
     assert edges.weight[0] == pytest.approx(scaled(mean), abs=0.015)
@@ -76,11 +77,11 @@ def test_only_the_excess_among_bound_genes_is_direct(bound_share, low, high):
     random = np.random.default_rng(0)
     binding, stratum = (np.arange(6000) % 2)[:, None].astype(float), random.integers(0, 6, 6000)
     follows = random.random(6000) < np.where(binding[:, 0], bound_share, 0.1)
-    chances = np.zeros((6000, 6, 1))
-    chances[follows, 4] = 1
+    inclusion = np.zeros((6000, 6, 1))
+    inclusion[follows, 4] = 1
     prior = Prior.initial(random.normal(size=(6000, 5)), binding, 2, 5)
     for _ in range(2):
-        prior = prior.updated(Evidence(chances, prior.shapes[None], prior.cells[None]), binding, stratum)
+        prior = prior.updated(Evidence(inclusion, prior.shapes[None], prior.regimes[None]), binding, stratum)
     direct, indirect = prior.odds(binding[1:2], stratum[:1])
     assert low <= (direct / (direct + indirect))[0, 4, 0] <= high
 

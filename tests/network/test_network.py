@@ -5,7 +5,7 @@ from sklearn.metrics import average_precision_score
 
 import dasknet
 from dasknet import InputError
-from dasknet.network.tasks import dynamics
+from dasknet.engine import cost
 from dasknet.simulate.time_course import score_time_course
 
 
@@ -106,7 +106,7 @@ def test_the_size_of_a_task_changes_nothing(course, method, monkeypatch, tmp_pat
     expression = read(options["expression"]).iloc[:150]
     given = {"expression": expression, "samples": options["samples"], "binding": binding, "method": method}
     infer(given, out=tmp_path / "large", min_probability=0)
-    monkeypatch.setattr(dynamics, "TASK_WORK", {"calibrated": 40_000, "published": 300}[method])
+    monkeypatch.setattr(cost, "TASK_SECONDS", {"calibrated": 4e-3, "published": 3e-5}[method])
     infer(given, out=tmp_path / "small", min_probability=0)
     for table in (tmp_path / "large/tables").iterdir():
         assert table.read_bytes() == (tmp_path / "small/tables" / table.name).read_bytes(), table.name

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dasknet.network.model.replicates import noise_prior, profiles
+from dasknet.network.course.replicates import noise_prior, profiles
 from dasknet.readers.expression.samples import read_samples
 from dasknet.sources.source import Source
 

@@ -17,16 +17,20 @@ from dasknet.numerics.arrays import Flags, Floats, Integers
 from dasknet.numerics.fdr import q_values
 
 HALF_WINDOW = 125
+"""Bases to each side of a summit: an enhancer's open core, where partners bind."""
 FLANKS = (-2000, -1000, 1000, 2000)
 FLANKED_PEAKS = 25_000
+"""The flanks of this many peaks fix the background well enough, and more would only take longer to scan."""
 GC_STRATA = 10
 LEAST_KNOWN = 0.5
+"""The share of a window that must not be N."""
 MOST_Q = 0.01
 LEAST_FOLD = 1.25
 LEAST_FREQUENCY = 0.02
 LEAST_OWN_Z = 3.0
 """How enriched a hub must still be once the sites of any better hub are allowed for."""
 MOST_SHARED = 0.25
+"""A motif with more of its sites in common with a better one is a variant of it."""
 NEAR_BEST = 0.7
 """A motif with this share of its family's best score may name the hub."""
 

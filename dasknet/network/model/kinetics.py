@@ -3,19 +3,20 @@
     dy/dt = decay * (baseline + u(t) + e(t) - y),    measured y = y + noise
 
 `u` is the regulators' input and `e` an unexplained one that drifts; both are constant between points. Solving gives
-y = baseline + F (u + e), so the measurements are normal with covariance variance * (1 / weight + ratio * F K F'),
-where K is the correlation of `e`. A *cell* is one decay with one ratio.
+y = baseline + F (u + e), so the measurements are normal with covariance variance * (1 / weight + drift * F K F'),
+where K is the correlation of `e`. A *regime* is one decay with one drift.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from dasknet.network.model.course import Points
+from dasknet.network.course.points import Points
 from dasknet.numerics.arrays import Floats
 
 DECAYS = 5
-RATIOS = (0.0, 0.5, 3.0, 16.0, 100.0)
+DRIFTS = (0.0, 0.5, 3.0, 16.0, 100.0)
+"""Variances of the unexplained input, in units of the gene's noise: from none to ten times its standard deviation."""
 PERSISTENCE = 0.7
 """Correlation of the unexplained input between successive intervals."""
 
@@ -38,26 +39,26 @@ def response(points: Points, half_life: float) -> Floats:
 
 @dataclass(frozen=True)
 class Kinetics:
-    """For each cell, with P the precision of the measurements once the baseline is integrated out."""
+    """For each regime, with P the precision of the measurements once the baseline is integrated out."""
 
     precision: Floats
-    """P: cells x points x points."""
+    """P: regimes x points x points."""
     projection: Floats
     """P F."""
     gram: Floats
     """F' P F."""
     log_volume: Floats
-    """The part of the log likelihood that depends on the cell alone."""
+    """The part of the log likelihood that depends on the regime alone."""
     df: int
 
     @classmethod
     def of(cls, points: Points, rates: bool) -> "Kinetics":
         steps = np.arange(len(points.time))
-        drift = (points.course[:, None] == points.course) * PERSISTENCE ** np.abs(steps[:, None] - steps)
+        correlation = (points.course[:, None] == points.course) * PERSISTENCE ** np.abs(steps[:, None] - steps)
         baseline = np.ones((len(steps), 1))
-        responses = np.repeat([response(points, h) for h in half_lives(points, rates)], len(RATIOS), axis=0)
-        ratios = np.resize(RATIOS, len(responses))[:, None, None]
-        covariance = np.diag(1 / points.weight) + ratios * (responses @ drift @ responses.mT)
+        responses = np.repeat([response(points, h) for h in half_lives(points, rates)], len(DRIFTS), axis=0)
+        drifts = np.resize(DRIFTS, len(responses))[:, None, None]
+        covariance = np.diag(1 / points.weight) + drifts * (responses @ correlation @ responses.mT)
         inverse = np.linalg.inv(covariance)
         loading = inverse @ baseline
         information = baseline.T @ loading

@@ -9,10 +9,11 @@ bound genes respond no more often than others that are as highly expressed, that
 """
 
 from dataclasses import dataclass, replace
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.arrays import Axes, Floats, Integers
 
 SEGMENTS = 5
 STRATA = 6
@@ -21,12 +22,12 @@ SMALLEST = 1.5
 """The weakest component's mean, over the range of the median gene."""
 TILT = 1.5
 """Direct effects are larger than indirect ones: the larger a response, the likelier it is direct."""
-RELATIVE_SPREAD = 0.45
+RELATIVE_SD = 0.45
 """A component's standard deviation over its mean: an edge too weak to tell from none is not called an edge."""
 STEPS = 6
 # Pseudocounts, so that no sign, stratum or component is ruled out for want of examples.
 _SIGN_GENES, _STRATUM_GENES, _LEAST_SHARE = 2, 8, 0.01
-_RATIO_SHARES = (0.4, 0.3, 0.2, 0.08, 0.02)
+_DRIFT_SHARES = (0.4, 0.3, 0.2, 0.08, 0.02)
 _DIRECT = np.geomspace(1e-3, 10, 21)
 _INDIRECT = np.geomspace(1e-3, 4, 19)
 
@@ -51,28 +52,26 @@ def shapes(count: int) -> Floats:
     return np.vstack([np.ones((1, count), np.float32), after, 1 - after, 1 - 2 * after])
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     """What a sample of genes says under one prior."""
 
-    chances: Floats
-    """genes x components x regulators: the probability of following a regulator."""
-    shapes: Floats
-    cells: Floats
-    """genes x each: their expected counts."""
+    inclusion: Annotated[Floats, Axes("gene", "component", "regulator")]
+    """The probability of following a regulator."""
+    shapes: Annotated[Floats, Axes("gene", "shape")]
+    regimes: Annotated[Floats, Axes("gene", "regime")]
+    """Expected counts of each."""
 
 
 @dataclass(frozen=True)
 class Prior:
-    direct: Floats
-    indirect: Floats
-    """2 (repression, activation) x regulators. Under a negative binding weight, the direct ones change places."""
-    responsiveness: Floats
-    """strata x components."""
-    strengths: Floats
+    direct: Annotated[Floats, Axes("sign", "regulator")]
+    indirect: Annotated[Floats, Axes("sign", "regulator")]
+    """Of repression and activation. Under a negative binding weight, the direct ones change places."""
+    responsiveness: Annotated[Floats, Axes("stratum", "component")]
+    strengths: Annotated[Floats, Axes("component")]
     """The mean of each component, from the strongest repression to the strongest activation."""
-    shapes: Floats
-    cells: Floats
+    shapes: Annotated[Floats, Axes("shape")]
+    regimes: Annotated[Floats, Axes("regime")]
     """Probabilities of each."""
 
     @classmethod
@@ -90,13 +89,13 @@ class Prior:
             np.tile(_shares(np.concatenate([1 / sizes[::-1], 1 / sizes]), 0) * 2, (STRATA, 1)),
             np.concatenate([-sizes[::-1], sizes]),
             np.array([0.8, *np.full(changing, 0.2 / changing)]),
-            np.tile(_RATIO_SHARES, decays) / decays,
+            np.tile(_DRIFT_SHARES, decays) / decays,
         )
 
     @property
     def slab(self) -> Floats:
         """The mean and variance of each component."""
-        return np.column_stack([self.strengths, (RELATIVE_SPREAD * self.strengths) ** 2])
+        return np.column_stack([self.strengths, (RELATIVE_SD * self.strengths) ** 2])
 
     def odds(self, binding: Floats, stratum: Integers) -> tuple[Floats, Floats]:
         """The direct and the indirect odds of following each regulator: genes x components x regulators."""
@@ -106,26 +105,29 @@ class Prior:
 
     def updated(self, evidence: Evidence, binding: Floats, stratum: Integers) -> "Prior":
         """The prior that the evidence, which was gathered under this one, supports."""
-        absent = np.maximum(1 - evidence.chances.sum(axis=1, keepdims=True), 1e-4)
+        absent = np.maximum(1 - evidence.inclusion.sum(axis=1, keepdims=True), 1e-4)
         odds = np.add(*self.odds(binding, stratum))
-        factors = np.where(odds > 0, evidence.chances / absent / np.maximum(odds, 1e-30), 1)
-        shapes, cells = evidence.shapes.sum(axis=0), evidence.cells.sum(axis=0)
-        prior = replace(self, shapes=_shares(shapes, 0.2), cells=_shares(cells, 0.5))
+        bayes_factors = np.where(odds > 0, evidence.inclusion / absent / np.maximum(odds, 1e-30), 1)
+        shapes, regimes = evidence.shapes.sum(axis=0), evidence.regimes.sum(axis=0)
+        kept = self.direct, self.indirect, self.responsiveness, self.strengths
+        prior = Prior(*kept, _shares(shapes, 0.2), _shares(regimes, 0.5))
         for _ in range(STEPS):
-            prior = prior._with_rates(factors, binding, stratum)._with_responsiveness(factors, binding, stratum)
+            prior = prior._with_rates(bayes_factors, binding, stratum)._with_responsiveness(
+                bayes_factors, binding, stratum
+            )
         signs = replace(prior, direct=_shares(prior.direct, 0), indirect=_shares(prior.indirect, 0))
-        direct, indirect = _rates(*signs.odds(binding, stratum), factors)
+        direct, indirect = _rates(*signs.odds(binding, stratum), bayes_factors)
         return replace(prior, direct=signs.direct * direct, indirect=signs.indirect * indirect)
 
-    def _counts(self, factors: Floats, binding: Floats, stratum: Integers) -> tuple[Floats, Floats]:
-        """The chances (direct and indirect x genes x components x regulators) with the Bayes factors, and without."""
+    def _counts(self, bayes_factors: Floats, binding: Floats, stratum: Integers) -> tuple[Floats, Floats]:
+        """The inclusion (direct and indirect x genes x components x regulators) with the Bayes factors, and without."""
         routes = np.array(self.odds(binding, stratum))
-        after = routes * factors
+        after = routes * bayes_factors
         return after / (1 + after.sum(axis=(0, 2))[:, None]), routes / (1 + routes.sum(axis=(0, 2))[:, None])
 
-    def _with_rates(self, factors: Floats, binding: Floats, stratum: Integers) -> "Prior":
+    def _with_rates(self, bayes_factors: Floats, binding: Floats, stratum: Integers) -> "Prior":
         """Move the odds by the ratio of the count that the data imply to the count that the prior expects."""
-        counts = np.array(self._counts(factors, binding, stratum))
+        counts = np.array(self._counts(bayes_factors, binding, stratum))
         by_sign = counts.reshape(2, 2, len(binding), 2, SIZES, -1).sum(axis=4)
         by_sign[:, 0] = _relative(by_sign[:, 0], binding)
         found, expected = by_sign.sum(axis=2)
@@ -137,10 +139,12 @@ class Prior:
         direct, indirect = found / np.maximum(expected, 1e-30)
         return replace(self, direct=self.direct * direct, indirect=self.indirect * indirect)
 
-    def _with_responsiveness(self, factors: Floats, binding: Floats, stratum: Integers) -> "Prior":
+    def _with_responsiveness(self, bayes_factors: Floats, binding: Floats, stratum: Integers) -> "Prior":
         """The same step for each stratum, which is drawn towards all strata together."""
         members = (stratum == np.arange(STRATA)[:, None]).astype(float)
-        found, expected = (members @ counts.sum(axis=(0, 3)) for counts in self._counts(factors, binding, stratum))
+        found, expected = (
+            members @ counts.sum(axis=(0, 3)) for counts in self._counts(bayes_factors, binding, stratum)
+        )
         exposure = expected / self.responsiveness
         overall = (found.sum(axis=0) + _LEAST_SHARE * found.sum() + 1) / exposure.sum(axis=0)
         moved = (found + _STRATUM_GENES) / (exposure + _STRATUM_GENES / overall)
@@ -157,14 +161,14 @@ def _shares(counts: Floats, pseudocount: float) -> Floats:
     return np.asarray((counts + pseudocount) / np.maximum((counts + pseudocount).sum(axis=0), 1e-300))
 
 
-def _rates(direct: Floats, indirect: Floats, factors: Floats) -> tuple[Floats, Floats]:
+def _rates(direct: Floats, indirect: Floats, bayes_factors: Floats) -> tuple[Floats, Floats]:
     """What to multiply each regulator's odds (genes x components x regulators) by, given the Bayes factors.
 
     These are posterior means on a grid. The regulators share a distribution of direct rates, which is learnt too, so
     that a few may have many targets while the rest have next to none.
     """
-    sums = np.array([(odds * weight).sum(axis=1).T for weight in (factors, 1) for odds in (direct, indirect)])
-    likelihood = np.empty((factors.shape[2], len(_DIRECT), len(_INDIRECT)))
+    sums = np.array([(odds * weight).sum(axis=1).T for weight in (bayes_factors, 1) for odds in (direct, indirect)])
+    likelihood = np.empty((bayes_factors.shape[2], len(_DIRECT), len(_INDIRECT)))
     for j, (bound_found, other_found, bound, other) in enumerate(sums.swapaxes(0, 1)):
         a, b = _DIRECT[:, None, None], _INDIRECT[: None if other.any() else 1, None]
         likelihood[j] = np.log((1 + a * bound_found + b * other_found) / (1 + a * bound + b * other)).sum(axis=2)

@@ -1,9 +1,10 @@
-"""The Gibbs sampler of one gene's regulators.
+"""The Gibbs sampler of one gene's regulators, under a spike-and-slab prior (George and McCulloch 1993).
 
-A gene has a few *slots*, each empty or holding one *column* (a regulator with a shape over time) and a strength from
-one *component* of a mixture of normals. A slot is redrawn from all columns and components at once, so the sampler
-steps directly between regulators that look alike, and the probabilities of those draws, not their outcomes, are
-averaged. The cell is redrawn with the strengths integrated out, since a slow decay trades against a large strength.
+A gene has a few *slots*, each empty (the spike) or holding one *column* (a regulator with a shape over time) and a
+strength from one *component* of the slab, a mixture of normals. A slot is redrawn from all columns and components at
+once, so the sampler steps directly between regulators that look alike. The estimates are Rao-Blackwellised: they
+average the probabilities of those draws, not their outcomes. The kinetic regime takes Metropolis steps with the
+strengths integrated out, since a slow decay trades against a large strength.
 
 Arrays over columns are shapes x regulators, flattened.
 """
@@ -14,7 +15,8 @@ from dasknet.numerics.arrays import Floats, Integers
 from dasknet.numerics.compiled import vector_kernel
 
 F = np.float32
-CELL_MOVES = 2
+REGIME_MOVES = 2
+"""Metropolis steps in a sweep, each to one of the eight regimes around the present one."""
 
 
 @vector_kernel
@@ -39,7 +41,7 @@ def _weigh(
     for c in range(len(top)):
         largest = top[c] if top[c] > largest else largest
     for k in range(len(slab)):
-        spread = F(slab[k, 1]) * noise
+        slab_to_noise = F(slab[k, 1]) * noise
         for c in range(len(top)):
             # exp(x) as exp(x / 64)^64 from its series: unlike the library's, this runs in vector lanes.
             x = (weights[k, c] - largest) * F(1 / 64)
@@ -49,21 +51,23 @@ def _weigh(
             )
             for _ in range(6):
                 e *= e
-            weights[k, c] = odds[k, c] * e / np.sqrt(F(1) + norms[c] * spread)
+            weights[k, c] = odds[k, c] * e / np.sqrt(F(1) + norms[c] * slab_to_noise)
     return float(np.exp(-float(largest)))
 
 
 @vector_kernel
-def _score(drivers: Floats, residual: Floats, shapes: Floats, segment: Integers, sums: Floats, scores: Floats) -> None:
+def _score(
+    activities: Floats, residual: Floats, shapes: Floats, segment: Integers, sums: Floats, scores: Floats
+) -> None:
     """Each column's product with the residual, through each regulator's sum over each segment of time."""
-    regulators = drivers.shape[1]
+    regulators = activities.shape[1]
     for s in range(len(sums)):
         for j in range(regulators):
             sums[s, j] = 0
     for n in range(len(residual)):
         row, value = sums[segment[n]], residual[n]
         for j in range(regulators):
-            row[j] += value * drivers[n, j]
+            row[j] += value * activities[n, j]
     for m in range(len(shapes)):
         row = scores[m * regulators : (m + 1) * regulators]
         for j in range(regulators):
@@ -85,11 +89,11 @@ def _dot(a: Floats, b: Floats) -> float:
 @vector_kernel
 def _evidence(
     gram: Floats, projected: Floats, inputs: Floats, held: Integers, slab: Floats, variance: float, images: Floats,
-    factor: Floats,
+    lower: Floats,
 ) -> float:  # fmt: skip
-    """The log evidence of the filled slots in one cell, up to terms that no cell changes.
+    """The log evidence of the filled slots in one regime, up to terms that no regime changes.
 
-    Leaves their `images` under the Gram matrix, and in `factor` the Cholesky factor of the strengths' posterior
+    Leaves their `images` under the Gram matrix, and in `lower` the Cholesky factor of the strengths' posterior
     precision, with the whitened posterior mean as its last row.
     """
     slots = len(held)
@@ -106,35 +110,36 @@ def _evidence(
             entry = _dot(images[a], inputs[b]) / variance
             for c in range(b):
                 if held[c] >= 0:
-                    entry -= factor[a, c] * factor[b, c]
+                    entry -= lower[a, c] * lower[b, c]
             if b < a:
-                factor[a, b] = entry / factor[b, b]
-                shift -= factor[a, b] * factor[slots, b]
+                lower[a, b] = entry / lower[b, b]
+                shift -= lower[a, b] * lower[slots, b]
             else:
-                factor[a, a] = np.sqrt(max(entry, 0.0) + 1 / slab[held[a], 1])
-        factor[slots, a] = shift / factor[a, a]
-        total += factor[slots, a] ** 2 / 2 - np.log(factor[a, a])
+                lower[a, a] = np.sqrt(max(entry, 0.0) + 1 / slab[held[a], 1])
+        lower[slots, a] = shift / lower[a, a]
+        total += lower[slots, a] ** 2 / 2 - np.log(lower[a, a])
     return total
 
 
 @vector_kernel
 def sample_gene(
-    drivers: Floats, shapes: Floats, segment: Integers, norms: Floats, odds: Floats, slab: Floats, gram: Floats,
-    projected: Floats, squares: Floats, log_prior: Floats, variance: float, ratios: int, uniform: Floats,
+    activities: Floats, shapes: Floats, segment: Integers, norms: Floats, odds: Floats, slab: Floats, gram: Floats,
+    projected: Floats, squares: Floats, log_prior: Floats, variance: float, drifts: int, uniform: Floats,
     normal: Floats, chi_squared: Floats, burn_in: int, moments: Floats, visits: Floats,
 ) -> None:  # fmt: skip
-    """Add each kept sweep's probability, mean and mean square of every strength to `moments`, and its cell to `visits`.
+    """Add each kept sweep's moments of every strength to `moments`, and count its regime in `visits`.
 
-    drivers: points x regulators. shapes: shapes x segments. segment: of each point. norms: cells x columns, u'F'PFu.
-    odds: components x columns, of the prior. slab: components x (mean, variance). gram: F'PF for each cell.
-    projected: cells x points, F'Py. squares: y'Py for each cell, plus those of the replicates and the noise prior.
-    uniform: sweeps x (slots + 2 CELL_MOVES). normal: sweeps x 2 x slots. moments: 3 x components x columns.
+    activities: points x regulators. shapes: shapes x segments. segment: of each point.
+    odds: components x columns, of the prior. slab: components x (mean, variance).
+    For each regime: norms, u'F'PFu of each column; gram, F'PF; projected, F'Py; and squares, y'Py plus the squares of
+    the replicates and of the noise prior.
+    uniform: sweeps x (slots + 2 REGIME_MOVES). normal: sweeps x 2 x slots. moments: 3 x components x columns.
     """
-    points, regulators = drivers.shape
+    points, regulators = activities.shape
     components, columns = odds.shape
     slots = normal.shape[2]
     held, column = np.empty(slots, np.int64), np.empty(slots, np.int64)
-    strength, factors = np.empty(slots), np.empty((2, slots + 1, slots))
+    strength, cholesky = np.empty(slots), np.empty((2, slots + 1, slots))
     inputs, all_images = np.empty((slots, points), F), np.empty((2, slots, points), F)
     residual, sums = np.empty(points, F), np.empty((shapes.shape[1], regulators), F)
     scores, top = np.empty(columns, F), np.empty(columns, F)
@@ -144,10 +149,10 @@ def sample_gene(
             free[k, c] = odds[k, c]
     for a in range(slots):
         held[a] = -1
-    cell = side = filled = 0
+    regime = side = filled = 0
     for other in range(len(squares)):
-        if log_prior[other] - squares[other] / variance / 2 > log_prior[cell] - squares[cell] / variance / 2:
-            cell = other
+        if log_prior[other] - squares[other] / variance / 2 > log_prior[regime] - squares[regime] / variance / 2:
+            regime = other
 
     for sweep in range(len(uniform)):
         images = all_images[side]
@@ -160,14 +165,14 @@ def sample_gene(
                 held[a] = -1
                 filled -= 1
             for n in range(points):
-                residual[n] = projected[cell, n]
+                residual[n] = projected[regime, n]
             for b in range(slots):
                 if held[b] >= 0:
                     for n in range(points):
                         residual[n] -= F(strength[b]) * images[b, n]
-            _score(drivers, residual, shapes, segment, sums, scores)
+            _score(activities, residual, shapes, segment, sums, scores)
             # Any of the empty slots could hold a new edge; this keeps edges independent in the prior.
-            empty = _weigh(scores, norms[cell], free, slab, variance, weights, top) * (slots - filled)
+            empty = _weigh(scores, norms[regime], free, slab, variance, weights, top) * (slots - filled)
             total = empty
             for k in range(components):
                 part = F(0)
@@ -185,12 +190,12 @@ def sample_gene(
                 for k in range(components):
                     prior, pull = F(1 / slab[k, 1]), F(slab[k, 0] / slab[k, 1])
                     for c in range(columns):
-                        spread = F(1) / (norms[cell, c] * noise + prior)
-                        mean = (scores[c] * noise + pull) * spread
+                        uncertainty = F(1) / (norms[regime, c] * noise + prior)
+                        mean = (scores[c] * noise + pull) * uncertainty
                         weight = weights[k, c] * share
                         moments[0, k, c] += weight
                         moments[1, k, c] += weight * mean
-                        moments[2, k, c] += weight * (mean * mean + spread)
+                        moments[2, k, c] += weight * (mean * mean + uncertainty)
             left = uniform[sweep, a] * total - empty
             if left > 0:
                 k = chosen = 0
@@ -205,48 +210,48 @@ def sample_gene(
                             break
                 held[a], column[a] = k, chosen
                 filled += 1
-                precision = norms[cell, chosen] / variance + 1 / slab[k, 1]
+                precision = norms[regime, chosen] / variance + 1 / slab[k, 1]
                 shift = scores[chosen] / variance + slab[k, 0] / slab[k, 1]
                 strength[a] = shift / precision + normal[sweep, 0, a] / np.sqrt(precision)
                 for n in range(points):
-                    inputs[a, n] = drivers[n, chosen % regulators] * shapes[chosen // regulators, segment[n]]
+                    inputs[a, n] = activities[n, chosen % regulators] * shapes[chosen // regulators, segment[n]]
                 for n in range(points):
-                    images[a, n] = _dot(gram[cell, n], inputs[a])
+                    images[a, n] = _dot(gram[regime, n], inputs[a])
                 for k in range(components):
                     for c in range(chosen % regulators, columns, regulators):
                         free[k, c] = 0
             a += 1
 
         current = -np.inf
-        for move in range(CELL_MOVES + 1):
-            other, threshold = cell, -np.inf
+        for move in range(REGIME_MOVES + 1):
+            other, threshold = regime, -np.inf
             if move:
                 step = int(uniform[sweep, slots + 2 * move - 2] * 8)
                 step += step > 3
-                decay, ratio = cell // ratios + step // 3 - 1, cell % ratios + step % 3 - 1
-                other = decay % (len(squares) // ratios) * ratios + ratio % ratios
+                decay, drift = regime // drifts + step // 3 - 1, regime % drifts + step % 3 - 1
+                other = decay % (len(squares) // drifts) * drifts + drift % drifts
                 threshold = current + np.log(uniform[sweep, slots + 2 * move - 1])
             evidence = log_prior[other] - squares[other] / variance / 2
             evidence += _evidence(
-                gram[other], projected[other], inputs, held, slab, variance, all_images[1 - side], factors[1 - side]
+                gram[other], projected[other], inputs, held, slab, variance, all_images[1 - side], cholesky[1 - side]
             )
             if evidence >= threshold:
-                cell, current, side = other, evidence, 1 - side
+                regime, current, side = other, evidence, 1 - side
 
-        factor, images, remaining = factors[side], all_images[side], squares[cell]
+        lower, images, remaining = cholesky[side], all_images[side], squares[regime]
         for a in range(slots - 1, -1, -1):
             if held[a] >= 0:
-                value = factor[slots, a] + normal[sweep, 1, a]
+                value = lower[slots, a] + normal[sweep, 1, a]
                 cross = 0.0
                 for b in range(a + 1, slots):
                     if held[b] >= 0:
-                        value -= factor[b, a] * strength[b]
+                        value -= lower[b, a] * strength[b]
                         cross += strength[b] * _dot(images[a], inputs[b])
-                value /= factor[a, a]
+                value /= lower[a, a]
                 strength[a] = value
                 remaining += value * (
-                    value * _dot(images[a], inputs[a]) + 2 * (cross - _dot(projected[cell], inputs[a]))
+                    value * _dot(images[a], inputs[a]) + 2 * (cross - _dot(projected[regime], inputs[a]))
                 )
-        variance = max(remaining, 1e-6 * squares[cell]) / chi_squared[sweep]
+        variance = max(remaining, 1e-6 * squares[regime]) / chi_squared[sweep]
         if sweep >= burn_in:
-            visits[cell] += 1
+            visits[regime] += 1

@@ -11,7 +11,6 @@ from dasknet.numerics.arrays import Integers
 from dasknet.numerics.compiled import kernel
 from dasknet.numerics.fdr import q_values
 
-PATTERNS = ("self-loop", "mutual pair", "feed-forward loop", "bi-fan")
 KINDS = (
     ("self-loop", "activating"),
     ("self-loop", "repressing"),

@@ -10,7 +10,8 @@ from dasknet.guards.notes import note
 from dasknet.motifs.tasks.reading import Motifs, cut_regions
 from dasknet.motifs.tasks.scan import scan
 from dasknet.network.hubs import families as hubs
-from dasknet.network.hubs.targets import overlaps
+from dasknet.network.hubs.candidates import overlaps
+from dasknet.network.hubs.selection import Wishes, motif_details, select_hubs
 from dasknet.numerics.arrays import Flags
 from dasknet.readers.genes.annotation import check_build
 from dasknet.readers.sequence.chromosomes import on_genome
@@ -21,7 +22,6 @@ from dasknet.store.results import Result
 
 ENOUGH_PEAKS = 300
 """So many real peaks always hold some enriched motif."""
-COLUMNS = ["rank", "hub", "members", "frequency", "enrichment", "q_value", "selected", "motif", "z", "n_times"]
 
 
 def check_names(motifs: Stored[Motifs], settings: NetworkSettings) -> None:
@@ -56,25 +56,8 @@ def find_hubs(
 
     present = binding.present[own] & is_known[: len(own), None]
     by_time = hits[: len(own)].T @ present.astype(np.float32) / np.maximum(present.sum(axis=0), 1)
-    best = ranked.drop_duplicates("rank").rename(columns={"label": "motif"})
-    best["n_times"] = (by_time[best.index] > 0).sum(axis=1)
-    given: dict[int, str] = {}
-    for name in (*factors, *settings.add_hubs):
-        if len(named := hubs.named_by(ranked, name)):
-            given.setdefault(named["rank"].iloc[0], name if name in factors else _spelling(name, named, levels))
-    removed = {rank for name in settings.remove_hubs for rank in hubs.named_by(ranked, name)["rank"]}
-    if clashing := [name for rank, name in given.items() if rank in removed]:
-        raise InputError(f"--remove-hubs names the family of {listed(clashing)}, which is measured or added.")
-    eligible = best["n_times"] == present.any(axis=0).sum() if is_published else hubs.is_enriched(best)
-    chosen = hubs.choose(
-        best.index[eligible & ~best["rank"].isin(removed)].tolist(),
-        best.index[best["rank"].isin(given)].tolist(),
-        settings.max_hubs - (root not in given.values()),
-        None if is_published else scanned,
-    )
-    best["hub"] = best["rank"].map(hubs.name_families(ranked, levels, given))
-    best["members"] = best["rank"].map(ranked.groupby("rank")["name"].unique().str.join(","))
-    best["selected"] = best.index.isin(chosen)
+    wishes = Wishes(list(factors), settings.add_hubs, settings.remove_hubs, settings.max_hubs, is_published)
+    best = select_hubs(ranked, scanned, by_time[:, present.any(axis=0)] > 0, levels, wishes)
     selected = best[best["selected"]]
 
     sites = {}
@@ -82,32 +65,13 @@ def find_hubs(
         sites[hub] = np.zeros(len(peaks), bool)
         # A peak without sequence is not held against the root.
         sites[hub][own] = (hits[: len(own), [motif]].toarray().ravel() > 0) | (~is_known[: len(own)] & (hub == root))
-    matrices = motifs.read().matrices
-    logos = {hub: pd.DataFrame(matrices[motif], columns=list("ACGT")) for motif, hub in selected["hub"].items()}
-    times = binding.times
-    details = {
-        "hub_motifs": pd.concat(
-            logos or {"": pd.DataFrame(columns=list("ACGT"), dtype=float)}, names=["hub", "position"]
-        ).reset_index(),
-        "hub_frequencies": pd.DataFrame(
-            {
-                "hub": selected["hub"].repeat(len(times)),
-                "time": np.tile(times, len(selected)),
-                "frequency": by_time[selected.index].ravel(),
-            }
-        ),
-    }
-    shared = overlaps({"motif families": by_time[best.index] >= hubs.LEAST_FREQUENCY}, times)
+    details = motif_details(selected, motifs.read().matrices, by_time, binding.times)
+    shared = overlaps({"motif families": by_time[best.index] >= hubs.LEAST_FREQUENCY}, binding.times)
     described = (
         f"{hub.hub} (in {hub.frequency:.0%} of peaks, {hub.enrichment:.1f}-fold)" for hub in selected.itertuples()
     )
     finding = f"Hubs under the peaks of {root}: {listed(described, 6) or 'none is enriched'}."
-    return sites, Result({"hubs": best[COLUMNS], "overlaps": shared}, details, findings=[finding])
-
-
-def _spelling(name: str, named: pd.DataFrame, levels: pd.Series) -> str:
-    """An added hub is called what the expression matrix calls it, or else after its motif."""
-    return str(next((gene for gene in levels.index if gene.casefold() == name.casefold()), named["label"].iloc[0]))
+    return sites, Result({"hubs": best, "overlaps": shared}, details, findings=[finding])
 
 
 def _check_root(ranked: pd.DataFrame, root: str, peaks: int, source: object, genome: object) -> None:

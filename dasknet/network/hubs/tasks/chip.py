@@ -10,24 +10,24 @@ from dasknet.binding.tasks.links import link_peaks
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed, suggestion
 from dasknet.guards.notes import note
-from dasknet.motifs.tasks.reading import load_annotation, load_motifs
-from dasknet.network.hubs import targets
+from dasknet.motifs.tasks.reading import Motifs, load_annotation, load_motifs
+from dasknet.network.course.tasks import TimeCourse
+from dasknet.network.hubs.candidates import Candidates, from_peaks, hub_targets, overlaps
 from dasknet.network.hubs.families import named_by
-from dasknet.network.hubs.targets import Candidates
-from dasknet.network.tasks.hubs import check_names, find_hubs
-from dasknet.network.tasks.inputs import TimeCourse
+from dasknet.network.hubs.tasks.motifs import check_names, find_hubs
 from dasknet.numerics.arrays import Flags
 from dasknet.peaks import stage as peaks_stage
 from dasknet.readers.chip.sheet import ChipSample, read_chip_sheet
 from dasknet.readers.genes.identifiers import match_genes, positions
 from dasknet.settings.network import NetworkSettings
 from dasknet.settings.peaks import PeaksSettings
-from dasknet.store.bundle import Bundle
+from dasknet.store.records import Stored
 from dasknet.store.results import Result
 
 
 def from_chip(run: Run, settings: NetworkSettings, course: TimeCourse) -> tuple[Candidates, Result]:
-    genes = run.load(load_annotation, settings.annotation).table("genes")
+    assert settings.annotation
+    genes = run.load(load_annotation(settings.annotation)).read().genes
     genes["row"] = _expression_rows(genes, course.genes, settings)
     motifs = run.load(load_motifs(settings.motifs)) if settings.motifs else None
     sheet = read_chip_sheet(settings.chip) if settings.chip else []
@@ -49,15 +49,15 @@ def from_chip(run: Run, settings: NetworkSettings, course: TimeCourse) -> tuple[
         symbols = genes[genes["row"] >= 0].drop_duplicates("name")
         levels = levels.combine_first(pd.Series(levels.to_numpy()[symbols["row"]], symbols["name"]))
         sites, result = find_hubs(run, settings, settings.genome, motifs, peaks, genes, factors, levels)
-    candidates = targets.from_peaks(links, factors, sites, times, settings.method == "published")
+    candidates = from_peaks(links, factors, sites, times, settings.method == "published")
     assert candidates.bound is not None
-    result.tables["hub_targets"] = targets.hub_targets(candidates.bound, candidates.regulators, times)
-    overlaps = [
-        targets.overlaps({"peaks": factors[root].present}, factors[root].times),
-        targets.overlaps({"genes": candidates.bound.any(axis=2)}, times),
+    result.tables["hub_targets"] = hub_targets(candidates.bound, candidates.regulators, times)
+    shared_by_times = [
+        overlaps({"peaks": factors[root].present}, factors[root].times),
+        overlaps({"genes": candidates.bound.any(axis=2)}, times),
         result.tables.get("overlaps"),
     ]
-    result.tables["overlaps"] = pd.concat(overlaps, ignore_index=True)
+    result.tables["overlaps"] = pd.concat(shared_by_times, ignore_index=True)
     return replace(candidates, aliases=list(zip(genes["id"], genes["name"], strict=True))), result
 
 
@@ -85,7 +85,11 @@ def _check_one_course(sheet: list[ChipSample], settings: NetworkSettings) -> Non
 
 
 def _root(
-    settings: NetworkSettings, sheet: list[ChipSample], course: TimeCourse, genes: pd.DataFrame, motifs: Bundle | None
+    settings: NetworkSettings,
+    sheet: list[ChipSample],
+    course: TimeCourse,
+    genes: pd.DataFrame,
+    motifs: Stored[Motifs] | None,
 ) -> str:
     """The root as the data spell it. This runs before any reads are read."""
     root = str(settings.root)
@@ -96,7 +100,7 @@ def _root(
     known = [*course.genes, *genes["name"].unique(), *genes["id"].unique(), *named]
     if (found := positions([root], known := list(dict.fromkeys(known)))[0]) >= 0:
         return str(known[found])
-    if motifs and len(named_by(motifs.table("motifs"), root)):
+    if motifs and len(named_by(motifs.read().motifs, root)):
         return root
     raise InputError(
         f"The root {root} is nowhere in the data: it is no gene of {settings.expression} or {settings.annotation}, "

@@ -6,19 +6,20 @@ course and then by time. What acts on a point is whatever happened in the interv
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
-from dasknet.numerics.arrays import Flags, Floats, Integers
+from dasknet.numerics.arrays import Axes, Flags, Floats, Integers
 
 
 @dataclass(frozen=True)
 class Points:
     """One value for each point. `weight` is the effective number of replicates."""
 
-    course: Integers
-    time: Floats
-    weight: Floats
+    course: Annotated[Integers, Axes("point")]
+    time: Annotated[Floats, Axes("point")]
+    weight: Annotated[Floats, Axes("point")]
 
     @cached_property
     def times(self) -> Floats:
@@ -26,7 +27,7 @@ class Points:
         return np.unique(self.time)
 
     @cached_property
-    def moment(self) -> Integers:
+    def time_index(self) -> Integers:
         """Each point's position in `times`."""
         return np.searchsorted(self.times, self.time)
 
@@ -46,9 +47,9 @@ class Points:
 
     def from_start(self, values: Floats) -> Floats:
         """Values (... x points) less their mean at the first time."""
-        return np.asarray(values - values[..., self.moment == 0].mean(axis=-1, keepdims=True))
+        return np.asarray(values - values[..., self.time_index == 0].mean(axis=-1, keepdims=True))
 
     def by_time(self, values: Floats) -> Floats:
         """Values (... x points) averaged over the courses: ... x times."""
-        members = self.moment[:, None] == np.arange(len(self.times))
+        members = self.time_index[:, None] == np.arange(len(self.times))
         return np.asarray(values @ (members / members.sum(axis=0)))

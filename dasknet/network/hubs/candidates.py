@@ -7,8 +7,10 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from dasknet.binding.factors import Factor
-from dasknet.numerics.arrays import Flags, Floats
+from dasknet.numerics.arrays import Flags, Floats, Integers
 
+PAIRS = 2_000_000
+FEWEST_REGULATORS = 200
 BOUND_SHARE = 0.25
 """A gene is bound at the times when its peaks weigh more than this share of what they weigh at their most."""
 TETHERED = 0.5
@@ -30,6 +32,9 @@ class Candidates:
     """genes x times, where ChIP-seq decides it."""
     aliases: list[tuple[str, str]] | None = None
     """Pairs of names for one gene, by which to find a regulator's own."""
+    own_gene: Integers = field(default_factory=lambda: np.zeros(0, int))
+    """Each regulator's position among the genes, or -1."""
+    root: str | None = None
 
     @property
     def relative_binding(self) -> Floats:
@@ -46,6 +51,11 @@ class Candidates:
             bound=None if self.bound is None else self.bound[:, :, kept],
             occupancy={name: levels for name, levels in self.occupancy.items() if name in names},
         )
+
+
+def most_regulators(genes: int) -> int:
+    """How many genes are tried as regulators where none are named: up to `PAIRS` pairs, which take minutes."""
+    return min(genes, max(PAIRS // genes, FEWEST_REGULATORS))
 
 
 def from_peaks(

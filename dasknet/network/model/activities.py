@@ -1,12 +1,12 @@
-"""What stands for a regulator over time: its occupancy, its activity or its mRNA.
+"""A regulator's activity over time, from its occupancy, its targets or its mRNA.
 
-A driver is the regulator's change since the first time, over the interval that ends at each point.
+An activity is the regulator's change since the first time, over the interval that ends at each point.
 """
 
 import numpy as np
 
 from dasknet.mlsvr.activities.ridge import activities
-from dasknet.network.model.course import Points
+from dasknet.network.course.points import Points
 from dasknet.network.model.kinetics import half_lives, response
 from dasknet.numerics.arrays import Floats
 
@@ -39,7 +39,7 @@ def from_occupancy(occupancy: Floats, measured: Floats, points: Points, rates: b
     return np.asarray(change / np.maximum(np.abs(change).max(axis=1, keepdims=True), 1e-6 * typical.max()))
 
 
-def from_activities(means: Floats, binding: Floats, points: Points, rates: bool) -> Floats:
+def from_targets(means: Floats, binding: Floats, points: Points, rates: bool) -> Floats:
     """regulators x points: ml-SVR activities, from genes x points `means` and genes x regulators `binding`.
 
     Activities read from mRNA lag by the targets' decay, so the lag of a typical gene is undone.
@@ -55,15 +55,15 @@ def _two_stage(changes: Floats, binding: Floats) -> Floats:
 
     This parts regulators that bind many of the same genes, and lets repressed targets add to the evidence.
     """
-    activity, spread = activities(changes, binding).activity, np.abs(binding)
+    activity, strength = activities(changes, binding).activity, np.abs(binding)
     noise = np.median((changes**2).mean(axis=1)) + 1e-12
     for _ in range(REFINEMENTS):
         basis = np.linalg.svd(activity, full_matrices=False)[0][:, :COMPONENTS]
         courses = activity.T @ basis
         products = (courses[:, :, None] * courses[:, None]).reshape(len(courses), -1)
-        covariance = (spread @ products).reshape(len(spread), basis.shape[1], -1) + noise * np.eye(basis.shape[1])
+        covariance = (strength @ products).reshape(len(strength), basis.shape[1], -1) + noise * np.eye(basis.shape[1])
         misfit = np.linalg.solve(covariance, (changes @ basis - binding @ courses)[:, :, None])[:, :, 0]
-        activity = activities(changes, binding + spread * (misfit @ courses.T)).activity
+        activity = activities(changes, binding + strength * (misfit @ courses.T)).activity
     return activity
 
 
@@ -80,7 +80,7 @@ def from_mrna(means: Floats, points: Points, rates: bool) -> Floats:
     return _comparable(effect @ response(points, interval if rates else interval / 2).T)
 
 
-def _comparable(drivers: Floats) -> Floats:
+def _comparable(courses: Floats) -> Floats:
     """Scale the typical regulator to 1. One that changes more is expected to do more, but not in proportion."""
-    reach = np.maximum(np.abs(drivers).max(axis=1, keepdims=True), 1e-12)
-    return np.asarray(drivers / np.sqrt(reach * np.median(reach)))
+    reach = np.maximum(np.abs(courses).max(axis=1, keepdims=True), 1e-12)
+    return np.asarray(courses / np.sqrt(reach * np.median(reach)))

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from dasknet.guards.notes import note
-from dasknet.network.model.course import Points
+from dasknet.network.course.points import Points
 from dasknet.numerics.arrays import Floats, Integers
 from dasknet.numerics.moderated import log_variances, variance_prior
 
 TREND_GENES = 400
+"""Genes in one step of the trend of noise with level, which is then known to about 5%."""
 UNREPLICATED_DF = 4.0
+"""What the trend is worth without replicates: little, so that a gene may be twice or half as noisy as it says."""
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,9 @@ def _sample_weights(values: Floats, point: Integers) -> Floats:
     counts, weights = np.bincount(point)[point], np.ones(len(point))
     if (replicated := counts > 1).any() and len(values) >= TREND_GENES:
         deviations = (values - _point_means(values, point, weights)[0][:, point])[:, replicated]
-        spread = np.nanmedian(deviations**2, axis=0) * counts[replicated] / (counts[replicated] - 1)
-        if (spread > 0).all():
-            weights[replicated] = np.clip(np.median(spread) / spread, 0.1, 2)
+        variance = np.nanmedian(deviations**2, axis=0) * counts[replicated] / (counts[replicated] - 1)
+        if (variance > 0).all():
+            weights[replicated] = np.clip(np.median(variance) / variance, 0.1, 2)
     return weights
 
 

@@ -1,0 +1,66 @@
+"""Reading the time course."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import pandas as pd
+
+from dasknet.engine.run import Run
+from dasknet.engine.task import task
+from dasknet.errors import InputError, listed
+from dasknet.guards import limits
+from dasknet.guards.notes import note
+from dasknet.network.course.replicates import Profiles, profiles
+from dasknet.numerics.arrays import Axes
+from dasknet.readers.expression.samples import read_samples, sample_names
+from dasknet.readers.expression.values import read_expression
+from dasknet.settings.network import NetworkSettings
+from dasknet.sources.source import Source
+
+FEWEST_TIMES = 3
+
+
+@dataclass(frozen=True)
+class TimeCourse:
+    genes: pd.Index
+    profiles: Profiles
+    in_minutes: bool
+
+
+@dataclass(frozen=True)
+class Expression:
+    values: Annotated[pd.DataFrame, Axes("gene", "sample")]
+
+
+@task("Reading expression")
+def load_expression(
+    source: Source, scale: str, normalise: str, samples: list[str], gene_map: Source | None
+) -> Expression:
+    return Expression(read_expression(source, scale, None, samples, gene_map, normalise).values)
+
+
+def read_time_course(run: Run, settings: NetworkSettings) -> TimeCourse:
+    names = sorted(sample_names(settings.samples))
+    stored = run.load(
+        load_expression(settings.expression, settings.expression_scale, settings.normalise, names, settings.gene_map)
+    )
+    expression = stored.read().values
+    samples = read_samples(settings.samples, expression.columns, settings.expression)
+    if "time" not in samples:
+        raise InputError(f"{settings.samples}: no column called time. A network needs each sample's time.")
+    if (untimed := samples["time"].isna()).any():
+        raise InputError(f"{settings.samples}: no time for {listed(samples.index[untimed])}. Fill it in.")
+    courses = samples.groupby([name for name in ("condition", "series") if name in samples])["time"]
+    if (longest := int(courses.nunique().max())) < FEWEST_TIMES:
+        apart = " in any one condition and series" if samples["time"].nunique() > longest else ""
+        raise InputError(
+            f"{settings.samples}: only {longest} time{'s' * (longest > 1)}{apart}, and a network needs at least three "
+            "times. To compare two times or conditions, use dasknet modules."
+        )
+    limits.POINTS.check(courses.nunique().sum(), settings.samples)
+    varies = expression[samples.index].max(axis=1) > expression[samples.index].min(axis=1)
+    if varies.sum() < 2:
+        raise InputError(f"{settings.expression}: fewer than two genes vary in the samples of {settings.samples}.")
+    if not varies.all():
+        note(f"Left out {(~varies).sum():,} genes that are constant in the samples of {settings.samples}.")
+    return TimeCourse(expression.index[varies], profiles(expression[varies], samples), samples.attrs["minutes"])

@@ -1,0 +1,30 @@
+"""Assembling the network's tables on a worker."""
+
+from dataclasses import dataclass
+
+from dasknet.engine.task import task
+from dasknet.network.findings import findings
+from dasknet.network.model import published
+from dasknet.network.model.posterior import ListedEdges
+from dasknet.network.model.tasks import costs
+from dasknet.network.patterns.tables import Network, Nodes, Tables
+from dasknet.store.records import Stored
+
+_EDGE_BYTES = 28
+
+
+@dataclass(frozen=True)
+class Summary:
+    tables: Tables
+    root: str
+    findings: list[str]
+
+
+@task("Finding patterns", lambda parts, *_: costs.summarising(sum(part.nbytes for part in parts) / _EDGE_BYTES))
+def summarise(
+    parts: list[Stored[ListedEdges]], nodes: Stored[Nodes], is_published: bool, least: float, unit: str, seed: int
+) -> Summary:
+    fitted = ListedEdges.table(part.read() for part in parts)
+    network = Network(published.relative(fitted) if is_published else fitted, nodes.read(), least)
+    tables = network.tables(seed)
+    return Summary(tables, network.nodes.regulators[network.root], findings(network, tables, unit))

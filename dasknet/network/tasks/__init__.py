@@ -1,1 +1,0 @@
-"""The tasks of the network analysis, and the steps that run them."""
