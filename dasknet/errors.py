@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import SupportsInt
 
 
 class InputError(ValueError):
@@ -23,12 +24,12 @@ def listed(names: Iterable[object], most: int = 5, separator: str = ", ") -> str
     return separator.join(words[:most]) + rest
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: SupportsInt, noun: str) -> str:
     """
     >>> counted(1, "gene"), counted(1200, "gene")
     ('1 gene', '1,200 genes')
     """
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{int(count):,} {noun}{'s' * (int(count) != 1)}"
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

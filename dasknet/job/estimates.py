@@ -80,7 +80,7 @@ def _modules(settings: Any) -> Estimate:
     genes, samples = expression.shape
     conditions = read_samples(settings.samples, expression.columns)["condition"].nunique()
     if settings.binding:
-        bound = np.diff(read_binding(settings.binding, settings.binding_scale, expression.index).weights.indptr)
+        bound = np.diff(read_binding(settings.binding[0], settings.binding_scale, expression.index).weights.indptr)
     elif settings.chip:
         bound = np.full(len({sample.factor for sample in read_chip_sheet(settings.chip)}), genes / 2)
     else:

@@ -1,4 +1,8 @@
-"""ml-SVR from end to end: expression and binding to active regulators, activities, modules and differences."""
+"""From expression and binding to active regulators, their activities, their modules and their differences.
+
+Where the design compares something, a regulator is active if its activity differs. Where it does not, as in a
+compendium or a time course, ml-SVR finds the regulators whose activity varies across the samples.
+"""
 
 from functools import partial
 
@@ -8,110 +12,122 @@ import pandas as pd
 from dasknet.engine.run import Run
 from dasknet.guards import memory
 from dasknet.mlsvr import findings, tables
-from dasknet.mlsvr.comparisons.specificity import specificity
+from dasknet.mlsvr.comparisons.calls import Calls
+from dasknet.mlsvr.comparisons.specificity import differences_table, specificity
+from dasknet.mlsvr.comparisons.tasks.calls import GeneTests, assess_comparisons, assess_genes
+from dasknet.mlsvr.comparisons.tasks.modules import find_modules, named
+from dasknet.mlsvr.inputs.records import Chosen, Profiles
+from dasknet.mlsvr.inputs.tasks.preparing import (
+    MATRIX_COPIES,
+    Inputs,
+    analysed,
+    find_changes,
+    load_inputs,
+    take_samples,
+)
+from dasknet.mlsvr.inputs.tasks.selection import Selection, select_genes
 from dasknet.mlsvr.tasks.activities import estimate_activities
-from dasknet.mlsvr.tasks.components import find_components
-from dasknet.mlsvr.tasks.cooperation import find_cooperation, fit_all_regulators
-from dasknet.mlsvr.tasks.differences import compare_activities
-from dasknet.mlsvr.tasks.inputs import Inputs, load_inputs, store_profiles
-from dasknet.mlsvr.tasks.published import assess_as_published
-from dasknet.mlsvr.tasks.regulators import assess_regulators, find_views
-from dasknet.mlsvr.tasks.selection import Selection, select_genes
-from dasknet.mlsvr.tasks.targets import find_targets
-from dasknet.numerics.arrays import Floats
-from dasknet.numerics.fdr import SIGNIFICANT, q_values
+from dasknet.mlsvr.tasks.condition import varying_regulators
+from dasknet.numerics.arrays import Flags
 from dasknet.settings.modules import ModulesSettings
-from dasknet.store.bundle import Bundle
+from dasknet.store.records import Stored
 from dasknet.store.results import Result
 
-_COPIES = 5
-"""Of the expression matrix, that the driver holds at once."""
+
+def _calls(run: Run, inputs: Inputs, tests: Stored[GeneTests], genes: Flags) -> Stored[Calls]:
+    return run.submit(assess_comparisons(inputs.matched, inputs.binding, inputs.design, tests, run.put(Chosen(genes))))
 
 
-def _calibrated(
-    run: Run, inputs: Inputs, components: Bundle, chosen: Bundle, settings: ModulesSettings
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The regulators' test, their levels, and the sets that cooperate."""
-    views = run.one(find_views, components, inputs.covariates)
-    (found, levels), fit = run.together(
-        partial(assess_regulators, run, inputs, views, chosen, settings.permutations, settings.seed),
-        partial(fit_all_regulators, run, views, inputs.binding, settings.max_set_size),
-    )
-    found["q_value"] = q_values(found.p_value)
-    found["active"] = found.q_value < SIGNIFICANT
-    search = settings.max_set_size, settings.permutations, settings.seed
-    return found, levels, find_cooperation(run, fit, inputs.binding, found, *search)
+def _compared(
+    run: Run, inputs: Inputs, tests: Stored[GeneTests], selections: list[Selection], settings: ModulesSettings
+) -> list[tables.Condition]:
+    """Each comparison's regulators and targets."""
+    numbers = {one.condition: number for number, one in enumerate(inputs.design.comparisons) if one.is_main}
+    least, search = min(settings.min_probability, tables.ABSENT), (settings.max_set_size, settings.permutations)
+    found = run.submit(
+        find_modules(
+            inputs.binding, tests, _calls(run, inputs, tests, own.genes), run.put(Chosen(own.genes)),
+            numbers[own.condition], least, *search, settings.seed,
+        )
+        for own in selections
+    )  # fmt: skip
+    return [named(modules.read(), inputs.binding.read(), settings.min_probability) for modules in found]
 
 
-def _condition(
-    run: Run, inputs: Inputs, changes: Floats, activity: pd.DataFrame, selection: Selection, settings: ModulesSettings
-) -> tables.Condition:
-    """Active regulators and their targets, among the chosen genes of one condition."""
-    design = inputs.design
-    members = design.conditions[selection.condition]
-    profiles = store_profiles(run, changes if members.all() else changes[:, members], design.samples.index[members])
-    chosen = run.put("chosen", {"chosen": selection.genes}, chosen=("gene",))
-    if settings.method == "published":
-        found, levels, edges = assess_as_published(run, inputs, profiles, chosen, settings)
-        found = found.assign(q_value=q_values(found.p_value))
-        return tables.condition_tables(inputs.regulators, found, levels, edges, settings.min_probability)
-
-    components, least = run.one(find_components, profiles), min(settings.min_probability, tables.ABSENT)
-    (found, levels, sets), (edges, recovery) = run.together(
-        partial(_calibrated, run, inputs, components, chosen, settings),
-        partial(find_targets, run, components, inputs.binding, activity.loc[design.samples.index[members]], least),
-    )
-    if not selection.genes.all():
-        edges = edges[edges.target.isin(inputs.expression.index[selection.genes])]
-    condition = tables.condition_tables(inputs.regulators, found, levels, edges, settings.min_probability)
-    condition.tables.update(cooperation=sets, recovery=recovery)
-    return condition
+def _varying(
+    run: Run,
+    inputs: Inputs,
+    changes: Stored[Profiles],
+    activity: pd.DataFrame,
+    selections: list[Selection],
+    settings: ModulesSettings,
+) -> list[tables.Condition]:
+    """ml-SVR on each condition's samples."""
+    steps = []
+    for own in selections:
+        members = inputs.design.conditions[own.condition]
+        profiles = changes if members.all() else run.submit(take_samples(changes, members))
+        chosen = run.put(Chosen(own.genes))
+        steps.append(partial(varying_regulators, run, inputs, profiles, chosen, activity[members], settings))
+    return run.together(*steps)
 
 
-def _activities(run: Run, inputs: Inputs, changes: Floats) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Activity and z as matrices, and their table."""
-    found = estimate_activities(run, store_profiles(run, changes, inputs.design.samples.index), inputs.binding)
-    activity, z = (matrix.loc[inputs.sample_order] for matrix in found)
-    return activity, z, tables.activities_table(activity, z)
+def _activities(
+    run: Run, inputs: Inputs, changes: Stored[Profiles], calls: Stored[Calls] | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Activity and z, as samples x regulators. Those of a replicated comparison come from its own test."""
+    binding = inputs.binding.read()
+    if calls and inputs.design.is_compared and (called := calls.read()).activity is not None:
+        axes = inputs.design.samples.index, binding.regulators
+        activity, z = pd.DataFrame(called.activity, *axes), pd.DataFrame(called.activity_z, *axes)
+    else:
+        changes.read()
+        activity, z = estimate_activities(run, changes, inputs.binding)
+    return activity, z * (binding.expressed != 0)
 
 
 def analyse(run: Run, settings: ModulesSettings) -> Result:
     inputs = load_inputs(run, settings)
-    design = inputs.design
-    values = inputs.expression.to_numpy()
-    memory.require(_COPIES * values.nbytes, f"Holding {settings.expression}", "analyse fewer genes or samples")
-    levelled = design.levelled(values)
-    changes = design.changes(levelled)
-    selections = select_genes(inputs, levelled, settings)
+    design, binding = inputs.design, inputs.binding.read()
+    size = 4 * MATRIX_COPIES * binding.shape[0] * len(design.samples)
+    memory.require(size, f"Holding {settings.expression}", "analyse fewer genes or samples")
 
-    activity, z, activities = _activities(run, inputs, changes)
-    *each, differences = run.together(
-        *(partial(_condition, run, inputs, changes, activity, selection, settings) for selection in selections),
-        partial(compare_activities, run, inputs, levelled),
-    )
+    changes = run.submit(find_changes(inputs.matched, inputs.binding, design))
+    tests = run.submit(assess_genes(inputs.matched, inputs.binding, design)) if design.comparisons else None
+    calls = _calls(run, inputs, tests, np.ones(binding.shape[0], bool)) if tests else None
+    selections = select_genes(run, inputs, changes, tests, settings)
+    if is_compared := design.is_compared and settings.method == "calibrated":
+        assert tests
+        each = _compared(run, inputs, tests, selections, settings)
+    activity, z = _activities(run, inputs, changes, calls)
+    if not is_compared:
+        each = _varying(run, inputs, changes, activity, selections, settings)
+
     conditions = {selection.label: found for selection, found in zip(selections, each, strict=True)}
-    regulators, genes = pd.Index(inputs.regulators.regulator), inputs.expression.index
+    activity, z = activity.loc[inputs.sample_order], z.loc[inputs.sample_order]
     written = {
         name: tables.stacked({label: found.tables[name] for label, found in conditions.items()})
         for name in each[0].tables
     }
-    written["modules"] = tables.modules_table(conditions, regulators, genes)
-    written["activities"] = activities
-    if differences is not None:
-        written |= specificity(differences, written["regulators"], conditions, regulators, genes)
+    written["modules"] = tables.modules_table(conditions, binding.regulators, binding.genes)
+    written["activities"] = tables.activities_table(activity, z)
+    if calls:
+        own = {selection.label: selection.condition for selection in selections} if is_compared else {}
+        differences = differences_table(design, calls.read(), binding, written["regulators"], own)
+        written |= specificity(differences, written["regulators"], conditions, binding.regulators, binding.genes)
 
-    tested = genes[np.any([selection.genes for selection in selections], axis=0)]
+    tested = binding.genes[np.any([selection.genes for selection in selections], axis=0)]
+    values = {"expression": analysed(inputs.matched.read().expression, binding, design)}
+    values["changes"] = changes.read().expression
+    by_gene = {name: pd.DataFrame(own, binding.genes, design.samples.index, copy=False) for name, own in values.items()}
+    test = findings.Test(settings.method, is_compared, bool(tests and tests.read().deviation is not None))
     return Result(
         tables=written,
         details={
             "samples": design.samples.drop(columns="control").loc[inputs.sample_order].reset_index(),
             "tested_genes": pd.DataFrame({"analysis": "modules", "gene": tested}),
         },
-        matrices={
-            "expression": inputs.expression.reindex(columns=inputs.sample_order),
-            "changes": pd.DataFrame(changes, *inputs.expression.axes, copy=False).reindex(columns=inputs.sample_order),
-            "activity": activity,
-            "activity_z": z,
-        },
-        findings=list(findings.about(written, settings.method == "calibrated")),
+        matrices={name: own[inputs.sample_order] for name, own in by_gene.items()}
+        | {"activity": activity, "activity_z": z},
+        findings=list(findings.about(written, test, design)),
     )

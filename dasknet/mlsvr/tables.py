@@ -7,12 +7,17 @@ import pandas as pd
 from scipy.sparse import csr_array, hstack
 from scipy.special import ndtr
 
+from dasknet.mlsvr.inputs.records import Binding
 from dasknet.numerics.fdr import q_values
 
 MEMBER = 0.5
 """A target is an edge at least this probable."""
 ABSENT = 0.2
 """A target is gained or lost only if it is less probable than this in the other condition."""
+_COLUMNS = [
+    *("regulator", "score", "p_value", "q_value", "active", "n_targets", "n_bound", "permutations"),
+    *("indistinguishable_from", "direction", "difference", "expressed", "group", "stability"),
+]
 
 
 class Condition(NamedTuple):
@@ -31,26 +36,46 @@ def _pairs(edges: pd.DataFrame, kept: pd.Series) -> csr_array:
     return csr_array((np.ones(kept.sum(), np.int32), places), shape=[len(end.categories) for end in ends])
 
 
+def _evidence(edges: pd.DataFrame, binding: Binding) -> pd.Categorical:
+    """The priors that list each pair."""
+    names, ends = binding.prior_names, tuple(edges[end].cat.codes.to_numpy() for end in ("target", "source"))
+    if len(names) == 1 or edges.empty:
+        return pd.Categorical.from_codes((edges.prior != 0).to_numpy(np.int8), pd.Index(["-", names[0]]))
+    listing = np.column_stack([prior[ends] != 0 for prior in binding.priors])
+    codes, kinds = pd.factorize(listing @ 2 ** np.arange(len(names)))
+    labels = [", ".join(name for bit, name in enumerate(names) if kind >> bit & 1) or "-" for kind in kinds]
+    return pd.Categorical.from_codes(codes, pd.Index(labels))
+
+
 def condition_tables(
-    regulators: pd.DataFrame, found: pd.DataFrame, levels: pd.DataFrame, edges: pd.DataFrame, least: float
+    binding: Binding, found: pd.DataFrame, levels: pd.DataFrame, edges: pd.DataFrame, least: float
 ) -> Condition:
-    """Give every regulator the results of its `twin`, mark the modules, and list edges from probability `least`."""
-    table = regulators.join(found, on="twin")
-    is_target = edges.probability >= MEMBER
-    table["n_targets"] = table.regulator.map(edges.source[is_target].value_counts()).fillna(0).astype(int)
-    twins = table.groupby("twin").regulator.agg(list)
+    """Name the regulators, mark the modules, and list the edges from probability `least`.
+
+    `found` has a row for each regulator, and its `group` and the `twin` of `levels` are positions.
+    """
+    names, is_target = binding.regulators, edges.probability >= MEMBER
+    twins = pd.Series(names).groupby(binding.twins).agg(list)
     others = (
-        [other for other in twins[twin] if other != name]
-        for name, twin in zip(table.regulator, table.twin, strict=True)
+        [other for other in twins[twin] if other != name] for name, twin in zip(names, binding.twins, strict=True)
     )
-    table["indistinguishable_from"] = [", ".join(names) or "-" for names in others]
-    first = ["regulator", "score", "p_value", "q_value", "active", "n_targets", "n_bound"]
-    ranked = table[first + [name for name in table if name not in (*first, "twin")]]
-    edges = edges.assign(in_module=is_target & edges.source.isin(table.regulator[table.active]))
+    table = found.assign(
+        regulator=names,
+        n_targets=np.bincount(edges.source.cat.codes[is_target], minlength=len(names)),
+        n_bound=binding.n_bound,
+        expressed=pd.array(binding.expressed, dtype="boolean"),
+        group=names[found.group],
+        indistinguishable_from=[", ".join(own) or "-" for own in others],
+    )
+    table = table.reindex(columns=[name for name in _COLUMNS if name in table or name != "permutations"])
+    edges = edges.assign(in_module=is_target & found.active.to_numpy()[edges.source.cat.codes])
+    listed = edges[edges.probability >= least]
+    own = np.where(np.isin(np.arange(len(names)), levels.twin), np.arange(len(names)), binding.twins)
+    levels = pd.DataFrame({"regulator": names, "twin": own}).merge(levels).drop(columns="twin")
     tables = {
-        "regulators": ranked.sort_values(["score", "regulator"], ascending=[False, True]),
-        "levels": table[["regulator", "twin"]].merge(levels).drop(columns="twin").sort_values(["regulator", "level"]),
-        "edges": edges[edges.probability >= least],
+        "regulators": table.astype({"direction": "str"}).sort_values(["score", "regulator"], ascending=[False, True]),
+        "levels": levels.sort_values(["regulator", "level"]),
+        "edges": listed.assign(evidence=_evidence(listed, binding)),
     }
     return Condition(tables, _pairs(edges, edges.in_module), _pairs(edges, edges.probability >= ABSENT))
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from dasknet.errors import InputError, listed, suggestion
+from dasknet.errors import InputError, counted, listed, suggestion
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Flags, Floats, Integers
 from dasknet.numerics.contrasts import parse_contrast
@@ -84,6 +84,14 @@ class Design:
     traits: tuple[str, ...] = ()
     """The columns to adjust for: factors as text, and continuous traits as numbers."""
     contrasts: tuple[str, ...] = ()
+    is_contrasts: bool = False
+    """Whether each condition is the result of a comparison already, as in a table of differential expression."""
+
+    @classmethod
+    def of_contrasts(cls, samples: pd.DataFrame) -> Self:
+        """Each of several columns is a condition."""
+        conditions = samples[["condition"]] if len(samples) == 1 else samples[[]].assign(condition=samples.index)
+        return cls(_with_controls(conditions, None, False, ""), True, is_contrasts=True)
 
     @classmethod
     def of(
@@ -193,6 +201,8 @@ class Design:
         return str(labels.pop()) if len(labels) == 1 and not labels & self.conditions.keys() else "controls"
 
     def _unadjusted(self) -> list[Comparison]:
+        if self.is_contrasts:
+            return [Comparison(name, ZERO, members / members.sum(), True) for name, members in self.conditions.items()]
         found = []
         if self.contrasts:
             names = sorted(set(self.samples.condition))
@@ -235,6 +245,11 @@ class Design:
         """Contrasts, each condition against its controls or else the rest, and then conditions with each other."""
         return [one for one in self._wanted if not np.isnan(one.weights).any()]
 
+    @cached_property
+    def weights(self) -> Floats:
+        """Samples x comparisons."""
+        return np.column_stack([one.weights for one in self.comparisons])
+
     def filled(self, values: Floats) -> Floats:
         """With each missing value replaced by the feature's mean in the sample's group, or else in all samples."""
         if not np.isnan(values).any():
@@ -259,8 +274,15 @@ class Design:
             changes[:, members] -= _row_means(values[:, self.samples.index.isin(pool)])
         return changes
 
+    @property
+    def lack_of_replicates(self) -> str:
+        sizes = self.samples.condition.value_counts().sort_index()
+        return f"too few samples to estimate the noise: {listed((f'{name} has {n}' for name, n in sizes.items()), 10)}"
+
     def summary(self) -> list[str]:
         """What was read, for the user to check: each condition's samples, and what is compared and adjusted for."""
+        if self.is_contrasts:
+            return [f"Design: the results of {counted(len(self.samples), 'comparison')}, without replicates."]
         by_condition = self.samples.groupby("condition").groups
         lines = [
             f"{'Samples' if name == 'all' else name} ({len(names):,}): {listed(names, 8)}"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma, polygamma, stdtr
 
-from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.arrays import Floats
 from dasknet.numerics.design import Design, indicators
 
 _MOST_KNOTS, _FEATURES_PER_KNOT = 10, 100
@@ -89,26 +89,3 @@ def moderated_tests(values: Floats, design: Design, contrasts: Floats) -> Modera
     t = change / errors.clip(1e-12)
     p = np.nan_to_num(2 * stdtr(freedom[:, None], -np.abs(t)), nan=1)
     return ModeratedTests(change, t, p, np.sqrt(variances).clip(1e-6))
-
-
-def contrast_p_values(values: Floats, design: Floats, groups: Integers, contrasts: Floats) -> Floats:
-    """Two-sided p-values (features x contrasts) that `values @ contrasts` is zero.
-
-    `values` is features x samples, `design` samples x terms, and `contrasts` samples x contrasts. Each of `groups`
-    has its own variance, as in Welch's test, if it has residual degrees of freedom of its own.
-    """
-    projection = np.linalg.pinv(design)
-    squares = np.square(values - values @ projection.T @ design.T)
-    shares = 1 - np.einsum("st,ts->s", design, projection)
-    variance, uncertainty = (np.zeros((len(values), contrasts.shape[1])) for _ in range(2))
-    own = [group for group in np.unique(groups) if shares[groups == group].sum() >= 1.99]
-    for members in [*(groups == group for group in own), ~np.isin(groups, own)]:
-        pool = members if shares[members].sum() >= 1.99 else np.ones(len(groups), bool)
-        freedom = shares[pool].sum()
-        noise, moderated_freedom = moderate(squares[:, pool].sum(axis=1) / freedom, np.full(len(values), freedom))
-        part = np.outer(noise, np.square(contrasts[members]).sum(axis=0))
-        variance += part
-        uncertainty += part**2 / moderated_freedom[:, None]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        p = 2 * stdtr(variance**2 / uncertainty, -np.abs(values @ contrasts) / np.sqrt(variance))
-    return np.asarray(np.nan_to_num(p, nan=1))

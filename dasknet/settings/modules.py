@@ -5,8 +5,9 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from dasknet.errors import InputError
-from dasknet.settings.base import Input, option, to_list
+from dasknet.settings.base import Input, Inputs, to_list
 from dasknet.settings.binding import SequenceSettings
+from dasknet.settings.design import DesignSettings
 from dasknet.settings.expression import ExpressionSettings
 from dasknet.sources.source import Source
 
@@ -14,17 +15,15 @@ COMPOSITION = "promoter_composition.tsv"
 Thresholds = Annotated[tuple[Annotated[float, Field(gt=0, le=1)], ...], BeforeValidator(to_list), Field(min_length=1)]
 
 
-class ModulesSettings(SequenceSettings, ExpressionSettings):
-    binding: Input | None = None
-    """Which regulators bind which genes: a matrix, a table of source, target and weight, or GMT."""
+class ModulesSettings(SequenceSettings, DesignSettings, ExpressionSettings):
+    binding: Inputs = ()
+    """One or more priors of which regulators bind which genes: a matrix, a table of source and target, or GMT."""
     binding_scale: Literal["strength", "pvalue"] | None = None
     """What the binding values are. The default is strength."""
     covariates: Input | None = Field(None, validate_default=True)
     """Genes x traits to allow for in the regulators' test. The default is a scan's promoter composition."""
     samples: Input | None = None
-    """Sheet with the column sample, and any of condition, time, series, batch and control."""
-    reference: str | None = None
-    """The condition that the others are compared with, where the sheet has no control column."""
+    """Sheet with the column sample, and any of condition, time, batch, control and traits to adjust for."""
     genes: Input | None = None
     """Analyse only these genes. A second column of cluster labels makes one analysis of each cluster."""
     select: Literal["up", "down", "changed"] | None = None
@@ -48,26 +47,25 @@ class ModulesSettings(SequenceSettings, ExpressionSettings):
     @classmethod
     def _beside_binding(cls, covariates: Source | None, info: ValidationInfo) -> Source | None:
         """`dasknet binding` writes the composition next to its table, and the two belong together."""
-        binding = info.data.get("binding")
-        if covariates or not binding or not binding.location or binding.path.name != "binding.tsv":
+        priors = info.data.get("binding", ())
+        if covariates or len(priors) != 1 or not priors[0].location or priors[0].path.name != "binding.tsv":
             return covariates
-        return Source.file(path) if (path := binding.path.with_name(COMPOSITION)).is_file() else None
+        return Source.file(path) if (path := priors[0].path.with_name(COMPOSITION)).is_file() else None
+
+    @property
+    def is_scanned(self) -> bool:
+        """Whether binding is to be made from ChIP-seq or sequence."""
+        return any(getattr(self, name) != field.default for name, field in SequenceSettings.model_fields.items())
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        scanning = [
-            name for name, field in SequenceSettings.model_fields.items() if getattr(self, name) != field.default
-        ]
-        if self.binding is None and not scanning:
+        if not self.binding and not self.is_scanned:
             raise InputError(
-                "Give --binding: a matrix, or a table of source, target and weight. "
-                "Or predict it from sequence with --genome, --annotation and --motifs."
+                "Give --binding: a matrix, or a table of source, target and weight. Or make it from ChIP-seq with "
+                "--chip and --annotation, or from sequence with --genome, --annotation and --motifs."
             )
-        if scanning and (self.binding or self.binding_scale):
-            given = option("binding" if self.binding else "binding_scale")
-            raise InputError(
-                f"{option(scanning[-1])} is for predicting binding, and {given} for reading it. Choose one."
-            )
-        if scanning:
+        if self.binding_scale and not self.binding:
+            raise InputError("--binding-scale is for reading --binding, and there is none.")
+        if self.is_scanned:
             self.check_sequence()
         return self

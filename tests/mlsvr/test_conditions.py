@@ -45,12 +45,12 @@ def test_no_difference_gives_few_small_p_values(control):
     assert results.differences.q_value.min() > 0.05
 
 
-def test_a_regulator_of_one_condition_is_specific_to_it_and_gains_targets():
+def test_a_regulator_of_one_time_course_is_specific_to_it_and_gains_targets():
     study = simulate_expression(800, 30, 12, active=0.34, bound=0.08, noise=0.5, missing_values=0)
     regulator, ratios = study.activities.columns[0], study.expression.sub(study.expression.mean(axis=1), axis=0)
     targets = study.true_edges.query("source == @regulator").target
     ratios.loc[targets, ratios.columns[:15]] = np.random.default_rng(0).normal(0, 0.5, (len(targets), 15))
-    samples = study.samples.assign(condition=["a"] * 15 + ["b"] * 15)
+    samples = study.samples.assign(condition=["a"] * 15 + ["b"] * 15, time=[*range(15)] * 2)
     results = analyse(samples, ratios, study.binding, expression_scale="log-ratio")
     differences = results.differences.set_index("regulator")
     assert differences.active_in[study.activities.columns].tolist() == ["condition", "both", "both", "both"]
@@ -66,7 +66,7 @@ def test_against_the_rest_only_what_no_other_condition_has_is_specific():
     for regulator, silent in ((alone, ratios.columns[15:]), (missing, ratios.columns[:15])):
         noise = np.random.default_rng(0).normal(0, 0.4, (len(targets[regulator]), len(silent)))
         ratios.loc[targets[regulator], silent] = noise
-    samples = study.samples.assign(condition=np.repeat([*"abcdefg"], 15))
+    samples = study.samples.assign(condition=np.repeat([*"abcdefg"], 15), time=[*range(15)] * 7)
     results = analyse(samples, ratios, study.binding, expression_scale="log-ratio")
     first = results.differences.query("condition == 'a' and reference == 'rest'").set_index("regulator")
     assert first.active_in[study.activities.columns].tolist() == ["condition", "reference", "both"]
@@ -87,8 +87,10 @@ def test_an_analysis_can_start_from_the_genes_that_rose():
 def test_conditions_without_replicates_are_named():
     samples = pd.DataFrame({"sample": ["S01", "S16"], "condition": ["early", "late"]})
     results = analyse(samples)
-    assert "differences" not in results
-    assert any("early has 1, late has 1" in note for note in results.notes)
+    assert results.regulators.stability.isna().all()
+    assert any(
+        "early has 1, late has 1" in finding and "only against chance" in finding for finding in results.findings
+    )
 
 
 @pytest.mark.parametrize(

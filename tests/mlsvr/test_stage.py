@@ -35,7 +35,10 @@ def test_planted_regulators_and_their_targets_are_found(plain):
     found = members & set(zip(true.source, true.target, strict=True))
     assert len(found) > 0.7 * len(members)
     assert len(found) > 0.5 * len(true)
-    assert not any(results[name].isna().any(axis=None) for name in ("regulators", "levels", "edges", "activities"))
+    assert not any(results[name].isna().any(axis=None) for name in ("levels", "edges", "activities"))
+    empty = results.regulators.columns[results.regulators.isna().any()]
+    assert empty.tolist() == ["direction", "difference", "expressed", "stability"]
+    assert "varies across the samples" in results.findings[0]
 
 
 def test_row_order_and_worker_processes_change_no_byte(plain, tmp_path, scheduler):
@@ -87,7 +90,7 @@ def test_twins_are_both_reported_and_tiny_regulators_counted():
     assert called(results) == ACTIVE | {"copy"}
     assert found.score["copy"] == found.score[first]
     assert found.indistinguishable_from["copy"] == first
-    assert any("Left out 1 regulators" in note and "tiny" in note for note in results.notes)
+    assert any("Left out 1 regulator " in note and "tiny" in note for note in results.notes)
 
 
 def test_a_single_contrast_is_a_study():

@@ -39,7 +39,7 @@ def test_one_command_finds_the_planted_motif_by_identifier_or_symbol(study):
     likeliest = results.edges.query("source == 'ACTIVE'").nlargest(30, ["probability", "votes"])["target"]
     assert likeliest.isin(study["expression"].index[:30]).sum() >= 27
     assert "Gene0" in set(results.binding["target"])
-    assert any("Left out 1 genes of the expression" in note for note in results.notes)
+    assert any("Left out 1 gene of the expression" in note for note in results.notes)
 
 
 def test_copies_of_a_gene_are_one_piece_of_evidence(study, tmp_path):
@@ -54,8 +54,6 @@ def test_copies_of_a_gene_are_one_piece_of_evidence(study, tmp_path):
     assert "IDLE1" in called(binding.drop(columns="promoter_group"))
 
 
-def test_binding_is_either_read_or_predicted(study):
-    with pytest.raises(InputError, match="Choose one"):
-        find_modules(**study, binding=study["expression"])
+def test_a_scan_needs_all_its_files(study):
     with pytest.raises(InputError, match="--motifs is required"):
         find_modules(**study | {"motifs": None})

@@ -6,11 +6,30 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from dasknet.mlsvr.comparisons.design import REST
+from dasknet.mlsvr.comparisons.calls import Calls
+from dasknet.mlsvr.comparisons.significance import call_table
+from dasknet.mlsvr.inputs.records import Binding
 from dasknet.mlsvr.tables import Condition
 from dasknet.numerics.arrays import Flags
+from dasknet.numerics.design import REST, Design
 
 _COLUMNS = ["regulator", "condition", "reference", "target", "change"]
+
+
+def differences_table(
+    design: Design, calls: Calls, binding: Binding, regulators: pd.DataFrame, labels: dict[str, str]
+) -> pd.DataFrame:
+    """Every regulator in every comparison. `labels` gives the condition of each label whose calls `regulators` has."""
+    parts = []
+    for comparison, z, difference in zip(design.comparisons, calls.z, calls.difference, strict=True):
+        if comparison.is_main and labels:
+            rows = regulators[regulators.condition.map(labels) == comparison.condition].astype({"condition": "str"})
+        else:
+            rows = call_table(z, difference, binding.n_bound, binding.expressed == 0)
+            rows = rows.assign(regulator=binding.regulators, condition=comparison.condition)
+        parts.append(rows.assign(reference=comparison.reference).sort_values(["condition", "p_value", "regulator"]))
+    columns = ["regulator", "condition", "reference", "difference", "p_value", "q_value"]
+    return pd.concat([rows[columns] for rows in parts], ignore_index=True)
 
 
 def _changes(

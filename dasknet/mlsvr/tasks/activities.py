@@ -8,7 +8,7 @@ from dasknet.engine.task import Output, task
 from dasknet.guards.notes import note
 from dasknet.mlsvr.activities.priors import Learnt, Model, Prior, weigh
 from dasknet.mlsvr.activities.ridge import JointFit, Spectrum
-from dasknet.mlsvr.tasks.inputs import stored_binding
+from dasknet.mlsvr.inputs.tasks.preparing import stored_binding
 from dasknet.numerics.arrays import Floats, blocks
 from dasknet.store.bundle import Bundle
 

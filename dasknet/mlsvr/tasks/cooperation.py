@@ -6,10 +6,10 @@ import pandas as pd
 from dasknet.engine.run import Run
 from dasknet.engine.shared import shared
 from dasknet.engine.task import Output, task
+from dasknet.mlsvr.inputs.tasks.preparing import stored_binding
 from dasknet.mlsvr.regulators import cooperation
 from dasknet.mlsvr.regulators.correlations import correlations
 from dasknet.mlsvr.regulators.levels import VIEWS
-from dasknet.mlsvr.tasks.inputs import stored_binding
 from dasknet.numerics.arrays import Array, Floats, blocks
 from dasknet.numerics.fdr import q_values
 from dasknet.numerics.streams import stream

@@ -6,8 +6,8 @@ import pandas as pd
 from dasknet.engine.run import Run
 from dasknet.engine.task import Output, task
 from dasknet.mlsvr.components import components
+from dasknet.mlsvr.inputs.tasks.preparing import Inputs, stored_binding
 from dasknet.mlsvr.published import method as published
-from dasknet.mlsvr.tasks.inputs import Inputs, stored_binding
 from dasknet.numerics.streams import stream
 from dasknet.settings.modules import ModulesSettings
 from dasknet.store.bundle import Bundle
@@ -55,22 +55,22 @@ def assess_as_published(
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Scores indexed by `twin`, the levels, and the edges. The vote gives no probabilities but 0 and 1."""
     maps = run.one(map_genes, profiles, chosen, settings.cluster_size, settings.seed)
-    distinct = np.unique(inputs.regulators.twin).tolist()
+    distinct = np.unique(inputs.binding.read().twins).tolist()
     options = list(settings.level_thresholds), settings.permutations, settings.seed
     calls = [(profiles, maps, inputs.binding, position, *options) for position in distinct]
     parts = dict(zip(distinct, run.map(draw_gene_sets, calls), strict=True))
 
     weights, is_chosen = stored_binding(inputs.binding), chosen.array("chosen")
-    edges = []
-    for position, (name, twin) in enumerate(zip(inputs.regulators.regulator, inputs.regulators.twin, strict=True)):
+    edges, binding = [], inputs.binding.read()
+    for position, (name, twin) in enumerate(zip(binding.regulators, binding.twins, strict=True)):
         votes = parts[twin].array("votes")[is_chosen]
-        columns = {"source": name, "target": inputs.expression.index[is_chosen], "weight": votes}
+        columns = {"source": name, "target": binding.genes[is_chosen], "weight": votes}
         columns |= {"probability": published.members(votes).astype(float), "votes": np.abs(votes)}
         pairs = pd.DataFrame(columns | {"prior": weights[:, [position]].toarray()[is_chosen, 0]})
         edges.append(pairs[pairs.probability >= settings.min_probability])
     levels = pd.concat([part.table("levels") for part in parts.values()])
     levels.insert(1, "n_clusters", levels.level)
     found = pd.DataFrame([part.value("found") for part in parts.values()]).set_index("twin")
-    names = {"source": inputs.regulators.regulator, "target": inputs.expression.index}
+    names = {"source": binding.regulators, "target": binding.genes}
     kinds = {end: pd.CategoricalDtype(own) for end, own in names.items()}
     return found, levels, pd.concat(edges, ignore_index=True).astype(kinds)

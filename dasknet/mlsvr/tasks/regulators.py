@@ -7,14 +7,16 @@ from dasknet.engine.run import Run
 from dasknet.engine.shared import shared
 from dasknet.engine.task import Output, task
 from dasknet.mlsvr.components import unexplained
+from dasknet.mlsvr.inputs.records import Binding
+from dasknet.mlsvr.inputs.tasks.preparing import Inputs, stored_binding
 from dasknet.mlsvr.regulators import null, stopping
 from dasknet.mlsvr.regulators.levels import VIEWS, cluster, ladder
 from dasknet.mlsvr.regulators.tail import tail_p_value
-from dasknet.mlsvr.tasks.inputs import Inputs, stored_binding
 from dasknet.numerics.arrays import Integers, batches
 from dasknet.numerics.fdr import SIGNIFICANT
 from dasknet.numerics.streams import stream, stream_key
 from dasknet.store.bundle import Bundle, joined
+from dasknet.store.records import Stored
 
 _GENE_REPLICATES_PER_TASK = 3_000_000
 _BATCH = 100
@@ -30,10 +32,10 @@ _OF_LEVEL = ["twin", "level", "cluster", "n_genes", "n_bound", "f_statistic", "p
     memory=lambda components, _: components.nbytes + 2500 * components.value("shape")[0],
     points=("view_gene", "component"),
 )
-def find_views(components: Bundle, covariates: Bundle | None) -> Output:
+def find_views(components: Bundle, binding: Stored[Binding]) -> Output:
     scores = components.array("scores")[:, : null.WIDTH]
-    if covariates:
-        scores = unexplained(scores, covariates.array("covariates"))
+    if (covariates := binding.read().covariates) is not None:
+        scores = unexplained(scores, covariates)
     return {"points": null.stack_views(scores), "components": scores.shape[1], "genes": len(scores)}
 
 
@@ -54,7 +56,7 @@ class Tests:
         self.levels = null.levels_of(views.array("points"), *ladder_, views.value("components"))
         self._weights, self._names, self._seed = stored_binding(binding), binding.names("regulators"), seed
         self._totals, self._tie_order, self._repeats = map(binding.array, ("totals", "tie_order", "repeats"))
-        self._gc, self._tie_ranks = binding.array("gc") if "gc" in binding else None, np.argsort(self._tie_order)
+        self._gc, self._tie_ranks = Stored(binding.location, Binding).read().gc, np.argsort(self._tie_order)
 
     def _column(self, position: int) -> slice:
         return slice(*self._weights.indptr[position : position + 2])
@@ -106,8 +108,8 @@ def assess_regulators(
     clustered = run.map(cluster_level, [(views, chosen, *rung, seed) for rung in rungs])
     tests = shared(Tests, views, tuple(clustered), inputs.binding, seed)
 
-    costs = np.minimum(inputs.regulators.n_bound.to_numpy(), null.MOST_BOUND) + _OVERHEAD_GENES
-    distinct = np.unique(inputs.regulators.twin)
+    costs = np.minimum(inputs.binding.read().n_bound, null.MOST_BOUND) + _OVERHEAD_GENES
+    distinct = np.unique(inputs.binding.read().twins)
     batched = batches(costs[distinct] * permutations, _GENE_REPLICATES_PER_TASK)
     parts = run.map(permute, [(tests, distinct[batch].tolist(), permutations) for batch in batched])
     found = pd.DataFrame([row for part in parts for row in part.value("regulators")], columns=_OF_REGULATOR)

@@ -7,12 +7,12 @@ from dasknet.engine.run import Run
 from dasknet.engine.shared import shared
 from dasknet.engine.task import Output, task
 from dasknet.guards import memory
+from dasknet.mlsvr.inputs.tasks.preparing import stored_binding
 from dasknet.mlsvr.tables import MEMBER
 from dasknet.mlsvr.targets import edges as targets
 from dasknet.mlsvr.targets.probabilities import Curves, fit_curves, ranks
 from dasknet.mlsvr.targets.similarity import directions
 from dasknet.mlsvr.targets.vote import Votes, binding_sites
-from dasknet.mlsvr.tasks.inputs import stored_binding
 from dasknet.mlsvr.tasks.votes import edges_bytes, vote
 from dasknet.numerics.arrays import Floats
 from dasknet.store.bundle import Bundle, joined

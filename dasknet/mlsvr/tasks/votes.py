@@ -8,12 +8,12 @@ import numpy as np
 from dasknet.engine.run import Run
 from dasknet.engine.shared import Shared, shared
 from dasknet.engine.task import Output, task
+from dasknet.mlsvr.inputs.tasks.preparing import stored_binding
 from dasknet.mlsvr.targets import edges as targets
 from dasknet.mlsvr.targets.probabilities import bound_counts, ranks
 from dasknet.mlsvr.targets.similarity import Space, directions, response, surroundings
 from dasknet.mlsvr.targets.vote import MOST_VOTERS, Electorate, Neighbourhoods, Voters, binding_sites, weighed_voters
 from dasknet.mlsvr.targets.vote_settings import OPPOSING, POWERS, Trial
-from dasknet.mlsvr.tasks.inputs import stored_binding
 from dasknet.numerics.arrays import Integers, batches, blocks
 from dasknet.store.bundle import Bundle, joined
 
@@ -139,7 +139,7 @@ def _weigh(
 def vote(run: Run, components: Bundle, binding: Bundle) -> Vote:
     genes, regulators = binding.value("shape")
     groups = blocks(regulators, min(_MOST_REGULATORS_PER_TASK, _EDGES_PER_TASK // genes))
-    voters = np.minimum(np.diff(binding.array("starts")), MOST_VOTERS)
+    voters = np.minimum(binding.array("n_bound"), MOST_VOTERS)
     products = genes * (components.value("shape")[1] + _OVERHEAD_COMPONENTS)
     at_once = min(_PRODUCTS_PER_TASK // products, _VOTES_PER_TASK // int(voters.sum()))
     gene_blocks = blocks(genes, max(at_once, -(-genes // _MOST_BLOCKS)))

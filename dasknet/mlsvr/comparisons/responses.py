@@ -1,0 +1,50 @@
+"""How each gene responds in each comparison."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from dasknet.numerics.arrays import Axes, Floats
+from dasknet.numerics.design import Design
+from dasknet.numerics.fdr import q_values
+from dasknet.numerics.moderated import moderated_tests
+
+_MAD_TO_DEVIATION = 1.4826
+type ByGene = Annotated[Floats, Axes("gene", "comparison")]
+
+
+class Responses(NamedTuple):
+    """Genes x comparisons, or one comparison's column of each."""
+
+    change: ByGene
+    """The log2 fold change."""
+    statistic: ByGene
+    """The moderated t; without replicates, a results table's statistic or else the change."""
+    z: ByGene
+    """About standard normal for a gene that does not respond."""
+    q_value: ByGene
+    """NaN where there is nothing to estimate it from."""
+
+    def column(self, number: int) -> "Responses":
+        return Responses(*(values[:, number] for values in self))
+
+
+def unreplicated(statistic: Floats, change: Floats | None = None, q_value: Floats | None = None) -> Responses:
+    """Most genes are taken not to respond, and to show what noise is."""
+    known = np.nan_to_num(statistic.astype(float))
+    sizes = np.abs(statistic - np.nanmedian(statistic, axis=0))
+    noise = _MAD_TO_DEVIATION * np.nanmedian(sizes, axis=0)
+    noise = np.where(noise > 0, noise, np.nanmean(sizes, axis=0)).clip(1e-12)
+    unknown = np.full(known.shape, np.nan)
+    return Responses(known if change is None else np.nan_to_num(change), known, known / noise,
+                     unknown if q_value is None else q_value)  # fmt: skip
+
+
+def replicated(values: Floats, design: Design) -> tuple[Responses, Floats | None]:
+    """From genes x samples logs. Also each gene's deviation between replicates, if there are any."""
+    tests = moderated_tests(values, design, design.weights)
+    if np.isnan(tests.t).all():
+        return unreplicated(tests.change), None
+    z = -np.sign(tests.t) * ndtri((tests.p_value / 2).clip(1e-300))
+    return Responses(tests.change, tests.t, z, q_values(tests.p_value.T).T), tests.deviation

@@ -1,0 +1,1 @@
+"""Expression, priors and the sample sheet, brought onto one sorted list of genes."""

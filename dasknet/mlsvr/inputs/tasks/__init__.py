@@ -1,0 +1,1 @@
+"""The tasks that read and prepare the inputs."""
