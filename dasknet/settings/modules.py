@@ -5,10 +5,11 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from dasknet.errors import InputError
-from dasknet.settings.base import Input, Inputs, to_list
+from dasknet.settings.base import Input, to_list
 from dasknet.settings.binding import SequenceSettings
 from dasknet.settings.design import DesignSettings
 from dasknet.settings.expression import ExpressionSettings
+from dasknet.settings.published import Priors
 from dasknet.sources.source import Source
 
 COMPOSITION = "promoter_composition.tsv"
@@ -16,8 +17,8 @@ Thresholds = Annotated[tuple[Annotated[float, Field(gt=0, le=1)], ...], BeforeVa
 
 
 class ModulesSettings(SequenceSettings, DesignSettings, ExpressionSettings):
-    binding: Inputs = ()
-    """One or more priors of which regulators bind which genes: a matrix, a table of source and target, or GMT."""
+    binding: Priors = ()
+    """One or more priors: collectri, dorothea, or a matrix, a table of source and target, or GMT."""
     binding_scale: Literal["strength", "pvalue"] | None = None
     """What the binding values are. The default is strength."""
     covariates: Input | None = Field(None, validate_default=True)
