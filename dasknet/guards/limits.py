@@ -21,6 +21,7 @@ class Limit:
 
 GENES = Limit(1_000_000, "genes")
 SAMPLES = Limit(100_000, "samples")
+SINGLE_CELLS = Limit(20_000_000, "cells")
 NETWORK_REGULATORS = Limit(3_000, "regulators in a network")
 POINTS = Limit(1_000, "times, over all the series of a time course")
 REGULATORS = Limit(50_000, "regulators")

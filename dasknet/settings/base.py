@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from dasknet.errors import InputError, suggestion
+from dasknet.sources.cells import InMemory, file_or_cells
 from dasknet.sources.source import Source, locate
 
 
@@ -29,7 +30,9 @@ def to_source(value: Any, info: ValidationInfo) -> Source:
     if isinstance(value, Source):
         return value
     if isinstance(value, str | os.PathLike):
-        return Source.file(value, base_folder(info))
+        return file_or_cells(value, base_folder(info))
+    if hasattr(value, "obs_names"):
+        return InMemory(f"the {info.field_name} AnnData", annotated=value)
 
     import pandas as pd
 

@@ -1,0 +1,1 @@
+"""Sparse matrices of cells, read a block of cells at a time."""
