@@ -7,7 +7,8 @@ through the same codecs.
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import google_crc32c
@@ -15,7 +16,7 @@ import numpy as np
 from numcodecs import VLenUTF8, Zstd
 
 from dasknet.numerics.arrays import Array
-from dasknet.store.files import read_files
+from dasknet.store.files import read_files, write_files
 
 if TYPE_CHECKING:
     import zarr
@@ -30,6 +31,26 @@ class Unreadable(Exception):
     """A file of an array is missing, or is not as it was written."""
 
 
+@dataclass(frozen=True)
+class RowBlocks:
+    """A matrix of float32 that no process need hold whole. `read` gives its rows in order, a block at a time."""
+
+    shape: tuple[int, int]
+    read: Callable[[], Iterable[Array]]
+
+    def chunks(self, rows: int) -> Iterator[Array]:
+        """Blocks of exactly so many rows. The last is padded with zeros, as Zarr does."""
+        left = np.empty((0, self.shape[1]), np.float32)
+        for block in self.read():
+            head, rest = np.split(block.astype(np.float32, copy=False), [rows - len(left)])
+            if len(left := np.concatenate([left, head])) == rows:
+                yield left
+                *whole, left = np.split(rest, range(rows, len(rest) + 1, rows))
+                yield from whole
+        if len(left):
+            yield np.pad(left, ((0, rows - len(left)), (0, 0)))
+
+
 class Layout(NamedTuple):
     """All that is needed to read an array. It is chunked along its first axis only, by `rows`."""
 
@@ -40,7 +61,9 @@ class Layout(NamedTuple):
     level: int = 1
 
     @classmethod
-    def of(cls, values: Array, dimensions: Sequence[str]) -> "Layout":
+    def of(cls, values: Array | RowBlocks, dimensions: Sequence[str]) -> "Layout":
+        if isinstance(values, RowBlocks):
+            values = np.broadcast_to(np.float32(0), values.shape)
         if len(dimensions) != values.ndim or values.dtype.kind not in "biufOUT":
             raise TypeError(f"cannot store {values.dtype} of shape {values.shape} with dimensions {dimensions}")
         if values.dtype.kind in "OUT":
@@ -97,18 +120,25 @@ def _opened(location: str, layout: Layout) -> "zarr.Array[Any]":
     return zarr.Array.from_dict(StorePath(store), layout.metadata).with_config(strict)
 
 
-def write_array(location: str, layout: Layout, values: Array) -> dict[str, bytes]:
+def _encoded(chunk: Array, layout: Layout) -> bytes:
+    if layout.dtype == TEXT:
+        plain = VLenUTF8().encode(chunk.astype(np.dtypes.StringDType()).astype(object).ravel())
+    else:
+        plain = np.ascontiguousarray(chunk, np.dtype(layout.dtype).newbyteorder("<"))
+    body = bytes(Zstd(layout.level).encode(plain))
+    return body + checksum(body).to_bytes(4, "little")
+
+
+def write_array(location: str, layout: Layout, values: Array | RowBlocks) -> dict[str, bytes]:
     """Write an array of several chunks, and return the small files that are left to write."""
     files = {f"{location}/zarr.json": json.dumps(layout.metadata).encode()}
-    if len(layout.chunks) > 1:
+    if isinstance(values, RowBlocks):
+        for name, chunk in zip(layout.chunks, values.chunks(layout.rows), strict=True):
+            write_files({f"{location}/{name}": _encoded(chunk, layout)})
+    elif len(layout.chunks) > 1:
         _opened(location, layout)[...] = values
     elif layout.chunks:
-        if layout.dtype == TEXT:
-            plain = VLenUTF8().encode(values.astype(np.dtypes.StringDType()).astype(object).ravel())
-        else:
-            plain = np.ascontiguousarray(values, np.dtype(layout.dtype).newbyteorder("<"))
-        body = bytes(Zstd(layout.level).encode(plain))
-        files[f"{location}/{layout.chunks[0]}"] = body + checksum(body).to_bytes(4, "little")
+        files[f"{location}/{layout.chunks[0]}"] = _encoded(values, layout)
     return files
 
 

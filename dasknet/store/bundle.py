@@ -18,7 +18,7 @@ from upath import UPath
 from dasknet.errors import RunError
 from dasknet.numerics.arrays import Array
 from dasknet.sources.source import locate
-from dasknet.store.arrays import Layout, Unreadable, checksum, read_array, verify_arrays, write_array
+from dasknet.store.arrays import Layout, RowBlocks, Unreadable, checksum, read_array, verify_arrays, write_array
 from dasknet.store.files import is_remote, read_files, remove, write_files
 
 type Nodes = list[tuple[str, Array, Sequence[str]]]
@@ -75,6 +75,15 @@ class Matrix:
     frame: pd.DataFrame
 
 
+@dataclass(frozen=True)
+class LargeMatrix:
+    """A `Matrix` that is written a block of rows at a time. `digest` must change whenever its content does."""
+
+    values: RowBlocks
+    axes: tuple[pd.Index, pd.Index]
+    digest: str
+
+
 def _column_nodes(node: str, column: pd.Series) -> Nodes:
     """A column is an array along `row`. One of text holds positions in `<column>_labels`, where -1 is missing."""
     if pd.api.types.is_numeric_dtype(column.dtype):
@@ -96,11 +105,11 @@ def _table_nodes(table: pd.DataFrame, columns: list[dict[str, Any]]) -> Iterator
 
 def _taken_apart(item: Any, dimensions: Sequence[str]) -> tuple[dict[str, Any], Iterable[Any]]:
     """An item's entry in the record, and its arrays."""
-    if isinstance(item, Matrix):
-        frame = item.frame
-        axes = [str(frame.index.name or "row"), str(frame.columns.name or "column")]
+    if isinstance(item, Matrix | LargeMatrix):
+        frame = item.frame if isinstance(item, Matrix) else item
+        axes = [str(names.name or default) for names, default in zip(frame.axes, ("row", "column"), strict=True)]
         labels = [(axis, names.to_numpy(), [axis]) for axis, names in zip(axes, frame.axes, strict=True)]
-        return {"kind": "matrix", "dimensions": axes}, [("values", frame.to_numpy(), axes), *labels]
+        return {"kind": "matrix", "dimensions": axes}, [("values", frame.values, axes), *labels]
     if isinstance(item, pd.DataFrame):
         columns: list[dict[str, Any]] = []
         return {"kind": "table", "columns": columns} | ({} if item.shape[1] else {"rows": len(item)}), _table_nodes(

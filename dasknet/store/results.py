@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from dasknet.sources.source import frame_digest
-from dasknet.store.bundle import Bundle, Damaged, Matrix
+from dasknet.store.bundle import Bundle, Damaged, LargeMatrix, Matrix
 from dasknet.store.exports import EXPORTS, Exports
 from dasknet.store.files import is_remote
 from dasknet.store.outputs import Records, replacing_files
@@ -31,6 +31,8 @@ class Result:
     """Tables that are only stored, such as the points of a figure."""
     matrices: dict[str, pd.DataFrame] = field(default_factory=dict)
     """Stored as labelled arrays; name both axes."""
+    large_matrices: dict[str, LargeMatrix] = field(default_factory=dict)
+    """The same, for those that no process need hold whole."""
     files: dict[str, Writer] = field(default_factory=dict)
     """Other files, by path within the study's folder; each function fills the local file that it is given."""
     findings: list[str] = field(default_factory=list)
@@ -83,6 +85,7 @@ def publish(study: Study, analysis: str, result: Result, provenance: Mapping[str
     frames = result.tables | result.details | result.matrices
     with ThreadPoolExecutor(WRITERS) as threads:
         digests = dict(zip(frames, threads.map(frame_digest, frames.values()), strict=True))
+    digests |= {name: matrix.digest for name, matrix in result.large_matrices.items()}
     record = {
         **provenance,
         "digests": digests,
@@ -96,6 +99,7 @@ def publish(study: Study, analysis: str, result: Result, provenance: Mapping[str
         with replacing_files(study, before, before, _reader(study, before, analysis, result, bundle), result.files):
             return []
     items = result.tables | result.details | {name: Matrix(frame) for name, frame in result.matrices.items()}
+    items |= result.large_matrices
     record["finished"] = datetime.now(UTC).isoformat(timespec="seconds")
     # A disk can fill, so the result is written aside first. S3 cannot, and has no way to move it afterwards.
     aside = None if is_remote(study.location) else Bundle(str(study.work(analysis) / "publishing"))
