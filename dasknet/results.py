@@ -75,6 +75,15 @@ class Results:
         with listening(warnings.warn):
             return export(ExportSettings.parse({"out": self.study.location, "format": format, "to": to}))
 
+    def annotate(self, adata: Any) -> Any:
+        """Put `activity` and `activity_z` in an AnnData's `obsm`.
+
+        Returns an AnnData of the same cells whose variables are the regulators, for scanpy's plots.
+        """
+        from dasknet.export.annotated import annotate
+
+        return annotate(self.study, adata)
+
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.study.read(name)
 

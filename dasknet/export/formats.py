@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dasknet.errors import InputError
-from dasknet.export.annotated import write_anndata
+from dasknet.export.annotated import write_anndata, write_cells
 from dasknet.export.gmt import write_gmt
 from dasknet.export.graphml import write_graphml
 from dasknet.export.workbook import write_workbook
@@ -48,7 +48,9 @@ def _xlsx(study: Study) -> dict[str, Writer]:
 
 
 def _anndata(study: Study) -> dict[str, Writer]:
-    return {f"{name}.h5ad": partial(write_anndata, study, name) for name in study.holders("expression")}
+    samples = {f"{name}.h5ad": partial(write_anndata, study, name) for name in study.holders("expression")}
+    cells = {name: "cells" if f"{name}.h5ad" in samples else name for name in study.holders("cell_groups")}
+    return {**samples, **{f"{file}.h5ad": partial(write_cells, study, name) for name, file in cells.items()}}
 
 
 # What makes each format's files, and what they are made from.
@@ -57,7 +59,7 @@ FORMATS = {
     "gmt": (_gmt, "modules, which dasknet modules and dasknet network find"),
     "parquet": (_parquet, "tables"),
     "xlsx": (_xlsx, "tables"),
-    "anndata": (_anndata, "expression and activities, which dasknet modules stores"),
+    "anndata": (_anndata, "expression and activities, which dasknet modules and dasknet activities store"),
 }
 
 

@@ -1,0 +1,1 @@
+"""Single cells: activities in each cell, and sums by donor for tests."""
