@@ -19,7 +19,7 @@ from isal import isal_zlib
 
 from benchmarks.measure import DATA, Cost, dasknet, measure, peer, show
 from dasknet.numerics.streams import stream
-from dasknet.readers.chip.alignments import BGZF_END
+from dasknet.readers.chip.bgzf import END as BGZF_END
 from dasknet.simulate.reads import READ_LENGTH, Chromatin, single_reads, write_bed
 
 MEGABASES = (249, 243, 198, 191, 181, 171, 159, 146, 141, 136, 135, 134, 115, 107, 103, 90, 81, 78, 59, 63, 48, 51, 155)

@@ -17,6 +17,8 @@ class Cost:
 
     seconds: float = 0
     memory: float = 0
+    streams: bool = False
+    """Whether `memory` is all that it needs, however large the files among its arguments are."""
 
 
 def task_blocks(length: int, cost: Callable[[int], Cost], longer: float = 1, most: int | None = None) -> list[slice]:

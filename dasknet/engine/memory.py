@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from dasknet.engine.cost import Cost
 from dasknet.engine.shared import Shared
 from dasknet.engine.task import Call, found_in
 from dasknet.sources.source import Source
@@ -59,13 +58,13 @@ def _shared_bytes(load: Any, arguments: tuple[Any, ...]) -> int:
 def estimate(call: Call[Any]) -> Need:
     """Unless a task declares its cost, its need follows from its inputs, of which a block is only a part."""
     own, cost = [argument for argument in call.arguments if not isinstance(argument, Shared)], call.task.cost
-    if cost:
-        certain = int((cost if isinstance(cost, Cost) else cost(*call.arguments)).memory)
+    if stated := cost(*call.arguments) if callable(cost) else cost:
+        certain = int(stated.memory)
     else:
         inputs, is_block = _COPIES * _stored_bytes(own), any(isinstance(argument, slice) for argument in own)
         certain = _WORKING_BYTES + (min(inputs, _BLOCK_BYTES) if is_block else inputs)
     certain += sum(_shared_bytes(one.load, one.arguments) for one in call.arguments if isinstance(one, Shared))
-    files = sum(source.size for source in found_in(Source, own))
+    files = 0 if stated and stated.streams else sum(source.size for source in found_in(Source, own))
     return Need(certain, certain + files + min(_FILE_COPIES * files, _MOST_FOR_COPIES))
 
 

@@ -4,6 +4,7 @@ A rate is fragments for each tile of 500 bases. A level is a rate over the genom
 no level is below 0.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,21 +14,23 @@ import numpy as np
 from dasknet.numerics.arrays import Array, Flags, Floats, Integers
 from dasknet.numerics.compiled import kernel
 from dasknet.peaks.coverage import TILE
-from dasknet.peaks.noise import Noise
+from dasknet.peaks.negative_binomial import NegativeBinomial
 
 FLANK = 20
 """Tiles on each side that give a tile's rate."""
 NEAR = 2
 """Tiles nearer than this belong to the same peak, and are no part of the flanks."""
-APART = 4
+LAG = 4
+"""Tiles between two whose counts share copy number, but not a fragment or a nucleosome."""
 ROUNDS = 3
 SHORTEST_GAP = 200
+"""In tiles."""
 LEVELS = 160
 LEVELS_PER_DOUBLING = 8
 CONTROL_BINS = 20
 
 
-class Tally(NamedTuple):
+class BackgroundSums(NamedTuple):
     """Sums over a block's tiles outside peaks and gaps, which add up to the genome's."""
 
     tiles: float
@@ -37,29 +40,33 @@ class Tally(NamedTuple):
     pairs_apart: float
     """Pairs of fragments in tiles that are 2 kb apart."""
 
+    @classmethod
+    def pooled(cls, blocks: Iterable["BackgroundSums"]) -> "BackgroundSums":
+        return cls(*map(sum, zip((0, 0, 0, 0), *blocks, strict=True)))
+
     @property
     def rate(self) -> float:
         return max(self.fragments, 1) / max(self.tiles, 1)
 
     @property
-    def unevenness(self) -> float:
+    def variation(self) -> float:
         """The SD of a tile's rate over its mean, beyond what lasts for 2 kb."""
         return float(np.sqrt(max((self.pairs_within + 1) / (self.pairs_apart + 1) - 1, 0)))
 
 
 @kernel
-def _flank_rates(tiles: Array, is_quiet: Array, rates: Array) -> None:
-    """The larger of the mean counts of the quiet tiles to the left and to the right."""
-    count = quiet = 0
+def _flank_rates(tiles: Array, is_background: Array, rates: Array) -> None:
+    """The larger of the mean counts of the background tiles to the left and to the right."""
+    count = n_tiles = 0
     rates[:] = 0
     for at in range(len(tiles) + FLANK):
         if at < len(tiles):
-            count += tiles[at] * is_quiet[at]
-            quiet += is_quiet[at]
+            count += tiles[at] * is_background[at]
+            n_tiles += is_background[at]
         if at >= FLANK:
-            count -= tiles[at - FLANK] * is_quiet[at - FLANK]
-            quiet -= is_quiet[at - FLANK]
-        rate = np.float32(count) / np.float32(max(quiet, 1))
+            count -= tiles[at - FLANK] * is_background[at - FLANK]
+            n_tiles -= is_background[at - FLANK]
+        rate = np.float32(count) / np.float32(max(n_tiles, 1))
         if at + NEAR < len(tiles):
             rates[at + NEAR] = rate
         before = at - FLANK + 1 - NEAR
@@ -77,27 +84,27 @@ def _in_gaps(tiles: Integers) -> Flags:
     return in_gap
 
 
-def local_rates(totals: Integers) -> tuple[Floats, Tally]:
+def local_rates(totals: Integers) -> tuple[Floats, BackgroundSums]:
     """Each tile's rate from 10 kb on either side, whichever is higher, so that an amplification's edge is no peak.
 
     Tiles over rate + 3 sqrt(rate) + 1.5 are peaks. They are left out and the rates found again, twice. The rate
     is negative in gaps of the assembly.
     """
     tiles = np.diff(totals[::TILE])
-    is_quiet, in_gap = np.ones(len(tiles), bool), _in_gaps(tiles)
+    is_background, in_gap = np.ones(len(tiles), bool), _in_gaps(tiles)
     rates = np.empty(len(tiles), np.float32)
-    fragments, quiet = int(tiles.sum()), int(np.count_nonzero(~in_gap))
+    fragments, n_tiles = int(tiles.sum()), int(np.count_nonzero(~in_gap))
     for _ in range(ROUNDS):
-        _flank_rates(tiles, is_quiet, rates)
-        expected = np.maximum(rates, np.float32(fragments / max(quiet, 1)))
-        is_quiet = tiles.astype(np.float32) <= expected + 3 * np.sqrt(expected) + np.float32(1.5)
-        fragments, quiet = int((tiles * is_quiet).sum()), int(np.count_nonzero(is_quiet & ~in_gap))
+        _flank_rates(tiles, is_background, rates)
+        expected = np.maximum(rates, np.float32(fragments / max(n_tiles, 1)))
+        is_background = tiles.astype(np.float32) <= expected + 3 * np.sqrt(expected) + np.float32(1.5)
+        fragments, n_tiles = int((tiles * is_background).sum()), int(np.count_nonzero(is_background & ~in_gap))
     rates[in_gap] = -1
-    # Leaving out every tile that is not quiet would hide the unevenness, so only plain peaks are left out here.
+    # Leaving out every tile that is not background would hide the variation, so only plain peaks are left out here.
     plain = tiles.astype(np.float32)
     plain *= plain <= 3 * expected + 6
-    within, apart = (float(pairs.sum()) for pairs in (plain * (plain - 1), plain[APART:] * plain[:-APART]))
-    return rates, Tally(quiet, fragments, within, apart)
+    within, apart = (float(pairs.sum()) for pairs in (plain * (plain - 1), plain[LAG:] * plain[:-LAG]))
+    return rates, BackgroundSums(n_tiles, fragments, within, apart)
 
 
 def _to_levels(ratios: Floats) -> Integers:
@@ -107,11 +114,11 @@ def _to_levels(ratios: Floats) -> Integers:
 
 @dataclass(frozen=True)
 class Track:
-    """A ChIP sample or a control on one block: running totals of bins, tiles' rates, and the genome's tally."""
+    """A ChIP sample or a control on one block: running totals of bins, tiles' rates, and the genome's sums."""
 
     totals: Integers
     rates: Floats
-    genome: Tally
+    genome: BackgroundSums
 
 
 @dataclass(frozen=True)
@@ -126,11 +133,13 @@ class Background:
             ratios = np.maximum(ratios, self.control.rates / np.float32(self.control.genome.rate))
         return _to_levels(ratios)
 
-    def noise(self, width: int) -> Noise:
+    def noise(self, width: int) -> NegativeBinomial:
         """Of a window of `width` bins, at each level."""
         tiles = width / TILE * 2 ** (np.arange(LEVELS) / LEVELS_PER_DOUBLING)
         control_reads = (self.control.genome.rate if self.control else 0) * tiles
-        return Noise.of(self.chip.genome.rate * tiles, (self.control or self.chip).genome.unevenness, control_reads)
+        return NegativeBinomial.of(
+            self.chip.genome.rate * tiles, (self.control or self.chip).genome.variation, control_reads
+        )
 
     def level_frequencies(self) -> Integers:
         """How many tiles outside gaps are at each level."""
@@ -148,6 +157,6 @@ class Background:
                 first = starts - (bins - width) // 2
                 counts = totals.take(first + bins, mode="clip") - totals.take(first, mode="clip")
                 possible = np.arange(counts.max(initial=0) + 1)
-                ladder = _to_levels((possible - np.sqrt(possible)) * TILE / (bins * self.control.genome.rate))
-                np.maximum(levels, ladder[counts], out=levels)
+                by_count = _to_levels((possible - np.sqrt(possible)) * TILE / (bins * self.control.genome.rate))
+                np.maximum(levels, by_count[counts], out=levels)
         return levels

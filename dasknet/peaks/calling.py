@@ -5,7 +5,7 @@ import pandas as pd
 
 from dasknet.numerics.arrays import Flags, Floats, Integers
 from dasknet.peaks.background import Background
-from dasknet.peaks.coverage import STEP
+from dasknet.peaks.coverage import STEP, Block
 from dasknet.peaks.sweep import APART, enriched_windows, needed_counts
 
 LONGEST_FLANK = APART * STEP // 2
@@ -38,12 +38,31 @@ def near_regions(positions: Integers, regions: pd.DataFrame, reach: int, length:
     return is_near[positions // STEP]
 
 
+def summit_ranges(regions: pd.DataFrame, bin_size: int) -> tuple[Integers, Integers]:
+    """Where each peak's summit is sought: anywhere in its windows, but not as far as the next peak."""
+    flank = min(bin_size // 2 + STEP, LONGEST_FLANK)
+    return regions["first"].to_numpy() - flank, regions["last"].to_numpy() + flank
+
+
 def peak_limits(regions: pd.DataFrame, summits: Integers, fragment_length: int) -> tuple[Integers, Integers]:
     """Half a fragment beyond the summit and the outer windows' centres, but never as far as the next peak."""
     first, last = regions["first"].to_numpy(), regions["last"].to_numpy()
     flank = max(fragment_length // 2, STEP)
     start = np.maximum(np.minimum(first, summits) - flank, first - LONGEST_FLANK)
     return start, np.minimum(np.maximum(last, summits) + flank, last + LONGEST_FLANK)
+
+
+def on_chromosomes(regions: pd.DataFrame, summits: Integers, block: Block, fragment_length: int) -> pd.DataFrame:
+    """The peaks of a block, with positions on their own chromosomes."""
+    number = block.chromosome_at(summits)
+    origin, size = block.origins[number], np.array(block.sizes)[number]
+    start, end = peak_limits(regions, summits, fragment_length)
+    return regions[["fold", "log_p"]].assign(
+        chrom=pd.array(np.array(block.names)[number], "str"),
+        start=np.clip(start - origin, 0, size - 1),
+        end=np.clip(end - origin, 1, size),
+        summit=np.clip(summits - origin, 0, size - 1),
+    )
 
 
 def log_q_values(log_p: Floats, tests: int, fdr: float) -> Floats:

@@ -1,9 +1,10 @@
 """The histogram of fragment centres in bins of 50 bases, from which every cell of the sweep is computed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from dasknet.numerics.arrays import Array, Integers
 from dasknet.numerics.compiled import kernel
@@ -17,7 +18,9 @@ MARGIN = 1500
 """Empty bases around a chromosome on a block's axis: more than any shift, so that no peak joins two of them."""
 BLOCK_BASES = 400_000_000
 BLOCK_READS = 4_000_000
+"""Gaps and the least background are judged within a block, so its size is part of the method."""
 MOST = 65535
+"""Counts stop here, to fit in two bytes."""
 
 
 @dataclass(frozen=True)
@@ -79,18 +82,26 @@ def running_totals(counts: Integers) -> Integers:
 
 
 @kernel
-def _tally(totals: Array, width: int, tally: Array) -> None:
+def _add_frequencies(totals: Array, width: int, frequencies: Array) -> None:
     # Most counts are equal, and increments of one cell wait on each other, so four copies take turns.
     for at in range((len(totals) - 1) // width):
-        tally[at & 3, min((totals[(at + 1) * width] - totals[at * width]) & 0xFFFFFFFF, MOST)] += 1
+        frequencies[at & 3, min((totals[(at + 1) * width] - totals[at * width]) & 0xFFFFFFFF, MOST)] += 1
 
 
 def count_frequencies(totals: Integers) -> Integers:
-    """How many bins of each size hold 0, 1, 2, ... fragments: sizes x counts."""
-    tallies = np.zeros((len(WIDTHS), 4, MOST + 1), np.int32)
-    for width, tally in zip(WIDTHS, tallies, strict=True):
-        _tally(totals, width, tally)
-    return np.asarray(tallies.sum(axis=1))
+    """How many bins of each size hold 0, 1, 2, ... fragments: sizes x counts, up to the highest."""
+    copies = np.zeros((len(WIDTHS), 4, MOST + 1), np.int32)
+    for width, own in zip(WIDTHS, copies, strict=True):
+        _add_frequencies(totals, width, own)
+    frequencies = copies.sum(axis=1)
+    return np.asarray(frequencies[:, : np.flatnonzero(frequencies.any(axis=0)).max(initial=1) + 2])
+
+
+def pooled_frequencies(blocks: Iterable[Integers]) -> Integers:
+    pooled = np.zeros((len(WIDTHS), MOST + 1), int)
+    for frequencies in blocks:
+        pooled[:, : frequencies.shape[1]] += frequencies
+    return pooled
 
 
 def fragment_depth(counts: Integers, fragment_length: int) -> Integers:
@@ -98,3 +109,11 @@ def fragment_depth(counts: Integers, fragment_length: int) -> Integers:
     reach = max(round((fragment_length / STEP - 1) / 2), 0)
     totals = running_totals(np.pad(counts, reach))
     return totals[2 * reach + 1 :] - totals[: len(counts)]
+
+
+def count_in_regions(regions: pd.DataFrame, centres: Integers, block: Block) -> tuple[Integers, Integers]:
+    """The rows of `regions` that are on the block, and the number of sorted `centres` in each."""
+    number = pd.Index(block.names).get_indexer(regions["chrom"])
+    rows = np.flatnonzero(number >= 0)
+    start, end = (block.origins[number[rows]] + regions[side].to_numpy()[rows] for side in ("start", "end"))
+    return rows, np.searchsorted(centres, end) - np.searchsorted(centres, start)

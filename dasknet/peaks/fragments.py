@@ -1,21 +1,24 @@
-"""The fragment length of single reads, from the cross-correlation of the two strands."""
+"""The fragment length of a library: the median of its pairs, or from the cross-correlation of single reads' strands."""
 
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
 from dasknet.numerics.arrays import Floats, Integers
 from dasknet.numerics.compiled import kernel
+from dasknet.peaks.library import pair_lengths
 
 DEFAULT_LENGTH = 200
 LONGEST_LAG = 800
 SHORTEST_LENGTH = 30
 PHANTOM_BASES = 10
 SMOOTHING_BASES = 15
-CREST = 0.3
+TOP_SHARE = 0.3
+"""The part of the correlation's height whose centre is the length."""
 MIN_Z = 5
-PAIR_BUDGET = 30_000_000
-READ_BUDGET = 5_000_000
+MOST_PAIRS, MOST_READS = 30_000_000, 5_000_000
+"""More would not move the estimate."""
 
 
 @kernel
@@ -36,7 +39,7 @@ def _add_lags(singles: Integers, sums: Floats, squares: Floats, budget: int) -> 
             lag = np.int64(singles[other] >> 1) - position + LONGEST_LAG
             sums[lag] += weight * (singles[other] & 1)
             squares[lag] += weight * weight * (singles[other] & 1)
-        budget -= high - low + PAIR_BUDGET // READ_BUDGET
+        budget -= high - low + MOST_PAIRS // MOST_READS
         if budget < 0:
             break
     return budget
@@ -48,7 +51,7 @@ def cross_correlation(chromosomes: Iterable[Integers]) -> tuple[Floats, Floats]:
     Each of `chromosomes` holds sorted single reads. A few million reads settle the curve, and no more are used.
     """
     sums, squares = np.zeros((2, 2 * LONGEST_LAG + 1))
-    budget = PAIR_BUDGET
+    budget = MOST_PAIRS
     for singles in chromosomes:
         if budget > 0:
             budget = _add_lags(singles, sums, squares, budget)
@@ -73,8 +76,24 @@ def estimate_length(sums: Floats, variances: Floats, read_length: int) -> int | 
     curve = smoothed(sums * clear, SMOOTHING_BASES) / smoothed(clear * 1.0, SMOOTHING_BASES)
     noise = np.sqrt(2 * smoothed(variances, SMOOTHING_BASES, 2))
     top = int(np.argmax(np.where(lengths >= SHORTEST_LENGTH, curve, -1)))
-    crest = np.maximum(curve - curve[top] + CREST * (curve[top] - np.percentile(curve, 10)), 0)
-    length = round(np.average(lengths, weights=crest)) if crest.any() else 0
+    above = np.maximum(curve - curve[top] + TOP_SHARE * (curve[top] - np.percentile(curve, 10)), 0)
+    length = round(np.average(lengths, weights=above)) if above.any() else 0
     is_inside = SHORTEST_LENGTH < length < LONGEST_LAG - 2 * SMOOTHING_BASES
     stands_out = curve[top] - curve[2 * LONGEST_LAG - top] > MIN_Z * noise[top]
     return length if is_inside and stands_out and abs(length - read_length) > 2 * PHANTOM_BASES else None
+
+
+def median_length(frequencies: Integers) -> int:
+    """From how often each length 0, 1, 2, ... occurs."""
+    return int(np.searchsorted(np.cumsum(frequencies), frequencies.sum() / 2))
+
+
+def length_of_pairs(pairs: Integers) -> int:
+    return median_length(np.bincount(pair_lengths(pairs[:: 1 + len(pairs) // MOST_READS])))
+
+
+def correlation_curve(sums: Floats) -> pd.DataFrame:
+    """Points to plot: every fifth positive lag, and the smoothed correlation over its mean."""
+    curve = smoothed(sums, 3)[LONGEST_LAG:] / (sums.mean() or 1)
+    points = pd.DataFrame({"lag": np.arange(len(curve)) + 1, "correlation": curve})
+    return points.iloc[4::5] if sums.any() else points.iloc[:0]

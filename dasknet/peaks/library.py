@@ -6,14 +6,17 @@ A single read is `2 * position + is_reverse`, where the position is that of its 
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from scipy.special import pdtrc
 
-from dasknet.numerics.arrays import Array, Flags, Integers
+from dasknet.numerics.arrays import Array, Axes, Flags, Integers
 
 DUPLICATE_LOSS = 0.01
+"""The share of occupied positions at which removing duplicates may cost a true read."""
+LONGEST_READ = 800
+"""Longer reads count as this long."""
 DISTINCT_LENGTHS = 100
 """About how many lengths the fragments that start at one position are spread over."""
 
@@ -42,8 +45,18 @@ def duplicates_by_chance(rate: float) -> int:
     return int(most[np.argmax(pdtrc(most, rate) <= DUPLICATE_LOSS * pdtrc(0, rate))])
 
 
-class Pile:
-    """Keys that arrive in any order, kept by chromosome. `choices` is the number of keys that a base can give."""
+class ByChromosome(NamedTuple):
+    """The keys of chromosome c are `keys[offsets[c] : offsets[c + 1]]`."""
+
+    keys: Annotated[Integers, Axes("read")]
+    offsets: Annotated[Integers, Axes("border")]
+
+
+class KeyBuffer:
+    """Keys that arrive in any order, kept by chromosome.
+
+    A key is its position shifted left by `shift` bits, and a position can give about `choices` different keys.
+    """
 
     def __init__(self, dtype: type, shift: int, choices: int) -> None:
         self._dtype, self._shift, self._choices = dtype, shift, choices
@@ -59,8 +72,19 @@ class Pile:
             self._parts[number].append(part.copy())
         self.count += len(keys)
 
-    def finish(self, chromosomes: Sequence[int], max_duplicates: int | None) -> tuple[Integers, Integers]:
-        """The sorted keys of `chromosomes` without duplicates, and the offset of each one's first, then their end."""
+    def extend(self, other: ByChromosome) -> None:
+        for number in np.flatnonzero(np.diff(other.offsets)).tolist():
+            self._parts[number].append(other.keys[other.offsets[number] : other.offsets[number + 1]])
+        self.count += len(other.keys)
+
+    def as_read(self, chromosomes: int) -> ByChromosome:
+        """Unsorted, and with their duplicates."""
+        parts = [self._parts.get(number, []) for number in range(chromosomes)]
+        keys = np.concatenate([np.empty(0, self._dtype), *(part for own in parts for part in own)])
+        return ByChromosome(keys, np.cumsum([0, *(sum(map(len, own)) for own in parts)]))
+
+    def deduplicated(self, chromosomes: Sequence[int], max_duplicates: int | None) -> ByChromosome:
+        """The sorted keys of `chromosomes`, in that order. This empties the buffer."""
         extremes = ([(part.min(), part.max()) for part in parts] for parts in self._parts.values())
         span = sum(int(np.ptp(own)) >> self._shift for own in extremes)
         most = max_duplicates or duplicates_by_chance(self.count / (self._choices * max(span, 100_000)))
@@ -72,12 +96,46 @@ class Pile:
             keys = np.concatenate([keys[:most], keys[most:][keys[most:] != keys[:-most]]])
             kept[offsets[-1] : offsets[-1] + len(keys)] = keys
             offsets.append(offsets[-1] + len(keys))
-        return kept[: offsets[-1]], np.array(offsets)
+        return ByChromosome(kept[: offsets[-1]], np.array(offsets))
 
 
-def piles() -> tuple[Pile, Pile]:
-    """An empty pile for single reads, and one for pairs."""
-    return Pile(np.uint32, 1, 2), Pile(np.int64, 32, DISTINCT_LENGTHS)
+class Collected(NamedTuple):
+    """What a `Collector` holds, for another to add."""
+
+    singles: ByChromosome
+    pairs: ByChromosome
+    read_lengths: Annotated[Integers, Axes("length")]
+    reached: Annotated[Integers, Axes("chromosome")]
+
+
+class Collector:
+    """A file's reads as they come, with the counts of single reads' lengths and each chromosome's last position."""
+
+    def __init__(self) -> None:
+        self.singles, self.pairs = KeyBuffer(np.uint32, 1, 2), KeyBuffer(np.int64, 32, DISTINCT_LENGTHS)
+        self.read_lengths, self.reached = np.zeros(LONGEST_READ, int), np.zeros(0, np.int32)
+
+    def _reach(self, chrom: Integers, end: Integers) -> None:
+        self.reached = np.pad(self.reached, (0, max(chrom.max(initial=-1) + 1 - len(self.reached), 0)))
+        np.maximum.at(self.reached, chrom, end.astype(np.int32, copy=False))
+
+    def add(self, chrom: Integers, start: Integers, end: Integers, is_reverse: Flags, is_pair: Flags) -> None:
+        self._reach(chrom, end)
+        if is_pair.any():
+            self.pairs.add(chrom[is_pair], pair_keys(start[is_pair], end[is_pair]))
+            chrom, start, end, is_reverse = chrom[~is_pair], start[~is_pair], end[~is_pair], is_reverse[~is_pair]
+        self.singles.add(chrom, single_keys(start, end, is_reverse))
+        self.read_lengths += np.bincount(np.minimum(end - start, LONGEST_READ - 1), minlength=LONGEST_READ)
+
+    def extend(self, other: Collected) -> None:
+        self._reach(np.arange(len(other.reached)), other.reached)
+        self.singles.extend(other.singles)
+        self.pairs.extend(other.pairs)
+        self.read_lengths += other.read_lengths
+
+    def collected(self) -> Collected:
+        count = len(self.reached)
+        return Collected(self.singles.as_read(count), self.pairs.as_read(count), self.read_lengths, self.reached)
 
 
 class Reads(NamedTuple):

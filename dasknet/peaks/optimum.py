@@ -1,7 +1,7 @@
 """The best cell of a sweep, and the track rate. A sweep has the columns bin_size, percentile, n_peaks and fdr."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,13 @@ class Bounds:
         inside = sweep["bin_size"].between(*self.bin_sizes) & sweep["percentile"].between(*self.percentiles)
         cells = sweep[inside & (sweep["fdr"] <= self.fdr)]
         return cells.sort_values(["n_peaks", "fdr", "bin_size", "percentile"], ascending=[False, True, True, False])
+
+
+class Cell(NamedTuple):
+    bin_size: int
+    percentile: float
+    threshold: int
+    fdr: float
 
 
 def extension(sweep: pd.DataFrame, bounds: Bounds) -> Floats:

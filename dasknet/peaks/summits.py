@@ -26,7 +26,6 @@ ROUNDS = 4
 SMOOTHING_BASES = 10
 PRIOR_ENDS = 2000
 BACKGROUND_SHARE = 0.1
-TEMPER = 1.0
 
 
 class PeakEnds(NamedTuple):
@@ -48,14 +47,14 @@ def prior_profile(fragment_length: int) -> Floats:
 
 
 @kernel
-def _add_votes(ends: Array, begins: Array, stops: Array, lows: Array, offsets: Array, vote: Array, out: Array) -> None:
-    """For each peak, add `vote`, centred on each of its ends, to its stretch of `out`."""
+def _add_terms(ends: Array, begins: Array, stops: Array, lows: Array, offsets: Array, term: Array, out: Array) -> None:
+    """For each peak, add `term`, centred on each of its ends, to its stretch of `out`."""
     for peak in range(len(lows)):
         length = offsets[peak + 1] - offsets[peak]
         for at in range(begins[peak], stops[peak]):
             shift = ends[at] - REACH - lows[peak]
-            target = out[offsets[peak] + max(shift, 0) : offsets[peak] + min(shift + len(vote), length)]
-            source = vote[max(-shift, 0) :]
+            target = out[offsets[peak] + max(shift, 0) : offsets[peak] + min(shift + len(term), length)]
+            source = term[max(-shift, 0) :]
             for base in range(len(target)):
                 target[base] += source[base]
 
@@ -80,11 +79,11 @@ def _spans(ends: Integers, low: Integers, high: Integers) -> tuple[Integers, Int
 
 
 def locate_summits(peaks: PeakEnds, profile: Floats) -> Integers:
-    vote = TEMPER * np.log(np.maximum(profile / profile[: REACH // 2].mean(), 1)).astype(np.float32)
+    term = np.log(np.maximum(profile / profile[: REACH // 2].mean(), 1)).astype(np.float32)
     offsets = np.concatenate([[0], np.cumsum(peaks.high - peaks.low)])
     likelihood = np.zeros(offsets[-1], np.float32)
-    for ends, oriented in ((peaks.first, vote), (peaks.last, vote[::-1].copy())):
-        _add_votes(ends, *_spans(ends, peaks.low, peaks.high), peaks.low, offsets, oriented, likelihood)
+    for ends, oriented in ((peaks.first, term), (peaks.last, term[::-1].copy())):
+        _add_terms(ends, *_spans(ends, peaks.low, peaks.high), peaks.low, offsets, oriented, likelihood)
     medians = np.zeros(len(peaks.low), np.int64)
     _posterior_medians(likelihood, offsets, medians)
     return peaks.low + medians
@@ -99,6 +98,12 @@ def _distances(peaks: PeakEnds, summits: Integers) -> Floats:
         rows = np.arange(sizes.sum()) + np.repeat(stops - np.cumsum(sizes), sizes)
         counts += np.bincount(sign * (ends[rows] - np.repeat(summits, sizes)) + REACH, minlength=len(counts))
     return counts
+
+
+def strongest(blocks: Sequence[PeakEnds], log_p: Sequence[Floats]) -> list[PeakEnds]:
+    """The sample's most significant peaks, from which the profile is learnt."""
+    weakest = np.sort(np.concatenate(log_p))[-TRAINING_PEAKS:].min(initial=np.inf)
+    return [peaks.only(own >= weakest) for peaks, own in zip(blocks, log_p, strict=True)]
 
 
 def learn_profile(blocks: Sequence[PeakEnds], fragment_length: int) -> Floats:

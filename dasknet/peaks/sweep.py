@@ -9,12 +9,13 @@ apart are one peak at every bin size, so small bins gain nothing by splitting pe
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from dasknet.numerics.arrays import Array, Floats, Integers
 from dasknet.numerics.compiled import kernel
 from dasknet.peaks.background import Background
-from dasknet.peaks.coverage import TILE, WIDTHS
-from dasknet.peaks.noise import MOST_NEEDED, Noise
+from dasknet.peaks.coverage import STEP, TILE, WIDTHS
+from dasknet.peaks.negative_binomial import MOST_NEEDED, NegativeBinomial
 
 PERCENTILES = np.arange(951, 1000, 3) / 1000
 LOOSER = np.arange(5, 95) / 100
@@ -29,7 +30,7 @@ def thresholds(frequencies: Integers, percentiles: Floats) -> Integers:
     return np.array([np.searchsorted(row, percentiles * row[-1] - 1e-6) + 2 for row in below])
 
 
-def needed_counts(cutoffs: Integers, noise: Noise, min_fold: float) -> Integers:
+def needed_counts(cutoffs: Integers, noise: NegativeBinomial, min_fold: float) -> Integers:
     """The fewest fragments in an enriched window: cutoffs x levels.
 
     It is the count whose deviance at that level matches the cutoff's at level 0, and at least `min_fold` times the
@@ -39,7 +40,7 @@ def needed_counts(cutoffs: Integers, noise: Noise, min_fold: float) -> Integers:
     return np.asarray(np.maximum(matching, np.ceil(np.minimum(min_fold * noise.mean, MOST_NEEDED))).astype(np.int32))
 
 
-def expected_false_peaks(needed: Integers, noise: Noise, width: int, level_frequencies: Integers) -> Floats:
+def expected_false_peaks(needed: Integers, noise: NegativeBinomial, width: int, level_frequencies: Integers) -> Floats:
     """For each cutoff, a bound on the peaks that the background alone would give.
 
     A peak starts where the sliding count rises to the needed n. In one step of a window w steps wide, that has a
@@ -97,3 +98,16 @@ def sweep_cells(background: Background, cutoffs: Integers, min_fold: float) -> t
             windows = windows.passing(row) if at else windows
             peaks[size, cell_of == at] = len(windows.firsts())
     return peaks, false
+
+
+def sweep_table(percentiles: Floats, cutoffs: Integers, peaks: Integers, false: Floats) -> pd.DataFrame:
+    """A row for each cell, from arrays of sizes x percentiles. One without peaks has no FDR."""
+    return pd.DataFrame(
+        {
+            "bin_size": np.repeat(WIDTHS, len(percentiles)) * STEP,
+            "percentile": np.tile(percentiles, len(WIDTHS)),
+            "threshold": cutoffs.ravel(),
+            "n_peaks": peaks.ravel(),
+            "fdr": np.where(peaks > 0, np.minimum(false / np.maximum(peaks, 1), 1), np.nan).ravel(),
+        }
+    )

@@ -15,6 +15,7 @@ from io import BufferedReader, RawIOBase
 from typing import IO, TYPE_CHECKING, Any, cast
 
 from upath import UPath
+from xxhash import xxh3_128
 
 from dasknet.errors import InputError
 
@@ -136,8 +137,8 @@ class Source:
         path = self.path
         if path.protocol or self.size > HASHED_BYTES:
             return str(path.fs.ukey(path.path))
-        with self.open(unpack=False) as file:
-            return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
+        with self.open(unpack=False) as file:  # On a BAM file, SHA-256 would take half as long as reading the reads.
+            return hashlib.file_digest(cast(BufferedReader, file), cast(Any, xxh3_128)).hexdigest()
 
     @contextmanager
     def open(self, unpack: bool = True) -> Iterator[IO[bytes]]:

@@ -7,7 +7,9 @@ import pytest
 import zarr
 
 from dasknet import InputError, call_peaks
+from dasknet.engine import cost
 from dasknet.peaks import coverage
+from dasknet.readers.chip import alignments
 from dasknet.simulate.reads import Chromatin, single_reads, write_bed, write_reads
 
 CHROMATIN = Chromatin.planted({"chr1": 20_000_000, "chr2": 10_000_000}, 400)
@@ -166,6 +168,20 @@ def test_ctcf_summits_lie_on_motifs_and_controls_give_next_to_nothing(data):
         nearest = distances(ranked, sites.set_axis(["chrom", "start", "end"], axis=1)).min(axis=1)
         assert (nearest[:500] <= 50).mean() >= 0.6
         assert np.median(nearest[nearest <= 100]) <= 11
+
+
+@pytest.mark.parametrize("guess", ["right", "wrong"])
+def test_a_bam_read_in_parts_gives_the_same_tables(data, monkeypatch, guess):
+    reads = data / "er/reads_chr22/B90_I.bam"
+    whole = call_peaks(reads, quiet=True)
+    monkeypatch.setattr(cost, "TASK_SECONDS", 0.005)
+    if guess == "wrong":
+        monkeypatch.setattr(alignments, "_first_record", lambda *_, first=alignments._first_record: first(*_) + 1)
+    in_parts = call_peaks(reads, quiet=True)
+    assert len(list(in_parts.study.work("peaks").glob("read_part-*"))) > 3
+    assert in_parts.notes == whole.notes
+    for name in ("sweep", "chip_samples", "sample_peaks", "peak_matrix", "cross_correlation"):
+        pd.testing.assert_frame_equal(in_parts[name], whole[name], check_exact=True)
 
 
 def test_estrogen_brings_the_peaks_that_the_authors_found(data):

@@ -39,10 +39,10 @@ def test_summits_find_sites_even_from_a_wrong_length(assumed_length):
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 9)), max_size=40), st.integers(1, 3))
-def test_a_pile_sorts_and_caps_duplicates(reads, most):
-    pile = library.piles()[0]
+def test_a_buffer_sorts_and_caps_duplicates(reads, most):
+    buffer = library.Collector().singles
     for part in np.array_split(np.array(reads, np.int32).reshape(-1, 2), 3):
-        pile.add(part[:, 0], part[:, 1].astype(np.uint32))
-    keys, offsets = pile.finish([0, 1, 2], most)
+        buffer.add(part[:, 0], part[:, 1].astype(np.uint32))
+    keys, offsets = buffer.deduplicated([0, 1, 2], most)
     expected = [read for read, count in sorted(Counter(reads).items()) for _ in range(min(count, most))]
     assert list(zip(np.repeat([0, 1, 2], np.diff(offsets)), keys, strict=True)) == expected

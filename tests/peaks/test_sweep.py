@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 from dasknet.peaks import coverage, optimum, sweep
 from dasknet.peaks.background import Background, Track, local_rates
 from dasknet.peaks.calling import call_regions, log_q_values
-from dasknet.peaks.noise import Noise
+from dasknet.peaks.negative_binomial import NegativeBinomial
 
 BOUNDS = optimum.Bounds(0.05, (100, 500), (0, 1))
 
@@ -18,7 +18,10 @@ def track(counts):
 
 
 def test_noise_is_the_negative_binomial():
-    noise, counts = Noise(np.array([0.3, 4, 90]), np.array([6.25, 25, 300])), np.array([[1, 5, 100], [40, 60, 400]])
+    noise, counts = (
+        NegativeBinomial(np.array([0.3, 4, 90]), np.array([6.25, 25, 300])),
+        np.array([[1, 5, 100], [40, 60, 400]]),
+    )
     reference = stats.nbinom(noise.shape, noise.shape / (noise.shape + noise.mean))
     np.testing.assert_allclose(noise.log_exactly(counts), reference.logpmf(counts))
     np.testing.assert_allclose(noise.at_least(counts), reference.sf(counts - 1))
@@ -63,7 +66,7 @@ def test_expected_false_peaks_bound_those_in_noise(shape):
     peaks, false = sweep.sweep_cells(Background(chip, None), cutoffs, 2)
     assert (peaks <= false + 3 * np.sqrt(false) + 1).all()
     assert peaks.sum() > false.sum() / 10
-    assert chip.genome.unevenness == pytest.approx(shape**-0.5, abs=0.12)
+    assert chip.genome.variation == pytest.approx(shape**-0.5, abs=0.12)
 
 
 def test_a_tower_in_the_control_is_no_peak():

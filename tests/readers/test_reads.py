@@ -1,4 +1,5 @@
 import gzip
+from itertools import pairwise
 
 import numpy as np
 import pysam
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet import InputError
-from dasknet.readers.chip import alignments, read_lines
+from dasknet.readers.chip import alignments, bgzf, read_lines
 from dasknet.readers.chip.reads import ReadFile
 from dasknet.sources.source import Source
 
@@ -132,7 +133,7 @@ def test_lines_and_records_may_straddle_pieces(tmp_path, monkeypatch):
 def test_a_cut_off_bam_is_an_error_wherever_it_is_cut(tmp_path):
     starts = np.random.default_rng(0).integers(1, 900_000, 4000)
     whole = write_alignments(tmp_path / "whole", "wb", [("chr1", s, 0, 30, "50M", 0) for s in starts]).read_bytes()
-    block, end = whole.rindex(alignments.BGZF_END[:14], 0, -28), alignments.BGZF_END
+    block, end = whole.rindex(bgzf.END[:14], 0, -28), bgzf.END
     in_record = gzip.compress(gzip.decompress(whole)[:-9]) + end
     for content in (whole[:30], whole[:block], whole[: block + 99], whole[:-28], whole[: block + 99] + end, in_record):
         with pytest.raises(InputError, match=r"reads: .*cut off"):
@@ -177,3 +178,20 @@ def test_bedpe_may_start_with_an_unmapped_mate(tmp_path, first):
 def test_chromap_writes_pairs_and_reads_alike(tmp_path, lengths, kind):
     text = "".join(f"chr1\t1000\t{1000 + length}\tN\t60\t+\t1\n" for length in lengths)
     assert from_text(tmp_path, text) == [("chr1", 1000, 1000 + length, kind) for length in lengths]
+
+
+@pytest.mark.parametrize("block_bytes", [333, 9000])
+def test_the_parts_of_a_bam_hold_each_alignment_once_though_records_straddle_blocks(tmp_path, block_bytes):
+    rng = np.random.default_rng(block_bytes)
+    rows = [("chr1", start, 0, 30, f"{start % 90 + 1}M", 0) for start in rng.integers(1, 900_000, 3000)]
+    plain = gzip.decompress(write_alignments(tmp_path / "aligned", "wb", rows).read_bytes())
+    with pysam.BGZFile(str(tmp_path / "cut.bam"), "wb") as file:
+        for at in range(0, len(plain), block_bytes):
+            file.write(plain[at : at + block_bytes])
+            file.flush()
+    source = Source.file(tmp_path / "cut.bam")
+    borders = [0, *np.sort(rng.integers(500, 0.9 * source.size, 12)).tolist(), source.size]
+    parts = [alignments.BamPart(source, slice(*span)) for span in pairwise(borders)]
+    starts = np.concatenate([batch.start for part in parts for batch in part])
+    assert starts.tolist() == [read.reference_start for read in pysam.AlignmentFile(str(tmp_path / "aligned"))]
+    assert [part.after for part in parts[:-1]] == [part.first for part in parts[1:]]

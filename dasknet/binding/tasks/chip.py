@@ -24,8 +24,9 @@ MOST_DESCRIBED = 5
 
 
 def from_chip(run: Run, settings: BindingSettings, sheet: Source) -> Result:
+    assert settings.annotation
     factors = _by_factor(read_chip_sheet(sheet), sheet)
-    annotated, key = run.load(load_annotation, settings.annotation).table("genes"), settings.gene_key
+    annotated, key = run.load(load_annotation(settings.annotation)).read().genes, settings.gene_key
     calling = PeaksSettings.parse({"chip": sheet, "chrom_sizes": settings.chrom_sizes, "seed": settings.seed})
     called = run.include("peaks", peaks_stage.analyse, calling)
     heights = _with_peaks({factor: _heights(called, own) for factor, own in factors.items()}, sheet)

@@ -10,8 +10,9 @@ import polars as pl
 
 from dasknet.peaks.coverage import STEP, fragment_depth
 from dasknet.peaks.tasks import bigwig
-from dasknet.peaks.tasks.samples import Sequenced
-from dasknet.store.bundle import Bundle
+from dasknet.peaks.tasks.samples import ReadSample
+from dasknet.peaks.tasks.sweeping import Bins
+from dasknet.store.records import Stored
 
 
 def write_narrow_peak(sample: str, peaks: pd.DataFrame, path: Path) -> None:
@@ -29,11 +30,11 @@ def write_narrow_peak(sample: str, peaks: pd.DataFrame, path: Path) -> None:
     pl.from_pandas(columns).write_csv(path, separator="\t", include_header=False, float_precision=4)
 
 
-def _depth_runs(sample: Sequenced, binned: Sequence[Bundle]) -> Iterator[pl.DataFrame]:
+def _depth_runs(sample: ReadSample, binned: Sequence[Stored[Bins]]) -> Iterator[pl.DataFrame]:
     """For each chromosome, the stretches of equal, positive depth in fragments per million."""
     per_million = pl.col("depth") * (1e6 / sample.usable)
-    for portion, bundle in zip(sample.chip, binned, strict=True):
-        block, depth = portion.block, fragment_depth(bundle.array("counts"), sample.fragment_length)
+    for reads, bins in zip(sample.chip, binned, strict=True):
+        block, depth = reads.block, fragment_depth(bins.read().counts, sample.fragment_length)
         for name, size, origin in zip(block.names, block.sizes, block.origins // STEP, strict=False):
             own = depth[origin : origin - (-size // STEP)]
             starts = np.flatnonzero(np.diff(own, prepend=-1))
@@ -41,12 +42,12 @@ def _depth_runs(sample: Sequenced, binned: Sequence[Bundle]) -> Iterator[pl.Data
             yield pl.DataFrame(runs).filter(pl.col("depth") > 0).select(pl.lit(name), "start", "end", per_million)
 
 
-def write_bedgraph(sample: Sequenced, binned: Sequence[Bundle], path: Path) -> None:
+def write_bedgraph(sample: ReadSample, binned: Sequence[Stored[Bins]], path: Path) -> None:
     with path.open("wb") as file:
         for runs in _depth_runs(sample, binned):
             runs.write_csv(file, separator="\t", include_header=False, float_precision=4)
 
 
-def write_bigwig(sample: Sequenced, binned: Sequence[Bundle], path: Path) -> None:
+def write_bigwig(sample: ReadSample, binned: Sequence[Stored[Bins]], path: Path) -> None:
     sizes = {n: size for part in sample.chip for n, size in zip(part.block.names, part.block.sizes, strict=True)}
     bigwig.write(path, sizes, (row for runs in _depth_runs(sample, binned) for row in runs.iter_rows()))

@@ -1,8 +1,8 @@
 """Laying out what was found as the study's tables, matrices and files."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,14 @@ import pandas as pd
 from dasknet.peaks import fragments, summits
 from dasknet.peaks.coverage import STEP
 from dasknet.peaks.findings import describe
-from dasknet.peaks.optimum import Bounds, track_rates
 from dasknet.peaks.tasks import files
-from dasknet.peaks.tasks.samples import Sequenced
-from dasknet.peaks.tasks.sweeping import Binned
+from dasknet.peaks.tasks.calling import Peaks
+from dasknet.peaks.tasks.joining import Consensus, Counts, SamplePeaks
+from dasknet.peaks.tasks.samples import ReadSample
+from dasknet.peaks.tasks.sweeping import Bins, Choice
 from dasknet.readers.chip.sheet import ChipSample
-from dasknet.store.bundle import Bundle
 from dasknet.store.files import file_name
+from dasknet.store.records import Stored
 from dasknet.store.results import Result
 
 QUALITY = {
@@ -33,87 +34,101 @@ QUALITY = {
     "percentile": "float",
     "fdr": "float",
 }
-_PEAKS = {"chrom": "str", "start": int, "end": int, "summit": int, "fold": float, "log_p": float, "log_q": float}
 _COVERAGE = {"bigwig": (".bw", files.write_bigwig), "bedgraph": (".bedGraph", files.write_bedgraph)}
 
 
-@dataclass
-class Calls:
-    """A sample of reads on its way to peaks. Each step of the stage fills in more."""
+@dataclass(frozen=True)
+class Called:
+    """The handles of one sample's peak calling."""
 
-    sample: Sequenced
-    binned: list[tuple[Binned, Binned | None]] = field(default_factory=list)
-    """The ChIP's bins and the control's, for each block."""
-    sweep: pd.DataFrame = field(default_factory=pd.DataFrame)
-    chosen: dict[str, Any] = field(default_factory=dict)
-    """The best cell; empty if none meets the bounds."""
-    found: Bundle | None = None
-
-    @property
-    def coverage(self) -> list[Bundle]:
-        return [chip.bundle for chip, _ in self.binned]
-
-    @cached_property
-    def peaks(self) -> pd.DataFrame:
-        return self.found.table("peaks") if self.found else pd.DataFrame(columns=list(_PEAKS)).astype(_PEAKS)
+    sample: ReadSample
+    bins: list[Stored[Bins]]
+    choice: Stored[Choice]
+    peaks: Stored[Peaks]
 
 
-def of_samples(
-    samples: Sequence[ChipSample],
-    quality: Mapping[str, Mapping[str, Any]],
-    regions: pd.DataFrame,
-    matrices: dict[str, pd.DataFrame],
-    max_fdr: float,
-) -> Result:
-    """What every kind of input gives."""
-    rows = [{"sample": s.name, "factor": s.factor, "time": s.time, **quality[s.name]} for s in samples]
+@dataclass(frozen=True)
+class PeakMatrix:
+    """What every kind of input gives. The matrices are peaks x samples."""
+
+    samples: Sequence[ChipSample]
+    regions: pd.DataFrame
+    strength: pd.DataFrame
+    presence: pd.DataFrame
+    counts: pd.DataFrame
+    """Peak files have no column here."""
+    quality: Mapping[str, Mapping[str, Any]]
+
+    @classmethod
+    def of(
+        cls, samples: Sequence[ChipSample], peaks: SamplePeaks, consensus: Consensus, called: Sequence[Called],
+        counted: Sequence[Counts],
+    ) -> "PeakMatrix":  # fmt: skip
+        rows, names = pd.Index(consensus.regions["peak"]), pd.Index([sample.name for sample in samples], name="sample")
+        strength, counts = pd.DataFrame(consensus.scores, rows, names), {}
+        presence = strength > 0
+        quality: dict[str, dict[str, Any]] = {name: {"n_peaks": len(own.read().peaks)} for name, own in peaks.items()}
+        for one, own in zip(called, counted, strict=True):
+            name, usable, cell = one.sample.name, max(one.sample.usable, 1), one.choice.read().cell
+            counts[name], strength[name] = own.counts, own.counts * (1e6 / usable)
+            quality[name] |= one.sample.quality() | (cell._asdict() if cell else {})
+            quality[name]["share_in_peaks"] = own.in_own_peaks / usable
+        raw = pd.DataFrame(counts, rows).rename_axis(columns="sample")
+        return cls(samples, consensus.regions, strength, presence, raw, quality)
+
+
+def of_matrix(matrix: PeakMatrix, max_fdr: float) -> Result:
+    rows = [{"sample": s.name, "factor": s.factor, "time": s.time, **matrix.quality[s.name]} for s in matrix.samples]
     table = pd.DataFrame(rows).reindex(columns=["sample", "factor", "time", *QUALITY])
     table = table.astype({"factor": "str", **QUALITY})
-    table.attrs["minutes"] = samples[0].in_minutes
-    tables = {"consensus_peaks": regions, "chip_samples": table}
-    return Result(tables=tables, matrices=matrices, findings=describe(table, len(regions), max_fdr))
+    table.attrs["minutes"] = matrix.samples[0].in_minutes
+    matrices = {"peak_matrix": matrix.strength, "peak_presence": matrix.presence}
+    return Result(
+        tables={"consensus_peaks": matrix.regions, "chip_samples": table},
+        matrices=matrices | ({"peak_counts": matrix.counts} if len(matrix.counts.columns) else {}),
+        findings=describe(table, len(matrix.regions), max_fdr),
+    )
 
 
 def _stacked(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(frames, names=["sample", None]).reset_index("sample").reset_index(drop=True)
 
 
-def _correlation(sample: Sequenced) -> pd.DataFrame:
-    sums = np.sum([library.array("correlation") for library in sample.libraries], axis=0)
-    curve = fragments.smoothed(sums, 3)[fragments.LONGEST_LAG :] / (sums.mean() or 1)
-    points = pd.DataFrame({"lag": np.arange(len(curve)) + 1, "correlation": curve})
-    return points.iloc[4::5] if sums.any() else points.iloc[:0]
+def _correlation(sample: ReadSample) -> pd.DataFrame:
+    return fragments.correlation_curve(np.sum([library.correlation for library in sample.libraries], axis=0))
 
 
-def _profile(found: Bundle | None) -> pd.DataFrame:
-    density = found.array("profile") if found else np.zeros(0)
-    return pd.DataFrame({"distance": summits.DISTANCES[: len(density)], "density": density}).iloc[::5]
+def _profile(found: Peaks) -> pd.DataFrame:
+    return pd.DataFrame({"distance": summits.DISTANCES[: len(found.profile)], "density": found.profile}).iloc[::5]
 
 
-def _coverage_index(calls: Calls) -> pd.DataFrame:
+def _coverage_index(called: Called) -> pd.DataFrame:
     """Where in study.zarr each chromosome's bins are."""
     rows = [
-        (name, "/".join([*bundle.path.parts[-3:], "counts"]), origin // STEP, size)
-        for portion, bundle in zip(calls.sample.chip, calls.coverage, strict=True)
-        for name, origin, size in zip(portion.block.names, portion.block.origins, portion.block.sizes, strict=False)
+        (name, "/".join([*bins.path.parts[-3:], "counts"]), origin // STEP, size)
+        for reads, bins in zip(called.sample.chip, called.bins, strict=True)
+        for name, origin, size in zip(reads.block.names, reads.block.origins, reads.block.sizes, strict=False)
     ]
     kinds = {"chrom": "str", "array": "str", "first_bin": int, "length": int}
     return pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
 
 
-def add_calls(result: Result, called: Sequence[Calls], bounds: Bounds, coverage: str) -> None:
+def add_calls(result: Result, called: Sequence[Called], coverage: str) -> None:
     """Add what only samples of reads give."""
-    by_name = {calls.sample.name: calls for calls in called}
-    result.tables["sweep"] = _stacked({name: calls.sweep for name, calls in by_name.items()})
-    result.tables["track_rate"] = _stacked({name: track_rates(calls.sweep, bounds) for name, calls in by_name.items()})
+    if not called:
+        return
+    by_name = {one.sample.name: one for one in called}
+    found = {name: one.peaks.read() for name, one in by_name.items()}
+    result.tables["sweep"] = _stacked({name: one.choice.read().sweep for name, one in by_name.items()})
+    result.tables["track_rate"] = _stacked({name: one.choice.read().track_rates for name, one in by_name.items()})
     result.details |= {
-        "cross_correlation": _stacked({name: _correlation(calls.sample) for name, calls in by_name.items()}),
-        "summit_profile": _stacked({name: _profile(calls.found) for name, calls in by_name.items()}),
-        "coverage_index": _stacked({name: _coverage_index(calls) for name, calls in by_name.items()}),
-        "sample_peaks": _stacked({name: calls.peaks[list(_PEAKS)] for name, calls in by_name.items()}),
+        "cross_correlation": _stacked({name: _correlation(one.sample) for name, one in by_name.items()}),
+        "summit_profile": _stacked({name: _profile(own) for name, own in found.items()}),
+        "coverage_index": _stacked({name: _coverage_index(one) for name, one in by_name.items()}),
+        "sample_peaks": _stacked({name: own.peaks for name, own in found.items()}),
     }
-    for name, calls in by_name.items():
-        result.files[f"peaks/{file_name(name)}.narrowPeak"] = partial(files.write_narrow_peak, name, calls.peaks)
-        if coverage in _COVERAGE and calls.binned:
+    for name, one in by_name.items():
+        result.files[f"peaks/{file_name(name)}.narrowPeak"] = partial(files.write_narrow_peak, name, found[name].peaks)
+        if coverage in _COVERAGE and one.bins:
             ending, write = _COVERAGE[coverage]
-            result.files[f"coverage/{file_name(name)}{ending}"] = partial(write, calls.sample, calls.coverage)
+            result.files[f"coverage/{file_name(name)}{ending}"] = partial(write, one.sample, one.bins)

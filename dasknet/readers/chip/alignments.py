@@ -1,20 +1,24 @@
 """Alignments in BAM and SAM, streamed as arrays of the few fields that peak calling needs."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import IO, NamedTuple
 
 import numpy as np
 
-from dasknet.errors import InputError
 from dasknet.guards import limits
 from dasknet.numerics.arrays import Array, Integers
 from dasknet.numerics.compiled import inlined, kernel
+from dasknet.readers.chip import bgzf
+from dasknet.readers.chip.bgzf import cut_off
 from dasknet.sources.source import Source
 
 BAM = b"BAM\x01"
-BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
-BUFFER_BYTES = 1 << 22
+BUFFER_BYTES = 1 << 20
+BATCH = 1 << 17
+"""Alignments at a time. Their arrays stay in the processor's cache."""
+_SOUND_RECORDS = 4
 _FIXED_BYTES = 36
 _ON_REFERENCE = 0b110001101  # The CIGAR operations M, D, N, = and X.
 
@@ -30,17 +34,20 @@ class Alignments(NamedTuple):
     template: Integers
 
 
-def _cut_off(source: Source) -> InputError:
-    return InputError(f"{source}: the BAM file is cut off or damaged. Copy or download it again.")
+class Border(NamedTuple):
+    """Where a record starts: so many unpacked bytes from the start of the block at a position in the file."""
+
+    block: int
+    offset: int
 
 
 def check_bam_end(source: Source) -> None:
     """A BAM file that was cut between two blocks unpacks without a fault, but lacks its last, empty block."""
     with source.open(unpack=False) as file:
         is_packed = file.read(len(BAM)) != BAM
-        file.seek(max(source.size - len(BGZF_END), 0))
-        if is_packed and file.read() != BGZF_END:
-            raise _cut_off(source)
+        file.seek(max(source.size - len(bgzf.END), 0))
+        if is_packed and file.read() != bgzf.END:
+            raise cut_off(source)
 
 
 def read_bam_header(file: IO[bytes], source: Source) -> dict[str, int]:
@@ -48,7 +55,7 @@ def read_bam_header(file: IO[bytes], source: Source) -> dict[str, int]:
 
     def take(count: int) -> bytes:
         if not 0 <= count <= 1 << 30 or len(content := file.read(count)) < count:
-            raise _cut_off(source)
+            raise cut_off(source)
         return content
 
     def number() -> int:
@@ -59,7 +66,7 @@ def read_bam_header(file: IO[bytes], source: Source) -> dict[str, int]:
     count = number()
     sizes = {take(number())[:-1].decode(errors="replace"): number() for _ in range(count)}
     if len(sizes) != count:
-        raise _cut_off(source)
+        raise cut_off(source)
     return sizes
 
 
@@ -69,14 +76,17 @@ def _int32(data: Array, at: int) -> int:
 
 
 @kernel
-def _unpack(data: Array, fields: Array) -> tuple[int, int]:
-    """Put the whole records of `data` in the columns of `fields`; return their number (-1 if damaged) and bytes."""
-    count = at = 0
-    while at + _FIXED_BYTES <= len(data):
+def _unpack(data: Array, at: int, stop: int, chromosomes: int, fields: Array) -> tuple[int, int]:
+    """Put the whole records that start from `at` to `stop` in the columns of `fields`.
+
+    Returns their number, or -1 if one is damaged, and where the next starts.
+    """
+    count = 0
+    while at < stop and at + _FIXED_BYTES <= len(data):
         size = 4 + _int32(data, at)
         cigar = at + _FIXED_BYTES + np.int64(data[at + 12])
         operations = _int32(data, at + 16) & 0xFFFF
-        if cigar + 4 * operations > at + size:
+        if cigar + 4 * operations > at + size or _int32(data, at + 4) >= chromosomes:
             return -1, at
         if at + size > len(data):
             break
@@ -95,20 +105,74 @@ def _unpack(data: Array, fields: Array) -> tuple[int, int]:
     return count, at
 
 
-def bam_alignments(source: Source, batch: int = 1 << 19) -> Iterator[Alignments]:
-    """The file's alignments, about `batch` at a time. Names, sequences and tags are stepped over, never decoded."""
-    with source.open() as file:
-        chromosomes = len(read_bam_header(file, source))
-        buffer, held, is_read = np.empty(limits.LINE_BYTES.most, np.uint8), 0, False
-        while not is_read:
-            fields, filled = np.empty((len(Alignments._fields), batch + len(buffer) // _FIXED_BYTES), np.int32), 0
-            while filled < batch and not is_read:
-                added = file.readinto(buffer[held : held + BUFFER_BYTES].data)  # type: ignore[attr-defined]
-                count, used = _unpack(buffer[: held + added], fields[:, filled:])
-                held, filled, is_read = held + added - used, filled + count, not added
-                if count < 0 or (is_read and held):
-                    raise _cut_off(source)
-                buffer[:held] = buffer[used : used + held]
-            if (fields[0, :filled] >= chromosomes).any():
-                raise _cut_off(source)
-            yield Alignments(*fields[:, :filled])
+@kernel
+def _first_record(data: Array, chromosomes: int) -> int:
+    """The first byte from which several records in a row look sound, or -1."""
+    for first in range(len(data)):
+        at, sound = first, 0
+        while sound < _SOUND_RECORDS and at + _FIXED_BYTES + 256 <= len(data):
+            name, bases = np.int64(data[at + 12]), np.int64(_int32(data, at + 20))
+            least = _FIXED_BYTES + name + 4 * (_int32(data, at + 16) & 0xFFFF) + (bases + 1) // 2 + bases
+            size = 4 + np.int64(_int32(data, at))
+            are_placed = -1 <= _int32(data, at + 4) < chromosomes and -1 <= _int32(data, at + 24) < chromosomes
+            if not (are_placed and bases >= 0 and name and not data[at + _FIXED_BYTES + name - 1] and least <= size):
+                break
+            at, sound = at + int(size), sound + 1
+        if sound == _SOUND_RECORDS:
+            return first
+    return -1
+
+
+def _pieces(source: Source, span: slice) -> Iterator[tuple[int, Sequence[bytes | bytearray]]]:
+    """The unpacked file from `span` on, in runs of blocks, each with its position. One starts at the span's end."""
+    if not bgzf.is_bgzf(source):
+        with source.open() as file:
+            yield from ((0, [piece]) for piece in iter(lambda: file.read(BUFFER_BYTES), b""))
+        return
+    with source.open(unpack=False) as file:
+        numbered = enumerate(bgzf.blocks(file, span.start, source))
+        count = 1 + BUFFER_BYTES // bgzf.BLOCK_BYTES
+        for _, run in groupby(numbered, lambda block: (block[0] // count, block[1][0] < span.stop)):
+            positions, contents = zip(*(block for _, block in run), strict=True)
+            yield positions[0], contents
+
+
+class BamPart:
+    """The alignments that start in the blocks that begin in a `span` of a BAM file's bytes.
+
+    Names, sequences and tags are stepped over, never decoded. Nothing marks where a record starts, so a part in the
+    middle guesses. The guess was right if its `first` is the `after` of the part before; both are set by reading.
+    """
+
+    def __init__(self, source: Source, span: slice) -> None:
+        self._source, self._span = source, span
+        self.first = self.after = Border(0, 0)
+
+    def __iter__(self) -> Iterator[Alignments]:
+        source, span = self._source, self._span
+        with source.open() as file:
+            chromosomes = len(read_bam_header(file, source))
+            at = -1 if span.start else file.tell()
+        held, own, next_block = b"", 0, source.size  # `at` and `own`, the end of the span, count from `held`'s start.
+        fields, filled = np.empty((len(Alignments._fields), 0), np.int32), 0
+        for position, contents in _pieces(source, span):
+            if position >= span.stop:
+                next_block = min(next_block, position)
+                if at >= max(own, 0):
+                    break
+            data = np.frombuffer(held := b"".join([held, *contents]), np.uint8)
+            own = len(data) if position < span.stop else own
+            if at < 0:
+                self.first = Border(position, at := _first_record(data, chromosomes))
+            if filled + len(data) // _FIXED_BYTES > fields.shape[1]:
+                yield Alignments(*fields[:, :filled])
+                fields, filled = np.empty((len(fields), BATCH + len(data) // _FIXED_BYTES), np.int32), 0
+            count, at = _unpack(data, at, own, chromosomes, fields[:, filled:]) if at >= 0 else (-1, at)
+            used = min(at, len(data))
+            held, at, own, filled = held[used:], at - used, own - used, filled + count
+            if count < 0 or len(held) > limits.LINE_BYTES.most:
+                raise cut_off(source)
+        if at < own:
+            raise cut_off(source)
+        self.after = Border(next_block, at - own)
+        yield Alignments(*fields[:, :filled])

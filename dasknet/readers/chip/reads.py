@@ -1,14 +1,15 @@
 """Aligned reads in any format, single- or paired-end, as a stream of usable reads and fragments."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from dasknet.errors import InputError
 from dasknet.numerics.arrays import Array, Flags, Integers
-from dasknet.readers.chip.alignments import BAM, Alignments, bam_alignments, check_bam_end, read_bam_header
+from dasknet.readers.chip.alignments import BAM, Alignments, BamPart, check_bam_end, read_bam_header
+from dasknet.readers.chip.bgzf import is_bgzf
 from dasknet.readers.chip.read_lines import (
     PAIRED,
     PROPER,
@@ -71,9 +72,15 @@ class ReadFile:
         self.total = 0
         self.dropped: Counter[str] = Counter()
 
-    def batches(self, min_mapq: int) -> Iterator[ReadBatch]:
+    @property
+    def can_be_split(self) -> bool:
+        return self._layout is None and is_bgzf(self.source)
+
+    def batches(self, min_mapq: int, part: BamPart | None = None) -> Iterator[ReadBatch]:
+        """Of the whole file, or of a part of one that can be split."""
+        stream: Iterable[Alignments]
         if self._layout is None:
-            stream = bam_alignments(self.source)
+            stream = part or BamPart(self.source, slice(0, self.source.size))
         else:
             stream = text_alignments(self.source, self._layout, self.chromosomes)
         return (self._usable(alignments, min_mapq) for alignments in stream)

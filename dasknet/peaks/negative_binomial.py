@@ -11,26 +11,26 @@ from scipy.special import betainc, betaln, xlogy
 
 from dasknet.numerics.arrays import Array, Floats, Integers
 
-UNEVENNESS = (0.2, 0.4)
-"""Limits on the SD of the rate over its mean. Beyond the upper one, unevenness cannot be told from weak peaks."""
+VARIATION = (0.2, 0.4)
+"""Limits on the SD of the rate over its mean. Beyond the upper one, variation cannot be told from weak peaks."""
 MOST_NEEDED = 1 << 24
 _TINY = 1e-250
 
 
 @dataclass(frozen=True)
-class Noise:
+class NegativeBinomial:
     """A mean and a shape for each level of the background, or for each window."""
 
     mean: Floats
     shape: Floats
 
     @classmethod
-    def of(cls, mean: Floats, unevenness: float, control_reads: Floats) -> "Noise":
+    def of(cls, mean: Floats, variation: float, control_reads: Floats) -> "NegativeBinomial":
         """Each read that the control is expected to have in the window tells more of its rate, and adds 1 to a."""
-        return cls(mean, np.clip(unevenness, *UNEVENNESS) ** -2 + control_reads)
+        return cls(mean, np.clip(variation, *VARIATION) ** -2 + control_reads)
 
-    def at(self, levels: Array | slice) -> "Noise":
-        return Noise(self.mean[levels], self.shape[levels])
+    def at(self, levels: Array | slice) -> "NegativeBinomial":
+        return NegativeBinomial(self.mean[levels], self.shape[levels])
 
     def deviance(self, count: Array) -> Floats:
         """The log likelihood ratio n ln(n / m) - (n + a) ln((n + a) / (m + a)) of a count n above m, and 0 below."""
