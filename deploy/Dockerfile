@@ -3,10 +3,14 @@ ARG BASE=python:3.12-slim
 FROM ${BASE}
 
 # The dependencies have a layer of their own, which a change to the code leaves as it is.
+# One of them, gtfreader, has wheels only for x86-64. Elsewhere it is built, by a compiler that is then removed.
 COPY pyproject.toml constraints.txt /source/
-RUN pip install --no-cache-dir --root-user-action ignore uv \
+RUN compiler=$([ "$(uname -m)" = x86_64 ] || echo gcc libc6-dev) \
+    && if [ -n "$compiler" ]; then apt-get update && apt-get install --yes --no-install-recommends $compiler; fi \
+    && pip install --no-cache-dir --root-user-action ignore uv \
     && uv pip install --system --no-cache --compile-bytecode --constraints /source/constraints.txt \
-        --requirements /source/pyproject.toml --extra anndata --extra s3
+        --requirements /source/pyproject.toml --extra anndata --extra s3 \
+    && if [ -n "$compiler" ]; then apt-get purge --yes --auto-remove $compiler && rm -rf /var/lib/apt/lists/*; fi
 
 COPY README.md /source/
 COPY dasknet /source/dasknet
