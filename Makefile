@@ -2,9 +2,10 @@ PYTHON ?= $(firstword $(shell for p in python3.12 python3.13 python3; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null && echo $$p; done))
 VENV ?= .venv
 export TESTBED ?= $(CURDIR)/.testbed
+LOWEST ?= .venv-lowest
 BIN = $(VENV)/bin
 
-.PHONY: install demo lint test test-deploy
+.PHONY: install demo lint test test-lowest test-deploy
 
 install: $(VENV)/installed
 
@@ -28,6 +29,14 @@ lint: install
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+# The same tests with each dependency at the lowest version that pyproject.toml allows. TESTS picks some of them.
+test-lowest: install
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct --all-extras pyproject.toml \
+		> $(LOWEST)/lowest.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python --requirements $(LOWEST)/lowest.txt --editable . --group dev
+	$(LOWEST)/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(TESTS)
 
 # Needs root on a disposable Debian machine: it installs Slurm, Kubernetes and SeaweedFS, and runs them in namespaces.
 test-deploy: install
