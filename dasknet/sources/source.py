@@ -138,7 +138,7 @@ class Source:
         if path.protocol or self.size > HASHED_BYTES:
             return str(path.fs.ukey(path.path))
         with self.open(unpack=False) as file:  # On a BAM file, SHA-256 would take half as long as reading the reads.
-            return hashlib.file_digest(cast(BufferedReader, file), cast(Any, xxh3_128)).hexdigest()
+            return str(hashlib.file_digest(cast(BufferedReader, file), cast(Any, xxh3_128)).hexdigest())
 
     @contextmanager
     def open(self, unpack: bool = True) -> Iterator[IO[bytes]]:
