@@ -7,6 +7,7 @@ import ssl
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from distributed import Client, LocalCluster, Security
 from distributed.utils import silence_logging_cmgr
 
 from dasknet.engine.secrets import redacted
-from dasknet.engine.threads import in_background
+from dasknet.engine.threads import ProcessSetting, in_background
 from dasknet.errors import InputError
 from dasknet.settings.base import Execution
 
@@ -33,8 +34,10 @@ _LOCAL_CONFIG = {
     "distributed.scheduler.active-memory-manager.start": False,
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
-    "distributed.comm.require-encryption": False,  # Nothing leaves the process.
 }
+"""Dask takes these only from its global settings, which hold them just while the cluster starts."""
+_settings, _log = ProcessSetting(), ProcessSetting()
+_configure, _silence = partial(dask.config.set, _LOCAL_CONFIG), partial(silence_logging_cmgr, logging.CRITICAL + 1)
 
 
 class _Threads(Executor):
@@ -52,7 +55,8 @@ def cores() -> int:
 @contextmanager
 def _local(execution: Execution) -> Iterator[Client]:
     """Kernels release the GIL, so threads use every core, and they start in a twentieth of a process's time."""
-    with dask.config.set(_LOCAL_CONFIG):
+    security = Security(require_encryption=False)  # Nothing leaves the process.
+    with _settings.held(_configure):
         cluster = LocalCluster(
             n_workers=1,
             threads_per_worker=execution.workers or cores(),
@@ -64,9 +68,10 @@ def _local(execution: Execution) -> Iterator[Client]:
             memory_limit=None,
             silence_logs=False,
             executor=_Threads(),
+            security=security,
         )
-        with cluster, Client(cluster, set_as_default=False) as client:
-            yield client
+    with cluster, Client(cluster, set_as_default=False, security=security) as client:
+        yield client
 
 
 def _address(scheduler: str) -> str:
@@ -124,7 +129,7 @@ def _remote(execution: Execution, scheduler: str) -> Iterator[Client]:
 def connected(execution: Execution) -> Iterator[Client]:
     """A client, with Dask's log kept off the console: failures reach the user once, in dasknet's words."""
     with (
-        silence_logging_cmgr(logging.CRITICAL + 1),
+        _log.held(_silence),
         _remote(execution, execution.scheduler) if execution.scheduler else _local(execution) as client,
     ):
         yield client

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 from uuid import uuid4
 
 from dasknet.engine import worker
@@ -23,9 +23,9 @@ QUIET_SECONDS = 5
 """How long no task may finish before the scheduler is asked whether it has any workers."""
 _WAITING = "Waiting for workers: the scheduler has none."
 
-type Key = tuple[str, str, str, str, str]
-"""A task in the scheduler: its function, study, label, address in the study, and the attempt at its analysis."""
-type Node = tuple[bytes, Sequence[Key]]
+type Key = tuple[str, str, str, str]
+"""A task in the scheduler: its function, its address in the study, its label, and the attempt at its analysis."""
+type Node = tuple[bytes, Sequence[Any]]
 """A packed call, and the tasks that it depends on."""
 
 
@@ -45,35 +45,35 @@ def _talking() -> Iterator[None]:
 
 
 class Cluster:
-    def __init__(self, execution: Execution, progress: Progress) -> None:
-        self._execution = execution
-        self._progress = progress
+    def __init__(self, execution: Execution, progress: Progress, check: Callable[[], None]) -> None:
+        """`check` raises to give up waiting for the cluster."""
+        self._execution, self._progress, self._check = execution, progress, check
         self._client: Client | None = None
         self._heard = time.monotonic()
         self._starting = threading.Lock()
         self._resources = ExitStack()
         self._probe = Study(execution.out).run / f"probe-{uuid4().hex}" if execution.scheduler else None
         limit = None if execution.scheduler else execution.memory_limit
-        self._terms = worker.Terms(worker.version(), str(self._probe) if self._probe else None, limit)
+        self._required = worker.Requirements(worker.version(), str(self._probe) if self._probe else None, limit)
 
     def close(self) -> None:
         self._resources.close()
         forget_shared()
 
-    def connect(self, check: Callable[[], None]) -> "Client":
+    def connect(self) -> "Client":
         """The client, once the cluster has workers that can serve this study."""
         with self._starting:
             if self._client is None:
                 from dasknet.engine.clients import connected
 
                 with ExitStack() as opened:
-                    check()
+                    self._check()
                     client = opened.enter_context(connected(self._execution))
                     if self._probe:
                         replace_bytes(self._probe, b"")
                         opened.callback(remove, self._probe)
-                        self._admit_workers(client, check)
-                    check()
+                        self._admit_workers(client)
+                    self._check()
                     self._resources.push(opened.pop_all())
                 self._client = client
             return self._client
@@ -86,13 +86,13 @@ class Cluster:
         self._progress.status.message = message
         return not message
 
-    def _admit_workers(self, client: "Client", check: Callable[[], None]) -> None:
+    def _admit_workers(self, client: "Client") -> None:
         """Check the workers that are there now. One that joins later checks itself before its first task."""
         while not self._has_workers(client):
-            check()
+            self._check()
             time.sleep(POLL_SECONDS)
         with _talking():
-            answers = client.run(worker.admit, self._terms, on_error="return")
+            answers = client.run(worker.admit, self._required, on_error="return")
         for address, answer in answers.items():
             if isinstance(answer, InputError | RunError):
                 raise answer
@@ -105,15 +105,15 @@ class Cluster:
             self._heard = time.monotonic()
             self._has_workers(self._client)
 
-    def submit(self, nodes: Mapping[Key, Node], check: Callable[[], None]) -> "list[Future[None]]":
-        """Add tasks to the scheduler's graph. `check` raises to give up waiting for the cluster to start."""
-        client = self.connect(check)
+    def submit(self, nodes: Mapping[Key, Node]) -> "list[Future[None]]":
+        """Add tasks to the scheduler's graph."""
+        client = self.connect()
         from dask.task_spec import Task, TaskRef
 
         # The scheduler queues a "data producer" for whichever worker is free. It would put any other task beside the
         # results of its inputs, which is pointless here, where the data are in the study.
         graph = {
-            key: Task(key, worker.execute, packed, self._terms, *map(TaskRef, inputs), _data_producer=True)
+            key: Task(key, worker.execute, packed, self._required, *map(TaskRef, inputs), _data_producer=True)
             for key, (packed, inputs) in nodes.items()
         }
         with _talking():  # Short stages go first. Others wait for them, and a long one keeps the other workers busy.
@@ -130,7 +130,7 @@ class Cluster:
             with _talking():
                 error = future.exception()
             if isinstance(error, KilledWorker):  # Dask has already tried it on several workers.
-                _, _, label, address, _ = cast(Key, error.task)
+                _, address, label, _ = cast(Key, error.task)
                 lost = f"{label}: task {address.rpartition('/')[2]} lost {error.allowed_failures + 1} workers"
                 raise worker.Failure(f"{lost} in a row. They may need more memory", [(f"{lost}.", "")])
             raise error

@@ -2,184 +2,113 @@
 
 import pickle
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from dasknet.engine.cluster import Cluster, Key
-from dasknet.engine.progress import Progress
-from dasknet.engine.task import Call, content_key, found_in
+from dasknet.engine.session import Session
+from dasknet.engine.task import Call, found_in
 from dasknet.engine.worker import Failure
-from dasknet.errors import InputError, RunError
-from dasknet.guards.notes import note
-from dasknet.sources.source import Source
-from dasknet.store.bundle import read_records, write_group
-from dasknet.store.files import names_in, stamp
+from dasknet.errors import RunError
+from dasknet.store.bundle import Bundle, Damaged, read_records, write_group
+from dasknet.store.files import names_in
 from dasknet.store.records import Stored
-from dasknet.store.study import Study
 
 if TYPE_CHECKING:
     import distributed
 
 
 class Graph:
-    def __init__(
-        self, study: Study, analysis: str, cluster: Cluster, progress: Progress, check: Callable[[], None]
-    ) -> None:
-        self._study, self.analysis, self._cluster, self._progress = study, analysis, cluster, progress
-        self._check = check
-        self._work = study.work(analysis)
+    def __init__(self, session: Session, analysis: str) -> None:
+        self._session, self._analysis, self._work = session, analysis, session.study.work(analysis)
         self._present = set(names_in(self._work))  # One listing stands for a look at each task, which is slow on S3.
         for group in (self._work.parent, self._work):
             write_group(group)
         self._attempt = uuid4().hex[:8]  # The scheduler may remember a task that has since been discarded.
-        self._adding, self._ending = threading.RLock(), threading.Lock()
+        self._lock = threading.Lock()
         self._error: Exception | None = None
+        self._unfinished: dict[str, Future[None]] = {}
         self._futures: dict[str, distributed.Future[None]] = {}
-        self._stamps: dict[Source, str | None] = {}
         self.handles: dict[str, Stored[Any]] = {}
+        session.order.stopped.add_done_callback(lambda _: self.stop(RunError("The run has ended.")))
 
-    @property
-    def sources(self) -> list[Source]:
-        """The files that its tasks were given."""
-        return list(self._stamps)
-
-    def check(self) -> None:
-        if self._error:
-            raise self._error
-
-    def _missing(self, kinds: dict[str, type]) -> list[Stored[Any]]:
+    def missing(self, kinds: dict[str, type], label: str | None = None) -> list[Stored[Any]]:
         """Make a handle for each key that has none, and return those whose record the study lacks."""
-        self._check()
-        new = [
-            Stored[Any](f"{self._work}/{key}", kind, Future()) for key, kind in kinds.items() if key not in self.handles
-        ]
-        present = [handle for handle in new if handle.key in self._present]
-        held = {handle for handle, record in zip(present, read_records(present), strict=True) if record}
-        with self._ending:
-            self.check()
-            for handle in new:
-                assert handle.done
-                handle.done.set_running_or_notify_cancel()
-                self.handles[handle.key] = handle
-        for handle in new:
-            if handle in held:
-                self._end(handle)
-        return [handle for handle in new if handle not in held]
+        with self._lock:
+            if self._error:
+                raise self._error
+            new = [key for key in kinds if key not in self.handles]
+            for key in new:
+                self._unfinished[key] = done = Future[None]()
+                done.set_running_or_notify_cancel()  # So that a branch that gives up waiting cannot cancel it.
+                self.handles[key] = Stored(f"{self._work}/{key}", kinds[key], done)
+        present = [self.handles[key] for key in new if key in self._present]
+        held = {handle.key for handle, record in zip(present, read_records(present), strict=True) if record}
+        for key in held:
+            self.end(self.handles[key])
+        if label and len(held) < len(new):
+            self._session.progress.add(self._analysis, label, len(new), len(held))
+        return [self.handles[key] for key in new if key not in held]
 
-    def _tell(self, handle: Stored[Any]) -> None:
-        for text in handle.record["notes"]:
-            note(text)
-
-    def _end(self, handle: Stored[Any], label: str | None = None) -> None:
+    def end(self, handle: Stored[Any], has_run: bool = False) -> None:
         record = handle.record
-        with self._ending:
-            if handle.done and not self._error:
-                if label:
-                    for summary, details in record.get("failures", ()):
-                        self._progress.failed(summary, details)
-                    self._progress.advance(self.analysis, label, record["seconds"])
-                for text in record["notes"]:
-                    self._progress.tell(text)
-                handle.done.set_result(None)
+        with self._lock:
+            if done := self._unfinished.pop(handle.key, None):
+                if has_run:
+                    self._session.progress.advance(self._analysis, record)
+                done.set_result(None)
 
-    def _begin(self, calls: Sequence[Call[Any]]) -> list[tuple[Call[Any], Stored[Any]]]:
-        """The calls that have to run, each with its handle."""
-        by_key = {call.key: call for call in calls if call.key not in self.handles}
-        missing = self._missing({key: call.task.returns for key, call in by_key.items()})
-        for call in by_key.values():
-            if sources := {source for source in found_in(Source, call.arguments) if source.location}:
-                self._stamps |= {source: stamp(source.path) for source in sources - self._stamps.keys()}
-        if missing:
-            self._progress.add(self.analysis, calls[0].task.label, len(by_key), len(by_key) - len(missing))
-        return [(by_key[handle.key], handle) for handle in missing]
+    def submit(self, calls: Sequence[tuple[Call[Any], Stored[Any]]]) -> None:
+        """Hand calls to the scheduler, where each depends on the tasks among its arguments."""
+        nodes = {}
+        for call, handle in calls:
+            inputs = {one.key for one in found_in(Stored, call.arguments)} & self._futures.keys()
+            key = call.task.function.__name__, handle.location, call.task.label, self._attempt
+            nodes[key] = pickle.dumps((call, handle)), [self._futures[name].key for name in sorted(inputs)]
+        for future, (_, handle) in zip(self._session.cluster.submit(nodes), calls, strict=True):
+            self._futures[handle.key] = future
+            future.add_done_callback(partial(self._on_end, handle))
 
-    def put[R](self, name: str, kind: type[R], entries: list[tuple[str, Any, Sequence[str]]]) -> Stored[R]:
-        key = f"{name}-{content_key(entries)}"
-        with self._adding:
-            for handle in self._missing({key: kind}):
-                handle.complete(handle.write_entries(entries), notes=[])
-                self._end(handle)
-        return self.handles[key]
-
-    def run_here[R](self, call: Call[R]) -> Stored[R]:
-        with self._adding:
-            missing = self._begin([call])
-        for _, handle in missing:
-            for earlier in found_in(Stored, call.arguments):
-                if earlier.done:
-                    earlier.done.result()
-            call.execute(handle)
-            self._end(handle, call.task.label)
-        if done := self.handles[call.key].done:
-            done.result()
-        self._tell(self.handles[call.key])
-        return self.handles[call.key]
-
-    def add[R](self, calls: Sequence[Call[R]], before_tasks: Callable[[], None]) -> list[Stored[R]]:
-        """Hand calls of one task to the scheduler. `before_tasks` is called first, unless the study holds them all."""
-        with self._adding:
-            if missing := self._begin(calls):
-                before_tasks()
-                label = calls[0].task.label
-                nodes = {
-                    self._key(call): (pickle.dumps((call, handle)), self._inputs(call)) for call, handle in missing
-                }
-                for future, (_, handle) in zip(self._cluster.submit(nodes, self._check), missing, strict=True):
-                    self._futures[handle.key] = future
-                    future.add_done_callback(partial(self._on_end, handle, label))
-        return [self.handles[call.key] for call in calls]
-
-    def _key(self, call: Call[Any]) -> Key:
-        name, address = call.task.function.__name__, f"{self.analysis}/{call.key}"
-        return name, self._study.location, call.task.label, address, self._attempt
-
-    def _inputs(self, call: Call[Any]) -> list[Any]:
-        keys = {handle.key: None for handle in found_in(Stored, call.arguments)}
-        return [self._futures[key].key for key in keys if key in self._futures]
-
-    def _on_end(self, handle: Stored[Any], label: str, future: "distributed.Future[None]") -> None:
+    def _on_end(self, handle: Stored[Any], future: "distributed.Future[None]") -> None:
         try:
-            self.check()
-            self._cluster.confirm(future)
-            self._end(handle, label)
+            if not self._error:
+                self._session.cluster.confirm(future)
+                self.end(handle, has_run=True)
         except Failure as failure:
             message, attempts = failure.args
-            for summary, details in attempts:
-                self._progress.failed(summary, details)
-            error = RunError(f"{message}. dasknet status --logs has the details.")
-            error.add_note(attempts[-1][1])
+            self._session.progress.failed(attempts)
+            (error := RunError(f"{message}. dasknet status --logs has the details.")).add_note(attempts[-1][1])
             self.stop(error)
         except Exception as error:
             self.stop(error)
 
-    def finish(self) -> None:
-        """Wait for every task, and pass on the notes that they made."""
-        for handle in list(self.handles.values()):
-            assert handle.done
-            handle.done.result()
-            self._tell(handle)
-        self._refuse_changed()
-
-    def _refuse_changed(self) -> None:
-        """What was read from a file that changed meanwhile is stored under the key of its old content."""
-        for source, known in self._stamps.items():
-            if stamp(source.path) != known:
-                for handle in self.handles.values():
-                    handle.discard()
-                raise InputError(f"{source}: the file changed during the run. Run again once it is complete.")
-
     def stop(self, error: Exception) -> None:
-        """Withdraw the tasks from the scheduler. Whoever waits for one that has not ended gets `error`."""
-        with self._ending:
-            if self._error:
-                return
-            self._error = error
-            self._progress.abandon(self.analysis)
-            for handle in self.handles.values():
-                if handle.done and not handle.done.done():
-                    handle.done.set_exception(error)
-        for future in list(self._futures.values()):
-            future.release()
+        """Withdraw the tasks from the scheduler. Whoever waits for one that has not ended gets the first `error`."""
+        with self._lock:
+            self._error = self._error or error
+            while self._unfinished:
+                self._unfinished.popitem()[1].set_exception(self._error)
+            while self._futures:
+                self._futures.popitem()[1].release()
+
+    def repair(self, damage: Damaged, repaired: set[str]) -> None:
+        """Discard the damaged task, and any other of its kind that is damaged too: each attempt finds only one."""
+        folder, _, found = damage.args[0].rpartition("/")
+        if found in repaired or found not in self.handles or folder != str(self._work):
+            raise damage
+        self._session.progress.abandon(self._analysis)
+        kind = found.rpartition("-")[0]
+        for key, bundle in self.handles.items():
+            if key == found or (key.startswith(kind) and bundle.read_record() and not bundle.is_intact()):
+                self._session.progress.say(f"The stored task {key} is damaged, and is being redone.")
+                repaired.add(key)
+                bundle.discard()
+
+    def remove_unused(self) -> None:
+        for key in set(names_in(self._work)) - {*self.handles, "zarr.json"}:
+            self._session.order.check()
+            with suppress(OSError):  # Tidying can wait for the next run.
+                Bundle(f"{self._work}/{key}").discard()

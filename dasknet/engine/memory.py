@@ -1,13 +1,10 @@
-"""The memory at hand, and keeping the tasks that run at once within it."""
+"""Keeping the tasks that run at once within the memory at hand."""
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple
-
-import psutil
 
 from dasknet.engine.shared import Shared
 from dasknet.engine.task import Call, found_in
@@ -26,22 +23,6 @@ class Need(NamedTuple):
 
     certain: int
     likely: int
-
-
-def container_limits(groups: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")) -> Iterator[int]:
-    """The limits of this process's control group and of all above it, which is where Slurm and containers set them."""
-    for line in groups.read_text().splitlines() if groups.exists() else []:
-        _, controllers, group = line.split(":", 2)
-        file = {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controllers)
-        for folder in (Path(group), *Path(group).parents) if file else ():
-            with suppress(OSError, ValueError):  # The group is hidden from a container, or its limit is "max".
-                yield int((root / controllers / folder.relative_to("/") / str(file)).read_text())
-
-
-def machine_limit(chosen: int | None) -> int:
-    """The most that this process could ever have, within any limit that the user has `chosen`."""
-    total = int(psutil.virtual_memory().total)
-    return min(chosen or total, total, *container_limits())
 
 
 def _stored_bytes(arguments: Any) -> int:
@@ -77,9 +58,9 @@ class Budget:
         self._freed = threading.Condition()
 
     @contextmanager
-    def reserve(self, need: int, room: int) -> Iterator[None]:
+    def reserve(self, need: int, available: int) -> Iterator[None]:
         with self._queue, self._freed:
-            self._freed.wait_for(lambda: not self._taken or self._taken + need <= room)
+            self._freed.wait_for(lambda: not self._taken or self._taken + need <= available)
             self._taken += need
         try:
             yield

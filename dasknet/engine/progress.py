@@ -1,15 +1,16 @@
-"""Progress: bars on a terminal or plain periodic lines, and the status and log that the study keeps."""
+"""Progress: bars on a terminal or periodic lines for long stages, and the status and log that the study keeps."""
 
 import os
 import socket
 import sys
 import threading
 import time
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dasknet.engine.secrets import redacted
 from dasknet.store.status import RUN_VARIABLE, Stage, State, Status, append_log, write_status
@@ -70,11 +71,12 @@ class Progress:
             progress.TextColumn("{task.description:<34}", markup=False),
             progress.BarColumn(),
             progress.MofNCompleteColumn(),
-            progress.TimeRemainingColumn(elapsed_when_finished=True),
+            progress.TimeRemainingColumn(),
             console=Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True),
             speed_estimate_period=600,
             refresh_per_second=4,
             redirect_stdout=False,
+            transient=True,
         )
         bars.start()
         return bars
@@ -95,17 +97,18 @@ class Progress:
                 with suppress(OSError):  # The terminal or pipe has closed; the run need not.
                     print(redacted(text), file=sys.stderr, flush=True)
 
-    def tell(self, note: str) -> None:
-        """Say a note, unless it has been said."""
+    def tell(self, note: str, kept: dict[str, None] | None = None) -> None:
+        """Say a note, unless it has been said, and add it to those `kept` for an analysis."""
         with self._lock:
             if note not in self.notes:
-                self.notes[note] = None
                 self.say(note)
+            for notes in (self.notes, {} if kept is None else kept):
+                notes[note] = None
 
-    def failed(self, summary: str, details: str) -> None:
-        """Record a failed attempt at a task."""
-        self.log(f"{summary}\n{details}".rstrip())
-        with self._lock:
+    def failed(self, attempts: Iterable[Sequence[str]]) -> None:
+        """Record the summary and the traceback of failed attempts at a task."""
+        for summary, details in attempts:
+            self.log(f"{summary}\n{details}".rstrip())
             self.status.failures = [*self.status.failures, redacted(summary)][-FAILURES_KEPT:]
 
     def add(self, analysis: str, label: str, total: int, done: int) -> None:
@@ -120,8 +123,12 @@ class Progress:
             stage.total, stage.done, stage.reused = stage.total + total, stage.done + done, stage.reused + done
             self._draw(running)
 
-    def advance(self, analysis: str, label: str, seconds: float) -> None:
-        """Count a task that has ended, and took `seconds`."""
+    def advance(self, analysis: str, record: Mapping[str, Any]) -> None:
+        """Count a task that has ended with this completion record."""
+        label, seconds = record["label"], record["seconds"]
+        self.failed(record.get("failures", ()))
+        for text in record["notes"]:
+            self.tell(text)
         with self._lock:
             running, now = self._running[analysis, label], time.monotonic()
             stage, gap, running.last = running.stage, now - running.last, now
@@ -132,20 +139,22 @@ class Progress:
             stage.seconds, stage.done = now - running.start, stage.done + 1
             self._draw(running)
             if stage.done == stage.total:
-                del self._running[analysis, label]
-                self._line(stage)
+                self.log(describe(stage))
+                self._drop((analysis, label))
 
     def abandon(self, analysis: str) -> None:
         """An analysis's unfinished tasks will not end."""
         with self._lock:
-            self._running = {key: running for key, running in self._running.items() if key[0] != analysis}
+            for key in [key for key in self._running if key[0] == analysis]:
+                self._drop(key)
+
+    def _drop(self, key: tuple[str, str]) -> None:
+        if (bar := self._running.pop(key).bar) is not None:
+            self._bars.remove_task(bar)
 
     def _draw(self, running: _Running) -> None:
         if running.bar is not None:
             self._bars.update(running.bar, total=running.stage.total, completed=running.stage.done)
-
-    def _line(self, stage: Stage) -> None:
-        (self.log if self._has_bars else self.say)(describe(stage))
 
     def save(self) -> None:
         """Bring the study's status and log up to date, and print the periodic lines if they are due."""
@@ -158,7 +167,7 @@ class Progress:
                 for running in begun:
                     running.stage.seconds = now - running.start
                 for running in (begun or list(self._running.values())[:1]) if is_due else ():
-                    self._line(running.stage)
+                    (self.log if self._has_bars else self.say)(describe(running.stage))
                 status, lines = self.status.model_copy(update={"updated": time.time()}, deep=True), self._unsaved[:]
             write_status(self._study, status)
             if lines:

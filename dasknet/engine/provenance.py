@@ -8,11 +8,11 @@ from typing import Any
 import dasknet
 from dasknet.engine.task import code_version, content_key, found_in
 from dasknet.settings.base import AnalysisSettings
+from dasknet.sources.content import stamp
 from dasknet.sources.downloads import Downloaded
 from dasknet.sources.source import Source
-from dasknet.store.files import stamp
 
-LIBRARIES = ("numpy", "scipy", "numba", "pandas", "pyjaspar", "dask", "zarr")
+LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn", "pyjaspar", "dask", "zarr")
 
 
 def request(settings: AnalysisSettings) -> str:
@@ -20,18 +20,24 @@ def request(settings: AnalysisSettings) -> str:
     return content_key(settings, [source.location or os.getcwd() for source in found_in(Source, settings)])
 
 
-def provenance(settings: AnalysisSettings, sources: Iterable[Source]) -> dict[str, Any]:
-    """`sources` are the files that the analysis came upon by itself, such as those that a sheet names."""
+def provenance(settings: AnalysisSettings, seen: Iterable[Source]) -> dict[str, Any]:
+    """`seen` has the files that the analysis came upon by itself, such as those that a sheet names.
+
+    A file that changed meanwhile is refused, since nothing says which content was read.
+    """
     given = list(found_in(Source, settings))
-    others = {source.location: source for source in sources if source.location and source not in given}
-    return {
+    others = [source for source in seen if source.location and source not in given]
+    record = {
         "versions": {"dasknet": dasknet.__version__, "code": code_version(), **{n: version(n) for n in LIBRARIES}},
         "settings": settings.model_dump(mode="json"),
         "request": request(settings),
         "inputs": {source.name: source.fingerprint for source in given},
         "collections": {source.name: dict(source.credit) for source in given if isinstance(source, Downloaded)},
-        "named_inputs": {location: _fingerprint(source) for location, source in others.items()},
+        "named_inputs": {source.location: _fingerprint(source) for source in others},
     }
+    for source in (*given, *others):
+        source.check_unchanged()
+    return record
 
 
 def _fingerprint(source: Source) -> str | None:

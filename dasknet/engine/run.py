@@ -1,43 +1,46 @@
-"""What a stage is given: the means to run tasks, store its inputs and read earlier results."""
+"""What a stage is given, and how it becomes a published result."""
 
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import pandas as pd
 
 from dasknet.engine.graph import Graph
 from dasknet.engine.order import Step
-from dasknet.engine.provenance import request
-from dasknet.engine.task import Call, Task, found_in
-from dasknet.engine.threads import gather, in_background
+from dasknet.engine.provenance import provenance, request
+from dasknet.engine.session import Session
+from dasknet.engine.task import Call, Task, content_key, found_in
+from dasknet.engine.threads import in_background, single_threaded
+from dasknet.errors import RunError
+from dasknet.guards.notes import listening, note
 from dasknet.settings.base import AnalysisSettings
 from dasknet.sources.downloads import Downloaded
-from dasknet.sources.source import Source
+from dasknet.sources.source import Source, tracking
 from dasknet.store.bundle import Bundle, Damaged
 from dasknet.store.records import Stored, entries
-from dasknet.store.results import Result, digests_of
+from dasknet.store.results import Result, digests_of, is_stale, publish
 
-if TYPE_CHECKING:
-    from dasknet.engine.session import Session
+BULK_BYTES, DRY_BULK_BYTES = 1 << 25, 1 << 28
+"""Files of this size and more are read on a worker, and so not at all in a dry run."""
+
+
+class Checked(Exception):
+    """In a dry run, the analysis has checked all that it can without computing."""
 
 
 class Run:
     """One analysis in progress, as part of the job's step `outer`. Each method does only what the study lacks."""
 
-    def __init__(self, session: "Session", analysis: str, outer: Step) -> None:
-        self._session = session
-        self._analysis = analysis
-        self._outer = outer
-        self.graph = Graph(session.study, analysis, session.cluster, session.progress, self._check)
-        self.reads: dict[str, dict[str, str]] = {}
-        self.includes: list[str] = []
-
-    def _check(self) -> None:
-        self._session.check()
-        self.graph.check()
+    def __init__(self, session: Session, analysis: str, outer: Step) -> None:
+        self._session, self._analysis, self._outer = session, analysis, outer
+        self.graph = Graph(session, analysis)
+        self._reads: dict[str, dict[str, str]] = {}
+        self._includes: list[str] = []
+        self._adding = threading.RLock()
 
     @overload
     def submit[R](self, calls: Call[R], /) -> Stored[R]: ...
@@ -51,7 +54,17 @@ class Run:
         """
         if isinstance(calls, Call):
             return self.submit([calls])[0]
-        return self.graph.add(list(calls), partial(self._session.before_tasks, self._outer))
+        calls = list(calls)
+        by_key = {call.key: call for call in calls}
+        with self._adding:
+            if calls and (
+                missing := self.graph.missing(dict.fromkeys(by_key, calls[0].task.returns), calls[0].task.label)
+            ):
+                if self._session.is_dry:
+                    raise Checked
+                self._session.order.before_work(self._outer)
+                self.graph.submit([(by_key[handle.key], handle) for handle in missing])
+        return [self.graph.handles[call.key] for call in calls]
 
     @overload
     def load[R](self, call: Call[R], /) -> Stored[R]: ...
@@ -62,9 +75,15 @@ class Run:
         if isinstance(call, Task):
             return self._waited([self.load(call(*arguments))])[0]
         sources = list(found_in(Source, call.arguments))
-        is_small = sum(source.size for source in sources) < self._session.bulk_bytes
-        is_here = is_small or any(source.frame is not None or isinstance(source, Downloaded) for source in sources)
-        return self.graph.run_here(call) if is_here else self.submit(call)
+        is_bulk = sum(source.size for source in sources) >= (DRY_BULK_BYTES if self._session.is_dry else BULK_BYTES)
+        if is_bulk and not any(source.frame is not None or isinstance(source, Downloaded) for source in sources):
+            return self.submit(call)
+        for handle in self.graph.missing({call.key: call.task.returns}, call.task.label):
+            for earlier in found_in(Stored, call.arguments):
+                earlier.wait()
+            call.execute(handle)
+            self.graph.end(handle, has_run=True)
+        return _noted(self.graph.handles[call.key])
 
     @overload
     def put[R](self, record: R, /) -> Stored[R]: ...
@@ -73,14 +92,18 @@ class Run:
     def put(self, record: Any, items: Any = None, /, **dimensions: Sequence[str]) -> Any:
         """Store a record that is in memory here, keyed by its content, for tasks to read."""
         if items is None:
-            return self.graph.put(type(record).__name__, type(record), list(entries(record)))
-        axes = {n: [f"{n}_{axis}" for axis in range(getattr(item, "ndim", 0))] for n, item in items.items()}
-        return self.graph.put(record, dict, [(n, item, dimensions.get(n, axes[n])) for n, item in items.items()])
+            name, kind, content = type(record).__name__, type(record), list(entries(record))
+        else:
+            axes = {n: [f"{n}_{axis}" for axis in range(getattr(item, "ndim", 0))] for n, item in items.items()}
+            name, kind, content = record, dict, [(n, item, dimensions.get(n, axes[n])) for n, item in items.items()]
+        for handle in self.graph.missing({(key := f"{name}-{content_key(content)}"): kind}):
+            handle.complete(handle.write_entries(content), notes=[])
+            self.graph.end(handle)
+        return _noted(self.graph.handles[key])
 
     def _waited(self, handles: Sequence[Stored[Any]]) -> list[Bundle]:
         for handle in handles:
-            if handle.done:
-                handle.done.result()
+            handle.wait()
         return list(handles)
 
     def map(self, task: Task[..., Any], calls: Iterable[Sequence[Any]]) -> list[Bundle]:
@@ -96,7 +119,9 @@ class Run:
 
     def together(self, *steps: Callable[[], Any]) -> list[Any]:
         """Do independent steps at once, so that their tasks share the cluster; return what each returns."""
-        return gather([in_background(step) for step in steps], self._check)
+        futures = [in_background(step) for step in steps]
+        self._session.order.wait(futures)
+        return [future.result() for future in futures]
 
     def include(self, analysis: str, stage: Callable[["Run", Any], Result], settings: AnalysisSettings) -> Result:
         """Run another analysis in the same study, publish it, and return its result.
@@ -104,17 +129,16 @@ class Run:
         If the job feeds this analysis from a step of that name, the result is that step's, and this one goes stale
         with it. If the name is taken by other settings, the result is only returned.
         """
-        self.includes.append(analysis)
-        included, order = Step(analysis, stage, settings), self._session.order
-        owner = order.owner(included, self._outer)
+        self._includes.append(analysis)
+        owner = self._session.order.owner(Step(analysis, stage, settings), self._outer)
         if analysis not in self._outer.after and request(owner.settings) != request(settings):
             return stage(self, settings)
-        with order.turn(owner, self._outer):
-            result = self._session.produce(owner, self._outer)
+        with self._session.order.turn(owner, self._outer):
+            result = produce(self._session, owner, self._outer)
         if analysis in self._outer.after:
             records = self._session.study.records()
             for table in (f"{analysis}/{name}" for name in result.tables | result.matrices):
-                self.reads[table] = digests_of(table, records, self._analysis)
+                self._reads[table] = digests_of(table, records, self._analysis)
         return result
 
     def replaced(self, name: str) -> pd.DataFrame | None:
@@ -129,8 +153,58 @@ class Run:
 
         In a job this waits for those analyses, so check every other input first.
         """
-        self._session.before_reading(self._outer)
-        study = self._session.published
+        if self._session.is_dry and self._outer.after:
+            raise Checked
+        self._session.order.before_reading(self._outer, self._outer.after)
         with self._session.publishing:
-            self.reads[name] = digests_of(name, study.records(), self._analysis)
-            return study.read(name, self.reads[name]) if self.reads[name] else None
+            self._reads[name] = read = digests_of(name, self._session.published.records(), self._analysis)
+            return self._session.published.read(name, read) if read else None
+
+    def attempt(self, step: Step) -> Result | None:
+        """The published result, or `None` if a table that the stage read was replaced meanwhile."""
+        session, notes = self._session, dict[str, None]()
+        for source in found_in(Source, step.settings):
+            source.check_unchanged()  # From now on.
+        with listening(partial(session.progress.tell, kept=notes)), tracking() as named:
+            result: Result = step.stage(self, step.settings)
+            for handle in self.graph.handles.values():
+                _noted(handle)
+        made_from = provenance(step.settings, named) | {"tasks": content_key(sorted(self.graph.handles))}
+        made_from |= {"reads": self._reads, "includes": self._includes, "notes": list(notes)}
+        session.order.before_work(self._outer)
+        with session.publishing:
+            session.order.check()
+            if is_stale(step.name, self._reads, session.published.records()):
+                return None
+            stale = publish(session.study, step.name, result, made_from)
+        for name in (name for name in stale if name not in session.order.finished):
+            session.progress.tell(
+                f"The {name} results rested on tables that have changed, and were removed. Run it again."
+            )
+        return result
+
+
+def _noted[R](handle: Stored[R]) -> Stored[R]:
+    """Wait for a task, and pass its notes on."""
+    handle.wait()
+    for text in handle.record["notes"]:
+        note(text)
+    return handle
+
+
+def produce(session: Session, step: Step, outer: Step) -> Result:
+    """Run a stage and publish its result. Until that succeeds, the study keeps the analysis's earlier result."""
+    result, repaired = None, set[str]()
+    while result is None:
+        run = Run(session, step.name, outer)
+        try:
+            with single_threaded():
+                result = run.attempt(step)
+        except Damaged as damage:
+            run.graph.stop(damage)
+            run.graph.repair(damage, repaired)
+        finally:
+            run.graph.stop(RunError("Another part of the analysis failed."))
+    run.graph.remove_unused()
+    session.findings[step.name] = result.findings
+    return result

@@ -6,6 +6,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -103,7 +104,10 @@ class Call[R]:
         """Run the function, store its record in `bundle`, and then write the completion record."""
         started, cpu = time.time(), time.thread_time()
         notes: list[str] = []
-        with listening(notes.append):
+        with listening(notes.append), ExitStack() as files:
+            for source in found_in(Source, self.arguments):
+                if source.location:
+                    files.enter_context(source.vouched())
             loaded = [one.read() if isinstance(one, Shared) else one for one in self.arguments]
             loading = time.time() - started
             if self.task.returns is Output:

@@ -2,30 +2,75 @@
 
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, Future, wait
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import copy_context
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 POLL_SECONDS = 0.2
 
 
+class ProcessSetting:
+    """A change to the whole process, which is undone when the last thread that needs it is done."""
+
+    def __init__(self) -> None:
+        self._lock, self._undoing, self._users, self._made = threading.Lock(), ExitStack(), 0, set[object]()
+
+    @contextmanager
+    def held(self, change: Callable[[], AbstractContextManager[object]]) -> Iterator[None]:
+        with self._lock:
+            if change not in self._made:
+                self._undoing.enter_context(change())
+                self._made.add(change)
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._made.clear()
+                    self._undoing.close()
+
+
+_blas = ProcessSetting()
+
+
+@contextmanager
+def _one_thread(libraries: ThreadpoolController) -> Iterator[None]:
+    """threadpoolctl lets only the thread that last limited OpenBLAS do so again, unless it is told to forget which."""
+    forget = partial(OpenBLASController.clear_controlling_thread, force=True)
+    forget()
+    limit = libraries.limit(limits=1)
+    try:
+        yield
+    finally:
+        forget()
+        limit.restore_original_limits()
+        forget()
+
+
 @lru_cache(maxsize=1)
-def _libraries(modules_loaded: int) -> ThreadpoolController:
-    """Finding them takes 2 ms, and only an import can add one."""
-    return ThreadpoolController()
+def _limiters(modules_loaded: int) -> tuple[Callable[[], AbstractContextManager[None]], Callable[[], Any]]:
+    """Finding the libraries takes 2 ms, and only an import can add one."""
+    libraries = ThreadpoolController()
+    return partial(_one_thread, libraries.select(user_api="blas")), partial(
+        libraries.select(user_api="openmp").limit, limits=1
+    )
 
 
-def single_threaded() -> AbstractContextManager[object]:
-    """Limit the libraries from now on, or, used in `with`, until the block ends. OpenMP's limit is for this thread."""
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """BLAS's limit is the process's, and OpenMP's this thread's."""
     import_module("scipy.linalg")  # SciPy has a BLAS of its own, which can be limited only once it is loaded.
-    limit: AbstractContextManager[object] = _libraries(len(sys.modules)).limit(limits=1)
-    return limit
+    blas, openmp = _limiters(len(sys.modules))
+    with _blas.held(blas), openmp():
+        yield
 
 
 def in_background[T](function: Callable[..., T], *arguments: Any, **keywords: Any) -> Future[T]:
@@ -41,13 +86,3 @@ def in_background[T](function: Callable[..., T], *arguments: Any, **keywords: An
     future.set_running_or_notify_cancel()
     threading.Thread(target=copy_context().run, args=[call], daemon=True).start()
     return future
-
-
-def gather[T](futures: Sequence[Future[T]], check: Callable[[], None]) -> list[T]:
-    """Every result, or the first failure as soon as it happens. `check` raises to give up waiting."""
-    while True:
-        done, pending = wait(futures, POLL_SECONDS, FIRST_EXCEPTION)
-        results = [future.result() for future in futures if future in done]
-        if not pending:
-            return results
-        check()

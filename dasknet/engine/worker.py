@@ -5,6 +5,8 @@ import os
 import pickle
 import socket
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -13,15 +15,15 @@ from uuid import uuid4
 import psutil
 
 import dasknet
-from dasknet.engine.memory import Budget, estimate, machine_limit
+from dasknet.engine.memory import Budget, estimate
 from dasknet.engine.secrets import redacted
-from dasknet.engine.task import Call, code_version, found_in
+from dasknet.engine.task import Call, code_version
 from dasknet.engine.threads import single_threaded
 from dasknet.errors import InputError, RunError
 from dasknet.guards import memory
-from dasknet.sources.source import Source, locate
+from dasknet.sources.source import locate
 from dasknet.store.bundle import Bundle, Damaged
-from dasknet.store.files import remove, replace_bytes, stamp
+from dasknet.store.files import refresh, remove, replace_bytes
 
 ATTEMPTS = 3
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -34,7 +36,7 @@ class Failure(Exception):
 
 
 @dataclass(frozen=True)
-class Terms:
+class Requirements:
     """What the driver asks of its workers. `probe` is a file that it wrote in the study, if they are remote."""
 
     version: str
@@ -46,13 +48,22 @@ def version() -> str:
     return f"{dasknet.__version__} (code {code_version()})"
 
 
-def is_full(error: Exception) -> bool:
-    """Whether a write failed for want of room. Polars gives the system's reason only as text."""
+def _is_full(error: Exception) -> bool:
+    """Whether a write failed for want of space. Polars gives the system's reason only as text."""
     return isinstance(error, OSError) and any(error.errno == code or os.strerror(code) in str(error) for code in _FULL)
 
 
-def no_space() -> RunError:
-    return RunError("The study's disk is full, or its quota is used up. Free some space.")
+@contextmanager
+def explained(study: str | None = None) -> Iterator[None]:
+    """Put a full disk in plain words, and the loss of S3 too if the `study` is given."""
+    try:
+        yield
+    except Exception as error:
+        if _is_full(error):
+            raise RunError("The study's disk is full, or its quota is used up. Free some space.") from error
+        if study and type(error).__module__.startswith(("botocore", "aiohttp")):
+            raise RunError(f"{study}: the connection to S3 was lost ({type(error).__name__}).") from None
+        raise
 
 
 def _name() -> str:
@@ -60,21 +71,25 @@ def _name() -> str:
 
 
 @cache
-def admit(terms: Terms) -> None:
+def admit(required: Requirements) -> None:
     """Refuse to work with other code than the driver's, or without access to its study."""
-    if version() != terms.version:
-        raise InputError(f"This is dasknet {terms.version}, but {_name()} has {version()}. Install the same on both.")
-    if terms.probe is None:
+    if version() != required.version:
+        raise InputError(
+            f"This is dasknet {required.version}, but {_name()} has {version()}. Install the same on both."
+        )
+    if required.probe is None:
         return
     memory.reuse_freed_memory()
-    probe = locate(terms.probe)
+    probe = locate(required.probe)
     try:
-        probe.read_bytes()
-        replace_bytes(reply := probe.with_name(f"{probe.name}-{uuid4().hex}"), b"")
-        remove(reply)
+        with explained():
+            refresh(str(probe.parent))
+            probe.read_bytes()
+            replace_bytes(reply := probe.with_name(f"{probe.name}-{uuid4().hex}"), b"")
+            remove(reply)
+    except RunError:
+        raise
     except Exception as error:
-        if is_full(error):
-            raise no_space() from None
         raise InputError(
             f"{probe.parent.parent}: {_name()} cannot read and write this study ({type(error).__name__}). "
             "Put --out on a disk that every worker has at the same path, or on S3 with credentials on every worker."
@@ -82,53 +97,46 @@ def admit(terms: Terms) -> None:
 
 
 @cache
-def _memory(terms: Terms) -> tuple[int, int]:
-    """This worker's limit, and the room that tasks have within it."""
-    limit = machine_limit(terms.memory_limit)
-    if terms.probe:
+def _memory(required: Requirements) -> tuple[int, int]:
+    """This worker's limit, and the part of it that tasks may have."""
+    limit = memory.machine_limit(required.memory_limit)
+    if required.probe:
         from distributed import get_worker
 
         limit = min(get_worker().memory_manager.memory_limit or limit, limit)
     return limit, int(min(_SHARE * limit - memory.PROCESS_BYTES, psutil.virtual_memory().available))
 
 
-def _attempt(call: Call[Any], bundle: Bundle, terms: Terms, failures: list[tuple[str, str]]) -> None:
-    if terms.probe:
-        for source in found_in(Source, call.arguments):
-            if source.location and stamp(source.path) is None:
-                raise InputError(f"{source}: {_name()} cannot see this file. Put it on a shared disk or on S3.")
-    limit, free = _memory(terms)
-    with memory.within(limit, _name() if terms.probe else "this run"):
+def _attempt(call: Call[Any], bundle: Bundle, required: Requirements, failures: list[tuple[str, str]]) -> None:
+    limit, free = _memory(required)
+    with memory.within(limit, _name() if required.probe else "this run"), explained():
         need = estimate(call)
         memory.require(need.certain, f"{call.task.label}: one task")
-        single_threaded()
-        with _budget.reserve(need.likely, free):
+        with _budget.reserve(need.likely, free), single_threaded():
             call.execute(bundle, failures=failures)
 
 
-def execute(packed: bytes, terms: Terms, *_inputs: None) -> None:
+def execute(packed: bytes, required: Requirements, *_inputs: None) -> None:
     """Run a task. It comes packed, so that the scheduler neither looks into its arguments nor imports its code.
 
     `_inputs` are the results of the tasks that it depends on, whose records are in the study.
     """
-    admit(terms)
+    admit(required)
     call, bundle = pickle.loads(packed)
     name = f"{call.task.label}: task {bundle.key}"
     failures: list[tuple[str, str]] = []
     outcome: Exception | None = None
     while outcome is None:
         try:
-            if terms.probe and bundle.read_record():  # Dask runs a finished task again if its worker is lost.
+            if required.probe and bundle.read_record():  # Dask runs a finished task again if its worker is lost.
                 return None
-            return _attempt(call, bundle, terms, failures)
+            return _attempt(call, bundle, required, failures)
         except (InputError, RunError) as error:
             kind = Damaged if isinstance(error, Damaged) else InputError if isinstance(error, InputError) else RunError
             outcome = kind(error.args[0] if kind is Damaged else redacted(str(error)))
         except Exception as error:
             summary = redacted(f"{type(error).__name__}: {error}")
             failures.append((f"{name}, attempt {len(failures) + 1}: {summary}", redacted(traceback.format_exc())))
-            if is_full(error):
-                outcome = no_space()
-            elif len(failures) == ATTEMPTS:
+            if len(failures) == ATTEMPTS:
                 outcome = Failure(f"{name} failed {ATTEMPTS} times: {summary}", failures)
     raise outcome  # Outside the handlers, so that the original error does not travel with it.

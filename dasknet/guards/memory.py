@@ -4,8 +4,11 @@ import ctypes
 import platform
 import resource
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from pathlib import Path
+
+import psutil
 
 from dasknet.errors import InputError
 
@@ -18,6 +21,22 @@ _limit: ContextVar[tuple[int, str] | None] = ContextVar("limit", default=None)
 
 def gigabytes(size: float) -> str:
     return f"{size / 1e9:.1f} GB"
+
+
+def container_limits(groups: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")) -> Iterator[int]:
+    """The limits of this process's control group and of all above it, which is where Slurm and containers set them."""
+    for line in groups.read_text().splitlines() if groups.exists() else []:
+        _, controllers, group = line.split(":", 2)
+        file = {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controllers)
+        for folder in (Path(group), *Path(group).parents) if file else ():
+            with suppress(OSError, ValueError):  # The group is hidden from a container, or its limit is "max".
+                yield int((root / controllers / folder.relative_to("/") / str(file)).read_text())
+
+
+def machine_limit(chosen: int | None) -> int:
+    """The most that this process could ever have, within any limit that the user has `chosen`."""
+    total = int(psutil.virtual_memory().total)
+    return min(chosen or total, total, *container_limits())
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Running analyses from a user's values, for the command line, the Python functions and job files alike."""
 
-import asyncio
 from collections.abc import Coroutine, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +18,8 @@ def step(name: str, settings: AnalysisSettings) -> Step:
     """An analysis as a step. Its code is imported only if the study does not hold its result already."""
 
     def stage(run: "Run", settings: AnalysisSettings) -> "Result":
+        import asyncio
+
         outcome = ANALYSES[name].stage(run, settings)
         return asyncio.run(outcome) if isinstance(outcome, Coroutine) else outcome
 
@@ -27,16 +28,18 @@ def step(name: str, settings: AnalysisSettings) -> Step:
 
 def run(execution: Execution, steps: Sequence[Step], quiet: bool = False, report: bool = True) -> list[str]:
     """Run the steps in one study and on one cluster, write its report, and return what they found."""
-    from dasknet.engine.lifetime import open_session
+    from dasknet.engine.session import Session
+    from dasknet.engine.steps import run_steps
     from dasknet.engine.task import found_in
     from dasknet.report.file import write_report
 
     inputs = found_in(Source, [step.settings for step in steps])
-    with open_session(execution, quiet) as session, tracking(inputs), listening(session.progress.say):
-        session.run(steps)
+    session = Session(execution, steps, quiet)
+    with session.opened(), tracking(inputs), listening(session.progress.say):
+        run_steps(session)
         if report:
             write_report(session.study)
-    return session.findings
+    return [finding for findings in session.findings.values() for finding in findings]
 
 
 def analyse(

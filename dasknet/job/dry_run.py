@@ -1,17 +1,31 @@
 """A dry run: checking a job's inputs and estimating its cost, without writing to its study."""
 
-from collections.abc import Iterator, Mapping
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 
 from dasknet.engine.clients import cores
-from dasknet.engine.memory import machine_limit
+from dasknet.engine.order import Step
 from dasknet.engine.progress import clock
-from dasknet.engine.rehearsal import rehearse
-from dasknet.guards.memory import PROCESS_BYTES, gigabytes
+from dasknet.engine.session import Session
+from dasknet.engine.steps import run_steps
+from dasknet.guards.memory import PROCESS_BYTES, gigabytes, machine_limit
 from dasknet.job.estimates import NOTHING, Estimate, estimates
 from dasknet.job.file import Job
 from dasknet.job.simulated import simulation
 from dasknet.job.steps import steps_of
+from dasknet.settings.base import Execution
+from dasknet.store.study import Study
+
+
+def _check(study: Study, steps: Sequence[Step]) -> list[str]:
+    """Take each analysis as far as its first task for a worker, and return the notes. The study is only read."""
+    study.check_writable()
+    with tempfile.TemporaryDirectory(prefix="dasknet-", ignore_cleanup_errors=True) as folder:
+        session = Session(Execution.parse({"out": folder}), steps, quiet=True, dry_for=study)
+        with session.opened():
+            run_steps(session)
+    return list(session.progress.notes)
 
 
 def _table(costs: Mapping[str, Estimate]) -> Iterator[str]:
@@ -42,7 +56,7 @@ def dry_run(job: Job) -> list[str]:
     """Raise an `InputError` for the first fault in the inputs, or else return lines for the user."""
     with simulation(job.simulate, job.settings.seed) if job.simulate else nullcontext(job.data) as data:
         steps = steps_of(job, str(data))
-        notes = rehearse(job.settings, steps)
+        notes = _check(Study(job.settings.out), steps)
         costs = estimates(job, steps)
     return [
         *notes,

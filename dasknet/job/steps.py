@@ -24,7 +24,8 @@ def _step(job: Job, section: Section, data: str) -> Step:
     def stage(run: Run, settings: Any) -> Result:
         with within(section.title):
             check_early(section.kind, settings)
-            return step.stage(run, settings)
+            result: Result = step.stage(run, settings)
+            return result
 
     return replace(step, stage=stage)
 

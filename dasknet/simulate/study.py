@@ -17,6 +17,7 @@ from dasknet.settings.simulate import SimulateSettings
 from dasknet.simulate.cohort import write_cohort, write_gene_sets
 from dasknet.simulate.expression import simulate_expression
 from dasknet.simulate.time_course import Tables, score_time_course, simulate_time_course
+from dasknet.sources.content import is_remote
 from dasknet.sources.source import locate
 from dasknet.store.owned import OwnedFiles
 
@@ -29,7 +30,7 @@ _EXPRESSION = {"genes", "samples", "regulators", "active", "bound", "false_sites
 def _claim(location: str) -> Path:
     """The folder, unless it holds something other than an earlier simulation."""
     folder = Path(location)
-    if "://" in location:
+    if is_remote(locate(location)):
         raise InputError(f"{location}: simulate into a local folder, and copy it to S3 afterwards.")
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not (folder / _MARKER).exists()):
         raise InputError(f"{location} holds other files. Choose a new or empty --out.")

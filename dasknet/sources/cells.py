@@ -61,9 +61,13 @@ class ZarrFolder(_NoFile):
         return sum(int(about["size"]) for about in self._files.values())
 
     @cached_property
-    def fingerprint(self) -> str:
+    def digest(self) -> str:
         stamps = [(name, about["size"], about.get("ETag") or about.get("mtime")) for name, about in self._files.items()]
         return hashlib.sha256(repr(stamps).encode()).hexdigest()
+
+    @cached_property
+    def _stamp(self) -> str | None:
+        return self.digest if self._files else None
 
 
 class MatrixMarket(Source):
@@ -87,9 +91,9 @@ class MatrixMarket(Source):
         return self._named("barcodes")
 
     @cached_property
-    def fingerprint(self) -> str:
+    def digest(self) -> str:
         files = Source(self.name, self.location), self.features, self.barcodes
-        return hashlib.sha256(" ".join(file.fingerprint for file in files).encode()).hexdigest()
+        return hashlib.sha256(" ".join(file.digest for file in files).encode()).hexdigest()
 
 
 def _in_folder(folder: UPath, name: str) -> Source | None:

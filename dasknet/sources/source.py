@@ -4,20 +4,22 @@ import hashlib
 import lzma
 import os
 import posixpath
+import socket
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
-from dataclasses import dataclass, field
+from contextvars import Context, ContextVar
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import find_spec
 from io import BufferedReader, RawIOBase
 from typing import IO, TYPE_CHECKING, Any, cast
 
 from upath import UPath
-from xxhash import xxh3_128
 
 from dasknet.errors import InputError
+from dasknet.sources import content
+from dasknet.sources.content import is_remote
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +27,6 @@ if TYPE_CHECKING:
 else:
     DataFrame = object  # pydantic resolves the annotations of a `Source`, and settings must not import pandas.
 
-HASHED_BYTES = 1 << 29
 _tracked: ContextVar[tuple[list["Source"], ...]] = ContextVar("tracked", default=())
 
 
@@ -35,7 +36,7 @@ def locate(text: str | os.PathLike[str], base: str = ".") -> UPath:
     scheme, is_url, rest = text.partition("://")
     if not is_url:
         path = UPath(os.path.expanduser(text), protocol="")
-        if base.startswith("s3://") and not path.is_absolute():
+        if is_remote(base) and not path.is_absolute():
             return locate("s3://" + posixpath.normpath(f"{base.removeprefix('s3://')}/{text}"))
         return UPath(os.path.abspath(os.path.join(base, str(path))), protocol="")
     if scheme != "s3":
@@ -54,7 +55,7 @@ def reaching(location: str) -> Iterator[None]:
         yield
     except Exception as error:
         kind = type(error)
-        if not location.startswith("s3://") or not (kind is PermissionError or kind.__module__.startswith("botocore")):
+        if not is_remote(location) or not (kind is PermissionError or kind.__module__.startswith("botocore")):
             raise
         if kind is PermissionError or "Credential" in kind.__name__:
             cause = "S3 refused access. Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
@@ -79,7 +80,7 @@ def tracking(given: Iterable["Source"] = ()) -> Iterator[list["Source"]]:
 def is_input(path: UPath) -> bool:
     """Whether a file is among the sources being tracked, under this name or through a link."""
     places = {source.location for sources in _tracked.get() for source in sources if source.location}
-    if path.protocol or not os.path.exists(str(path)):
+    if is_remote(path) or not os.path.exists(str(path)):
         return str(path) in places
     return any(os.path.exists(place) and os.path.samefile(place, str(path)) for place in places)
 
@@ -104,14 +105,16 @@ class Source:
     def file(cls, text: str | os.PathLike[str], base: str = ".") -> "Source":
         """A file that exists and is not empty."""
         path = locate(text, base)
-        if path.protocol:  # Otherwise a refusal would pass for a missing file.
+        if is_remote(path):  # Otherwise a refusal would pass for a missing file.
             with reaching(str(path)), suppress(FileNotFoundError):
                 path.stat()
         if not path.is_file():
             raise InputError(f"{text}: {'a folder or a pipe, not a file' if path.exists() else 'no such file'}.")
         if not path.stat().st_size:
             raise InputError(f"{text}: the file is empty.")
-        return cls(str(text), str(path))
+        source = cls(str(text), str(path))
+        source.check_unchanged()  # From now on.
+        return source
 
     def __str__(self) -> str:
         return self.name
@@ -130,15 +133,48 @@ class Source:
         return int(self.path.stat().st_size) if self.location else 0
 
     @cached_property
+    def _stamp(self) -> str | None:
+        return content.stamp(self.path)
+
+    def _afresh(self) -> "Source":
+        """A copy that remembers nothing of the file, and is not tracked."""
+        return Context().run(replace, self)
+
+    def check_unchanged(self) -> None:
+        """Refuse a file that is no longer as it was when it was first seen."""
+        if self.location and self._stamp != self._afresh()._stamp:
+            raise InputError(f"{self}: the file changed during the run. Run again once it is complete.")
+
+    @cached_property
+    def digest(self) -> str:
+        try:
+            return frame_digest(self.frame) if self.frame is not None else content.digest(self.path)
+        except PermissionError as error:
+            raise InputError(f"{self}: no permission to read it.") from error
+
+    @cached_property
     def fingerprint(self) -> str:
-        """Changes whenever the content does. Remote and very large files are known by their tag or time and size."""
-        if self.frame is not None:
-            return frame_digest(self.frame)
-        path = self.path
-        if path.protocol or self.size > HASHED_BYTES:
-            return str(path.fs.ukey(path.path))
-        with self.open(unpack=False) as file:  # On a BAM file, SHA-256 would take half as long as reading the reads.
-            return str(hashlib.file_digest(cast(BufferedReader, file), cast(Any, xxh3_128)).hexdigest())
+        """Changes whenever the content does. A file too large to hash counts by all that the system says of it, too."""
+        is_sampled = self.size > content.HASHED_BYTES and not is_remote(self.location)
+        return self.digest + (str(self.path.fs.ukey(self.location)) if is_sampled else "")
+
+    @contextmanager
+    def vouched(self) -> Iterator[None]:
+        """Make sure that what this machine reads meanwhile is the content that was fingerprinted, here or elsewhere."""
+        here, host = self._afresh(), socket.gethostname()
+        if here._stamp is None:
+            raise InputError(
+                f"{self}: {host} cannot see this file. Put it on a shared disk or on S3, and keep it there."
+            )
+        if here.digest != self.digest:
+            raise InputError(
+                f"{self}: the file changed during the run, or {host} has another file at {self.location}. "
+                "Run again once it is complete, and the same on every machine."
+            )
+        try:
+            yield
+        finally:
+            here.check_unchanged()
 
     @contextmanager
     def open(self, unpack: bool = True) -> Iterator[IO[bytes]]:

@@ -16,6 +16,7 @@ import numpy as np
 from numcodecs import VLenUTF8, Zstd
 
 from dasknet.numerics.arrays import Array
+from dasknet.sources.content import is_remote
 from dasknet.store.files import read_files, write_files
 
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ def _opened(location: str, layout: Layout) -> "zarr.Array[Any]":
     import zarr
     from zarr.storage import FsspecStore, LocalStore, StorePath
 
-    store = FsspecStore.from_url(location) if "://" in location else LocalStore(location)
+    store = FsspecStore.from_url(location) if is_remote(location) else LocalStore(location)
     strict: Any = {"write_empty_chunks": True, "read_missing_chunks": False}
     return zarr.Array.from_dict(StorePath(store), layout.metadata).with_config(strict)
 

@@ -5,8 +5,9 @@ layout of every array, so whatever is missing or altered raises `Damaged`.
 """
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import cached_property
 from typing import Any
@@ -17,9 +18,10 @@ from upath import UPath
 
 from dasknet.errors import RunError
 from dasknet.numerics.arrays import Array
+from dasknet.sources.content import is_remote
 from dasknet.sources.source import locate
 from dasknet.store.arrays import Layout, RowBlocks, Unreadable, checksum, read_array, verify_arrays, write_array
-from dasknet.store.files import is_remote, read_files, remove, write_files
+from dasknet.store.files import read_files, refresh, remove, write_files
 
 type Nodes = list[tuple[str, Array, Sequence[str]]]
 """Arrays with their paths within an entry, and the names of their dimensions."""
@@ -99,7 +101,10 @@ def _table_nodes(table: pd.DataFrame, columns: list[dict[str, Any]]) -> Iterator
         plain = isinstance(name, str) and name.isascii() and name.isidentifier() and name.islower()
         node = name if plain and name[0] != "_" and not name.endswith("_labels") else f"Column{position}"
         nodes = _column_nodes(node, column)
-        columns.append({"name": name, "node": node, "text": len(nodes) > 1})
+        columns.append(
+            {"name": name, "node": node, "text": len(nodes) > 1}
+            | ({"flags": True} if column.dtype == "boolean" else {})
+        )
         yield from nodes
 
 
@@ -172,11 +177,24 @@ class Bundle:
         """The completion record, or `None` while the bundle is not whole."""
         return read_records([self])[0]
 
+    def _expected[T](self, read: Callable[[], T]) -> T:
+        """Read what ought to be there. Another machine may have written it since this one last looked."""
+        with suppress(Unreadable):
+            return read()
+        refresh(self.location)
+        try:
+            return read()
+        except Unreadable as error:
+            raise Damaged(self.location) from error
+
+    def _whole_record(self) -> dict[str, Any]:
+        if (record := self.read_record()) is None:
+            raise Unreadable
+        return record
+
     @cached_property
     def record(self) -> dict[str, Any]:
-        if (record := self.read_record()) is None:
-            raise Damaged(self.location)
-        return record
+        return self._expected(self._whole_record)
 
     @cached_property
     def layouts(self) -> dict[str, Layout]:
@@ -197,10 +215,7 @@ class Bundle:
 
     def array(self, name: str, rows: slice | Array = slice(None)) -> Array:
         """An array, or some of its rows."""
-        try:
-            return read_array(f"{self.location}/{name}", self.layouts[name], rows)
-        except Unreadable as error:
-            raise Damaged(self.location) from error
+        return self._expected(lambda: read_array(f"{self.location}/{name}", self.layouts[name], rows))
 
     def names(self, name: str, rows: slice = slice(None)) -> list[str]:
         """An array of text, as a list."""
@@ -218,7 +233,7 @@ class Bundle:
             if column["text"]:
                 labels = pd.array(self.names(f"{name}/{column['node']}_labels"), dtype="str")
                 values = labels.take(values, allow_fill=True)
-            columns[column["name"]] = values
+            columns[column["name"]] = pd.array(values, "boolean") if column.get("flags") else values
         if not columns:
             return pd.DataFrame(index=range(len(np.empty(self.record["entries"][name].get("rows", 0))[rows])))
         return pd.DataFrame(columns, copy=False)
@@ -232,8 +247,9 @@ class Bundle:
     def is_intact(self) -> bool:
         """Whether the record, and every file of every array, is as it was written."""
         try:
-            verify_arrays({f"{self.location}/{path}": layout for path, layout in self.layouts.items()})
-        except (Damaged, Unreadable):
+            layouts = {f"{self.location}/{path}": layout for path, layout in self.layouts.items()}
+            self._expected(lambda: verify_arrays(layouts))
+        except Damaged:
             return False
         return True
 

@@ -14,6 +14,7 @@ from uuid import uuid4
 from upath import UPath
 
 from dasknet.errors import RunError
+from dasknet.sources.content import is_remote
 from dasknet.sources.source import locate
 
 PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial.*")
@@ -35,10 +36,6 @@ def file_name(name: str, most_bytes: int = 200) -> str:
     return f"{quoted.encode()[: most_bytes - 9].decode(errors='ignore')}~{sha256(name.encode()).hexdigest()[:8]}"
 
 
-def is_remote(location: str) -> bool:
-    return location.startswith("s3://")
-
-
 @contextmanager
 def _beside(target: str) -> Iterator[str]:
     folder = os.path.dirname(target)
@@ -54,13 +51,13 @@ def _beside(target: str) -> Iterator[str]:
 @contextmanager
 def staging(path: UPath) -> Iterator[Path]:
     """A local name for a file that `put` can then move to `path` in one step. Nothing is left under it."""
-    place = tempfile.TemporaryDirectory() if path.protocol else nullcontext(str(path.parent))
+    place = tempfile.TemporaryDirectory() if is_remote(path) else nullcontext(str(path.parent))
     with place as folder, _beside(os.path.join(folder, path.name)) as local:
         yield Path(local)
 
 
 def put(local: Path, path: UPath) -> None:
-    if path.protocol:
+    if is_remote(path):
         path.fs.put_file(str(local), path.path)
     else:
         os.replace(local, str(path))
@@ -126,7 +123,7 @@ def _remove_objects(path: UPath) -> None:
 def remove(path: UPath) -> None:
     """Remove a file or a whole folder, if it is there."""
     with suppress(FileNotFoundError):
-        if path.protocol:
+        if is_remote(path):
             _remove_objects(path)
         elif path.is_dir():
             shutil.rmtree(str(path))
@@ -137,7 +134,7 @@ def remove(path: UPath) -> None:
 def names_in(path: UPath) -> list[str]:
     """The sorted names of what a folder holds; nothing if there is no such folder."""
     try:
-        if not path.protocol:
+        if not is_remote(path):
             return sorted(os.listdir(str(path)))
         inside = path.path.rstrip("/") + "/"
         names = {name.removeprefix(inside).strip("/") for name in path.fs.ls(inside) if name.startswith(inside)}
@@ -146,10 +143,12 @@ def names_in(path: UPath) -> list[str]:
         return []
 
 
-def stamp(path: UPath) -> str | None:
-    """Changes whenever the file is written, and is `None` if it is missing. The content is not read."""
-    try:
-        about = path.fs.info(path.path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    return f"{about['size']} {about.get('ETag') or about.get('mtime')}"
+def refresh(location: str) -> None:
+    """Have NFS forget that files in a folder were missing, which it would otherwise go on saying for up to a minute.
+
+    Opening a folder makes the client ask the server whether it has changed.
+    """
+    if not is_remote(location):
+        names_in(locate(location).parent)
+        for _ in os.walk(location):
+            pass

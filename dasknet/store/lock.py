@@ -20,6 +20,7 @@ from pydantic import BaseModel, ValidationError
 from upath import UPath
 
 from dasknet.errors import InputError
+from dasknet.sources.content import is_remote
 from dasknet.store.files import remove, replace_bytes
 
 LOCK = ".lock"
@@ -82,14 +83,14 @@ def _write(folder: UPath, token: str, may_replace: Callable[[Lease | None], bool
     """Write the lease if `may_replace` the present one. S3 refuses the write if another came in between."""
     path = folder / LEASE
     condition = {"IfNoneMatch": "*"}
-    if path.protocol:
+    if is_remote(path):
         with suppress(FileNotFoundError):
             condition = {"IfMatch": path.fs.info(path.path)["ETag"]}
     if not may_replace(_read(folder)):
         return False
     expires = time.time() + LEASE_SECONDS
     lease = Lease(token=token, host=socket.gethostname(), processes=_processes(), pid=os.getpid(), expires=expires)
-    if not path.protocol:
+    if not is_remote(path):
         replace_bytes(path, lease.model_dump_json().encode())
         return True
     bucket, _, key = path.path.partition("/")
@@ -105,7 +106,7 @@ def _write(folder: UPath, token: str, may_replace: Callable[[Lease | None], bool
 def _outwait(folder: UPath, say: Callable[[str], None]) -> None:
     """Wait while an unexpired lease goes without renewal: its run may have died on another machine."""
     lease = holder(folder)
-    if lease is None or (lease.is_from_here and not folder.protocol):  # The OS lock has settled that case.
+    if lease is None or (lease.is_from_here and not is_remote(folder)):  # The OS lock has settled that case.
         return
     say(f"A run on {lease.host} holds this study. Waiting up to {LEASE_SECONDS:.0f} s to see if it is still alive.")
     deadline = time.monotonic() + LEASE_SECONDS
@@ -117,7 +118,7 @@ def _outwait(folder: UPath, say: Callable[[str], None]) -> None:
 
 @contextmanager
 def _os_lock(folder: UPath) -> Iterator[None]:
-    if folder.protocol:
+    if is_remote(folder):
         yield
         return
     from filelock import FileLock, Timeout

@@ -17,8 +17,9 @@ from upath import UPath
 
 from dasknet.errors import InputError, listed
 from dasknet.guards.notes import note
+from dasknet.sources.content import stamp
 from dasknet.sources.source import is_input
-from dasknet.store.files import put, remove, replace_bytes, staging, stamp
+from dasknet.store.files import put, remove, replace_bytes, staging
 
 WRITERS = 3
 """Tables that are worked on at once. Every worker is idle by then."""

@@ -23,8 +23,8 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from dasknet.numerics.arrays import Array, Axes
+from dasknet.sources.content import is_remote
 from dasknet.store.bundle import Bundle, Matrix
-from dasknet.store.files import is_remote
 
 type Rows = slice | Array
 ALL = slice(None)
@@ -179,13 +179,16 @@ class Stored[R](Bundle):
     def __reduce__(self) -> tuple[Any, ...]:
         return Stored, (self.location, self.kind)
 
+    def wait(self) -> None:
+        if self.done:
+            self.done.result()
+
     def read(self, rows: Rows = ALL) -> R:
         """The record, once its task has ended, with only these `rows` of its arrays and tables.
 
         A dataclass reads each field when it is first used. A named tuple is read whole.
         """
-        if self.done:
-            self.done.result()
+        self.wait()
         return cast(R, _read(self, self.kind, rows))
 
     async def ready(self) -> R:

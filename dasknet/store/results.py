@@ -12,10 +12,10 @@ from typing import Any
 
 import pandas as pd
 
+from dasknet.sources.content import is_remote
 from dasknet.sources.source import frame_digest
 from dasknet.store.bundle import Bundle, Damaged, LargeMatrix, Matrix
 from dasknet.store.exports import EXPORTS, Exports
-from dasknet.store.files import is_remote
 from dasknet.store.outputs import Records, replacing_files
 from dasknet.store.owned import WRITERS, Writer
 from dasknet.store.study import Study

@@ -12,6 +12,7 @@ from upath import UPath
 
 from dasknet.errors import InputError, suggestion
 from dasknet.guards.notes import note
+from dasknet.sources.content import is_remote
 from dasknet.sources.source import locate, reaching
 from dasknet.store.bundle import Bundle, read_group, read_records, write_group
 from dasknet.store.files import PARTIAL, names_in, remove
@@ -62,7 +63,7 @@ class Study:
         held = [name for name in names_in(self.folder) if not name.startswith(".") and name != self.root.name]
         if held or self.folder.is_file() or not all(map(PARTIAL.fullmatch, names_in(self.root))):
             raise InputError(f"{self.location} holds other files and is not a study. Choose a new or empty --out.")
-        if self.folder.protocol and not self.folder.fs.exists(bucket := self.folder.path.partition("/")[0]):
+        if is_remote(self.folder) and not self.folder.fs.exists(bucket := self.folder.path.partition("/")[0]):
             raise InputError(f"{self.location}: there is no bucket called {bucket}. Create it first.")
 
     def _sweep(self) -> None:
@@ -77,7 +78,7 @@ class Study:
         with ExitStack() as holding:
             try:
                 self.check_writable()
-                if not self.folder.protocol:
+                if not is_remote(self.folder):
                     self.folder.mkdir(parents=True, exist_ok=True)
                 lost = holding.enter_context(locked(self.folder, say))
             except OSError as error:
@@ -87,7 +88,7 @@ class Study:
                 raise InputError(f"{self.location}: cannot write here ({reason}). Choose another --out.") from None
             if read_group(self.root) is None:
                 write_group(self.root, {"dasknet_format": FORMAT_VERSION})
-            if not self.folder.protocol:
+            if not is_remote(self.folder):
                 self._sweep()
             yield lost
 

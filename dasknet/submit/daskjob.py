@@ -8,7 +8,7 @@ from typing import Any
 
 from dasknet.errors import InputError
 from dasknet.settings.submit import SubmitSettings
-from dasknet.store.files import is_remote
+from dasknet.sources.content import is_remote
 from dasknet.submit.ticket import driver_command
 
 PORT = 8786

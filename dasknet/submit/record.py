@@ -6,13 +6,14 @@ from pathlib import Path
 from time import time
 
 from dasknet.engine.secrets import redacted
+from dasknet.sources.content import is_remote
 from dasknet.store.status import append_log, read_status, write_status
 from dasknet.store.study import Study
 
 
 def console_folder(study: Study) -> Path:
     """Where the processes' own output goes. It cannot be written to S3 as it comes."""
-    return Path.cwd() if study.folder.protocol else Path(str(study.run))
+    return Path.cwd() if is_remote(study.folder) else Path(str(study.run))
 
 
 def job_name(run: str) -> str:

@@ -15,7 +15,7 @@ from dasknet import InputError, RunError
 from dasknet.engine import clients
 from dasknet.engine.order import Step
 from dasknet.engine.threads import in_background
-from dasknet.engine.worker import Terms, admit, version
+from dasknet.engine.worker import Requirements, admit, version
 from dasknet.store.status import read_status
 from dasknet.store.study import Study
 from tests.engine import toy
@@ -103,7 +103,7 @@ def test_a_worker_with_other_code_is_refused_over_tls(tmp_path, out, file, start
 
 def test_a_worker_that_cannot_see_the_study_is_refused(out):
     with pytest.raises(InputError, match="cannot read and write this study"):
-        admit(Terms(version(), str(out / "run/probe"), None))
+        admit(Requirements(version(), str(out / "run/probe"), None))
     assert not out.exists()
 
 

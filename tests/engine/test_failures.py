@@ -21,7 +21,7 @@ import pytest
 import dasknet
 from dasknet import InputError, RunError, open_study
 from dasknet.cli import status as status_command
-from dasknet.engine.lifetime import Cancelled
+from dasknet.engine.session import Cancelled
 from dasknet.engine.threads import in_background
 from dasknet.store import lock
 from dasknet.store.status import RUN_VARIABLE, announce, cancel, read_log, read_status
@@ -45,7 +45,7 @@ def status(capsys, out, **options):
 def test_the_driver_is_killed_at_twenty_random_moments(tmp_path, whole):
     forks = multiprocessing.get_context("forkserver")
     forks.set_forkserver_preload(
-        ["tests.engine.toy", "dasknet.engine.lifetime", "dasknet.engine.clients", "polars", "scipy.linalg"]
+        ["tests.engine.toy", "dasknet.engine.steps", "dasknet.engine.clients", "polars", "scipy.linalg"]
     )
 
     def killed(out, moment):
@@ -242,6 +242,6 @@ def test_a_read_only_install_runs_and_prints_only_its_own_lines(tmp_path, out, w
     script = "import doubling, tests.engine.toy as toy; assert doubling.double(2) == 4; toy.main()"
     environment = {"HOME": os.devnull, "PATH": os.environ["PATH"]}
     done = subprocess.run([sys.executable, "-c", script, "toy", "--out", out], cwd=site, env=environment, **PIPED)
-    assert re.fullmatch(r"((Raising: .*|Numbers were raised.)\n)+(Adding: .*\n)+", done.stderr)
+    assert re.fullmatch(r"((Raising: .*|Adding: .*|Numbers were raised.)\n)+", done.stderr)
     assert outputs(out)["sums.tsv"] == whole["sums.tsv"]
     assert sorted(site.rglob("*")) == before

@@ -6,9 +6,9 @@ import pytest
 
 from dasknet import InputError, find_modules
 from dasknet.engine.cost import Cost
-from dasknet.engine.memory import container_limits
 from dasknet.engine.order import Step
 from dasknet.engine.task import task
+from dasknet.guards.memory import container_limits
 from dasknet.simulate.expression import simulate_expression
 from dasknet.store.results import Result
 from tests.engine.toy import Numbers, ToySettings, Value, run_steps

@@ -8,11 +8,9 @@ import psutil
 import pytest
 
 from dasknet import InputError, RunError, open_study
-from dasknet.engine.lifetime import open_session
 from dasknet.engine.order import Step
 from dasknet.engine.task import task
 from dasknet.numerics.streams import stream
-from dasknet.settings.base import Execution
 from dasknet.store.results import Result
 from tests.engine import toy
 from tests.engine.toy import ToySettings, outputs, run_steps, run_toy
@@ -168,9 +166,14 @@ def test_a_folder_that_is_no_study_is_left_alone(tmp_path, name):
 
 
 def test_the_local_cluster_listens_on_loopback_only(out):
-    with open_session(Execution.parse({"out": out}), quiet=True) as session:
-        session.run([Step("toy", toy.analyse, ToySettings())])
-        hosts = {socket.laddr.ip for socket in psutil.Process().net_connections() if socket.status == "LISTEN"}
+    hosts = set()
+
+    def stage(run, settings):
+        result = toy.analyse(run, settings)
+        hosts.update(socket.laddr.ip for socket in psutil.Process().net_connections() if socket.status == "LISTEN")
+        return result
+
+    run_steps(out, Step("toy", stage, ToySettings()))
     assert hosts <= {"127.0.0.1"}
 
 

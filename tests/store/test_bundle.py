@@ -37,3 +37,10 @@ def test_floats_keep_six_digits(tmp_path_factory, values):
 def test_names_are_not_formulas(tmp_path):
     write_tsv(pd.DataFrame({"=h": ["=SUM(A1)", "-2+cmd", "-", "RXRA::VDR", "a\tb"]}), tmp_path / "t.tsv")
     assert (tmp_path / "t.tsv").read_text().splitlines() == ["'=h", "'=SUM(A1)", "'-2+cmd", "-", "RXRA::VDR", '"a\tb"']
+
+
+def test_flags_with_gaps_stay_flags(tmp_path):
+    table = pd.DataFrame({"gaps": pd.array([True, None, False], "boolean"), "whole": pd.array([True] * 3, "boolean")})
+    bundle = Bundle(str(tmp_path))
+    bundle.complete(bundle.write_entries([("flags", table, ())]))
+    pd.testing.assert_frame_equal(bundle.table("flags"), table)

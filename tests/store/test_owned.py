@@ -157,7 +157,7 @@ def test_what_s3_did_not_delete_is_an_error():
     reply = {"Errors": [{"Key": "study/gone", "Code": "NoSuchKey"}, {"Key": "study/a", "Code": "AccessDenied"}]}
     store = SimpleNamespace(find=lambda _: ["lab/study/gone", "lab/study/a"], call_s3=lambda *_, **__: reply)
     with pytest.raises(RunError, match=r"s3://lab/study/a \(AccessDenied\)"):
-        remove(SimpleNamespace(protocol="s3", path="lab/study", fs=store))
+        remove(type("Remote", (str,), {"path": "lab/study", "fs": store})("s3://lab/study"))
 
 
 @pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK, 524])
