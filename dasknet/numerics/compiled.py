@@ -44,6 +44,8 @@ class _KernelCache(FunctionCache):
         super().__init__(function)  # type: ignore[no-untyped-call]
         stamp = _code_digest(Path(function.__code__.co_filename))
         self._cache_file = IndexDataCacheFile(self._cache_path, self._impl.filename_base, stamp)
+        # numba unpickles an index before it compares the stamp, which fails if a type in it has since been renamed.
+        self._cache_file._version = numba.__version__, stamp
 
 
 def _compile[F: Callable[..., Any]](function: F, **options: Any) -> F:
