@@ -11,7 +11,8 @@ import numpy as np
 from sklearn.svm import LinearSVR
 
 from benchmarks.measure import DATA, best_seconds, dasknet, show
-from dasknet.mlsvr.regulators.svr import TOLERANCE, fit_columns, padded
+from dasknet.mlsvr.regulators.svr import TOLERANCE, fit_columns
+from dasknet.numerics.simd import padded
 from dasknet.simulate.expression import simulate_expression
 
 SAMPLES = 77

@@ -12,9 +12,10 @@ import numpy as np
 from scipy.optimize import brentq
 
 from benchmarks import accuracy_studies as studies
-from dasknet.mlsvr.components import components
+from dasknet.mlsvr.components.decomposition import components
 from dasknet.mlsvr.regulators import null
-from dasknet.mlsvr.regulators.levels import VIEWS, cluster, ladder
+from dasknet.mlsvr.regulators.levels import VIEWS, cluster, level_plan
+from dasknet.mlsvr.regulators.strata import regulator_of, strongest
 from dasknet.mlsvr.regulators.tail import tail_p_value
 from dasknet.numerics.arrays import Floats
 
@@ -29,13 +30,13 @@ def null_tests(changes: Floats) -> Tests:
     """The test of a regulator that binds so many random genes of this study."""
     scores, generator = components(changes).scores[:, : null.WIDTH], np.random.default_rng(0)
     genes, points = len(scores), null.stack_views(scores)
-    views, plan = np.split(points, len(VIEWS)), ladder(genes)
+    views, plan = np.split(points, len(VIEWS)), level_plan(genes)
     clusters = np.array([cluster(views[view][:, : VIEWS[view].components], count, generator) for count, view in plan])
     levels = null.levels_of(points, [view for _, view in plan], clusters, scores.shape[1])
 
     def test(bound: int) -> null.PermutationTest:
         chosen, strengths = generator.choice(genes, bound, replace=False), generator.lognormal(0, 0.5, bound)
-        regulator = null.regulator_of(*null.strongest(chosen, strengths, np.arange(genes)), np.zeros(genes, int), bound)
+        regulator = regulator_of(*strongest(chosen, strengths, np.arange(genes)), np.zeros(genes, int), bound)
         return null.PermutationTest(levels, regulator)
 
     return test

@@ -4,7 +4,7 @@ Where the design compares something, a regulator is active if its activity diffe
 compendium or a time course, ml-SVR finds the regulators whose activity varies across the samples.
 """
 
-from functools import partial
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,8 @@ from dasknet.mlsvr import findings, tables
 from dasknet.mlsvr.comparisons.calls import Calls
 from dasknet.mlsvr.comparisons.specificity import differences_table, specificity
 from dasknet.mlsvr.comparisons.tasks.calls import GeneTests, assess_comparisons, assess_genes
-from dasknet.mlsvr.comparisons.tasks.modules import find_modules, named
+from dasknet.mlsvr.comparisons.tasks.modules import find_modules
+from dasknet.mlsvr.components.tasks import find_components
 from dasknet.mlsvr.inputs.records import Chosen, Profiles
 from dasknet.mlsvr.inputs.tasks.preparing import (
     MATRIX_COPIES,
@@ -26,12 +27,19 @@ from dasknet.mlsvr.inputs.tasks.preparing import (
     take_samples,
 )
 from dasknet.mlsvr.inputs.tasks.selection import Selection, select_genes
+from dasknet.mlsvr.published.tasks import assess_as_published
+from dasknet.mlsvr.regulators.tasks.cooperation import find_cooperation
+from dasknet.mlsvr.regulators.tasks.permutations import assess_regulators, find_views
+from dasknet.mlsvr.targets.tasks.edges import Activity, find_targets, project_activity
+from dasknet.mlsvr.targets.tasks.vote import vote
 from dasknet.mlsvr.tasks.activities import estimate_activities
-from dasknet.mlsvr.tasks.condition import varying_regulators
 from dasknet.numerics.arrays import Flags
 from dasknet.settings.modules import ModulesSettings
 from dasknet.store.records import Stored
 from dasknet.store.results import Result
+
+type Pending = Callable[[], tables.Modules]
+"""Waits for a condition's tasks, and gives what they found."""
 
 
 def _calls(run: Run, inputs: Inputs, tests: Stored[GeneTests], genes: Flags) -> Stored[Calls]:
@@ -40,7 +48,7 @@ def _calls(run: Run, inputs: Inputs, tests: Stored[GeneTests], genes: Flags) -> 
 
 def _compared(
     run: Run, inputs: Inputs, tests: Stored[GeneTests], selections: list[Selection], settings: ModulesSettings
-) -> list[tables.Condition]:
+) -> list[Pending]:
     """Each comparison's regulators and targets."""
     numbers = {one.condition: number for number, one in enumerate(inputs.design.comparisons) if one.is_main}
     least, search = min(settings.min_probability, tables.ABSENT), (settings.max_set_size, settings.permutations)
@@ -51,25 +59,34 @@ def _compared(
         )
         for own in selections
     )  # fmt: skip
-    return [named(modules.read(), inputs.binding.read(), settings.min_probability) for modules in found]
+    return [modules.read for modules in found]
 
 
 def _varying(
     run: Run,
     inputs: Inputs,
     changes: Stored[Profiles],
-    activity: pd.DataFrame,
-    selections: list[Selection],
+    activity: Stored[Activity],
+    selection: Selection,
     settings: ModulesSettings,
-) -> list[tables.Condition]:
-    """ml-SVR on each condition's samples."""
-    steps = []
-    for own in selections:
-        members = inputs.design.conditions[own.condition]
-        profiles = changes if members.all() else run.submit(take_samples(changes, members))
-        chosen = run.put(Chosen(own.genes))
-        steps.append(partial(varying_regulators, run, inputs, profiles, chosen, activity[members], settings))
-    return run.together(*steps)
+) -> Pending:
+    """ml-SVR on one condition's samples."""
+    binding, members = inputs.binding, inputs.design.conditions[selection.condition]
+    profiles = changes if members.all() else run.submit(take_samples(changes, members))
+    chosen = run.put(Chosen(selection.genes))
+    if settings.method == "published":
+        return assess_as_published(run, binding, profiles, chosen, settings).read
+    components = run.submit(find_components(profiles))
+
+    views, permuting = run.submit(find_views(binding, components)), (settings.permutations, settings.seed)
+    votes = vote(run, binding, components, int(members.sum()))
+    assessed = assess_regulators(run, binding, views, chosen, *permuting)
+    sets = find_cooperation(run, binding, views, assessed, settings.max_set_size, *permuting)
+
+    projected = run.submit(project_activity(components, activity, members))
+    least = min(settings.min_probability, tables.ABSENT)
+    targets = find_targets(run, binding, components, votes, projected, chosen, least)
+    return lambda: tables.Modules(*assessed.read(), *targets.read(), sets.read().sets)
 
 
 def _activities(
@@ -98,11 +115,13 @@ def analyse(run: Run, settings: ModulesSettings) -> Result:
     selections = select_genes(run, inputs, changes, tests, settings)
     if is_compared := design.is_compared and settings.method == "calibrated":
         assert tests
-        each = _compared(run, inputs, tests, selections, settings)
+        pending = _compared(run, inputs, tests, selections, settings)
     activity, z = _activities(run, inputs, changes, calls)
     if not is_compared:
-        each = _varying(run, inputs, changes, activity, selections, settings)
+        stored = run.put(Activity(activity.to_numpy()))
+        pending = [_varying(run, inputs, changes, stored, own, settings) for own in selections]
 
+    each = [tables.condition_tables(wait(), binding, settings.min_probability) for wait in pending]
     conditions = {selection.label: found for selection, found in zip(selections, each, strict=True)}
     activity, z = activity.loc[inputs.sample_order], z.loc[inputs.sample_order]
     written = {

@@ -20,6 +20,17 @@ _COLUMNS = [
 ]
 
 
+class Modules(NamedTuple):
+    """What a method found in one condition, with regulators and genes by position."""
+
+    regulators: pd.DataFrame
+    """A row for each, in order."""
+    levels: pd.DataFrame
+    edges: pd.DataFrame
+    recovery: pd.DataFrame | None = None
+    cooperation: pd.DataFrame | None = None
+
+
 class Condition(NamedTuple):
     """What was found in one condition. The matrices are regulators x genes, with a 1 for each such pair."""
 
@@ -47,13 +58,11 @@ def _evidence(edges: pd.DataFrame, binding: Binding) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, pd.Index(labels))
 
 
-def condition_tables(
-    binding: Binding, found: pd.DataFrame, levels: pd.DataFrame, edges: pd.DataFrame, least: float
-) -> Condition:
-    """Name the regulators, mark the modules, and list the edges from probability `least`.
-
-    `found` has a row for each regulator, and its `group` and the `twin` of `levels` are positions.
-    """
+def condition_tables(modules: Modules, binding: Binding, least: float) -> Condition:
+    """Name the regulators and genes, mark the modules, and list the edges from probability `least`."""
+    found, levels, edges, recovery, cooperation = modules
+    ends = {"source": binding.regulators, "target": binding.genes}
+    edges = edges.assign(**{end: pd.Categorical.from_codes(edges[end], own) for end, own in ends.items()})
     names, is_target = binding.regulators, edges.probability >= MEMBER
     twins = pd.Series(names).groupby(binding.twins).agg(list)
     others = (
@@ -77,6 +86,10 @@ def condition_tables(
         "levels": levels.sort_values(["regulator", "level"]),
         "edges": listed.assign(evidence=_evidence(listed, binding)),
     }
+    if cooperation is not None:
+        tables["cooperation"] = cooperation
+    if recovery is not None:
+        tables["recovery"] = pd.DataFrame({"regulator": names}).join(recovery)
     return Condition(tables, _pairs(edges, edges.in_module), _pairs(edges, edges.probability >= ABSENT))
 
 

@@ -5,62 +5,20 @@ words of four bases as one byte, scaled so that the cut-off is 254 and rounded d
 additions then rule out a position for `LANES` lanes at once.
 """
 
-from functools import reduce
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
 from dasknet.numerics.arrays import Integers
 from dasknet.numerics.compiled import kernel
+from dasknet.numerics.simd import BYTE_LANES, SATURATED, lowest_bit, unsaturated_lanes
 
-LANES = 64
+LANES = BYTE_LANES
 WORD = 4
 WORDS = 4**WORD
-FAILED = 255
+FAILED = SATURATED
 STRIDE = 4
+"""Positions that are ruled out with one test, since hits are rare."""
 
-
-def _filter(positions: int) -> Any:
-    """Compile `passing(tables, first, count, words, start)`, a mask of the lanes that pass at any of a few positions.
-
-    Lane l passes at p if the sum over t < count of tables[first + t, words[p + 4 t], l] is under 255. numba cannot
-    keep sums of bytes in registers or turn them into a mask, so this is written in LLVM's portable vector operations.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        tables, words = (context.make_array(signature.args[i])(context, builder, arguments[i]).data for i in (0, 3))
-        first, count, start = (arguments[i] for i in (1, 2, 4))
-        vector, index = ir.VectorType(ir.IntType(8), LANES), count.type
-        add, least = (
-            cgutils.get_or_insert_function(builder.module, ir.FunctionType(vector, [vector] * 2), f"{name}.v{LANES}i8")
-            for name in ("llvm.uadd.sat", "llvm.umin")
-        )
-        totals = [cgutils.alloca_once_value(builder, vector([0] * LANES)) for _ in range(positions)]
-        rows = builder.bitcast(tables, vector.as_pointer())
-        with cgutils.for_range(builder, count) as loop:
-            table = builder.gep(rows, [builder.mul(builder.add(first, loop.index), index(WORDS))])
-            ahead = builder.gep(words, [builder.add(start, builder.mul(loop.index, index(WORD)))])
-            for offset, total in enumerate(totals):
-                word = builder.zext(builder.load(builder.gep(ahead, [index(offset)])), index)
-                row = builder.load(builder.gep(table, [word]), align=1)
-                builder.store(builder.call(add, [builder.load(total), row]), total)
-        lowest = reduce(lambda *pair: builder.call(least, pair), map(builder.load, totals))
-        passing = builder.icmp_unsigned("!=", lowest, vector([FAILED] * LANES))
-        return builder.zext(builder.bitcast(passing, ir.IntType(LANES)), ir.IntType(64))
-
-    def passing(_context: Any, tables: Any, first: Any, count: Any, words: Any, start: Any) -> Any:
-        return types.int64(tables, types.int64, types.int64, words, types.int64), generate
-
-    return intrinsic(passing)
-
-
-passing_in_stride, passing_at = _filter(STRIDE), _filter(1)
-lowest_bit: Any = trailing_zeros
+passing_in_stride, passing_at = unsaturated_lanes(STRIDE, WORD), unsaturated_lanes(1, WORD)
 
 
 @kernel

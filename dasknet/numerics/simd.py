@@ -1,19 +1,27 @@
-"""Sixteen single-precision numbers that kernels treat as one, held in vector registers.
+"""Vector instructions for kernels: all of the package's raw LLVM.
 
+`Lanes` are sixteen single-precision numbers that kernels treat as one, held in vector registers.
 Loops over short rows do not vectorise well by themselves: each pays for alias checks and keeps its sums in memory.
-Arithmetic operators work on two `Lanes`. These functions exist only inside kernels.
+Arithmetic operators work on two `Lanes`. The operations exist only inside kernels.
 """
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, models, overload, register_model
 
+from dasknet.numerics.arrays import Floats
+
 WIDTH = 16
+BYTE_LANES = 64
+SATURATED = 255
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 
@@ -24,6 +32,18 @@ class Lanes(types.Type):
 
 _LANES = Lanes()
 register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def padded(values: Floats) -> Floats:
+    """A matrix as `load` needs it: float32, C-ordered, with zero columns up to a multiple of the lane width.
+
+    It starts on a cache line, so that no load of sixteen lanes takes two.
+    """
+    rows, columns = len(values), values.shape[1] + -values.shape[1] % WIDTH
+    memory = np.zeros(rows * columns + WIDTH, np.float32)
+    matrix = memory[-memory.ctypes.data // memory.itemsize % WIDTH :][: rows * columns].reshape(rows, columns)
+    matrix[:, : values.shape[1]] = values
+    return matrix
 
 
 def _intrinsic(typer: Callable[..., Any]) -> Any:
@@ -62,7 +82,7 @@ def store(_: Any, array: Any, row: Any, column: Any, lanes: Any) -> Any:
 
 
 @_intrinsic
-def spread(_: Any, number: Any) -> Any:
+def broadcast(_: Any, number: Any) -> Any:
     """The same number in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -112,3 +132,44 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
 for _name, _instruction in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv")):
     _define(getattr(operator, _name), _instruction)
     _define(getattr(operator, "i" + _name), _instruction)
+
+
+def unsaturated_lanes(positions: int, step: int) -> Any:
+    """Compile `mask(tables, first, count, codes, start)`, for `tables` of bytes (tables x 256 codes x BYTE_LANES).
+
+    Bit l of the mask is set if, at any of the `positions` p from `start` on, the sum over t < count of
+    tables[first + t, codes[p + step t], l] is under 255. numba cannot keep sums of bytes in registers or turn them
+    into a mask.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        tables, codes = (context.make_array(signature.args[i])(context, builder, arguments[i]).data for i in (0, 3))
+        first, count, start = (arguments[i] for i in (1, 2, 4))
+        vector, index = ir.VectorType(ir.IntType(8), BYTE_LANES), count.type
+        binary = ir.FunctionType(vector, [vector] * 2)
+        add, least = (
+            cgutils.get_or_insert_function(builder.module, binary, f"{name}.v{BYTE_LANES}i8")
+            for name in ("llvm.uadd.sat", "llvm.umin")
+        )
+        sums = [cgutils.alloca_once_value(builder, vector([0] * BYTE_LANES)) for _ in range(positions)]
+        rows = builder.bitcast(tables, vector.as_pointer())
+        with cgutils.for_range(builder, count) as loop:
+            table = builder.gep(rows, [builder.mul(builder.add(first, loop.index), index(256))])
+            ahead = builder.gep(codes, [builder.add(start, builder.mul(loop.index, index(step)))])
+            for offset, running in enumerate(sums):
+                code = builder.zext(builder.load(builder.gep(ahead, [index(offset)])), index)
+                row = builder.load(builder.gep(table, [code]), align=1)
+                builder.store(builder.call(add, [builder.load(running), row]), running)
+        lowest = reduce(lambda *pair: builder.call(least, pair), map(builder.load, sums))
+        unsaturated = builder.icmp_unsigned("!=", lowest, vector([SATURATED] * BYTE_LANES))
+        return builder.zext(builder.bitcast(unsaturated, ir.IntType(BYTE_LANES)), ir.IntType(64))
+
+    @_intrinsic
+    def mask(_: Any, tables: Any, first: Any, count: Any, codes: Any, start: Any) -> Any:
+        return types.int64(tables, types.int64, types.int64, codes, types.int64), emit
+
+    return mask
+
+
+lowest_bit: Any = trailing_zeros
+"""The position of an integer's lowest set bit."""

@@ -4,9 +4,10 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 from sklearn.cluster import KMeans
 
-from dasknet.mlsvr.regulators import null, stopping
+from dasknet.mlsvr.regulators import stopping
 from dasknet.mlsvr.regulators.levels import cluster
 from dasknet.mlsvr.regulators.permutation import OBSERVED, draw
+from dasknet.mlsvr.regulators.strata import regulator_of
 
 
 def drawn(regulator, replicate):
@@ -19,7 +20,7 @@ def drawn(regulator, replicate):
 def test_binding_moves_to_distinct_genes_of_the_same_strata(seed, bound, count):
     generator = np.random.default_rng(seed)
     strata, genes = generator.integers(0, count, 50), generator.choice(50, bound, replace=False)
-    regulator = null.regulator_of(genes, genes.astype(np.float32), strata, seed)
+    regulator = regulator_of(genes, genes.astype(np.float32), strata, seed)
     first = drawn(regulator, 5)
     assert len(set(first)) == bound
     assert (strata[first] == strata[regulator.genes]).all()
@@ -28,7 +29,7 @@ def test_binding_moves_to_distinct_genes_of_the_same_strata(seed, bound, count):
 
 
 def test_every_pair_of_genes_is_as_likely():
-    regulator = null.regulator_of(np.array([0, 1]), np.ones(2, np.float32), np.zeros(6, int), 11)
+    regulator = regulator_of(np.array([0, 1]), np.ones(2, np.float32), np.zeros(6, int), 11)
     pairs = np.array([drawn(regulator, replicate) for replicate in range(6000)])
     counts = np.bincount(6 * pairs[:, 0] + pairs[:, 1], minlength=36).reshape(6, 6)
     assert chisquare(counts[~np.eye(6, dtype=bool)]).pvalue > 0.01

@@ -7,7 +7,7 @@ from sklearn.svm import LinearSVR
 
 from dasknet.mlsvr.regulators import reference
 from dasknet.mlsvr.regulators.svr import TOLERANCE, svr
-from dasknet.mlsvr.regulators.two_stage import room_for, two_stage
+from dasknet.mlsvr.regulators.two_stage import allocate, two_stage
 
 
 @st.composite
@@ -56,13 +56,13 @@ def test_the_two_stages_follow_the_reference(genes, samples):
     y = np.outer(x * (generator.random(genes) < 0.7), generator.normal(size=samples))
     y += generator.normal(0, 0.5, y.shape)
     y[generator.random(y.shape) < 0.1] = np.nan
-    fit = room_for(genes + 20, samples)
-    for room in (fit.transposed, fit.refitted, fit.binding):
-        room[:] = 7  # What an earlier, larger fit left behind must not matter.
-    fit.expression[:genes, :samples], fit.binding[0, :genes] = y, x
-    cross, _ = two_stage(fit, genes, samples, 0.1, 1e-6)
+    work = allocate(genes + 20, samples)
+    for array in (work.transposed, work.refitted, work.binding):
+        array[:] = 7  # What an earlier, larger fit left behind must not matter.
+    work.expression[:genes, :samples], work.binding[0, :genes] = y, x
+    cross, _ = two_stage(work, genes, samples, 0.1, 1e-6)
 
     binding, activity = reference.two_stage(y, x, 0.1)
-    np.testing.assert_allclose(fit.binding[0, :genes], binding, atol=2e-3)
-    np.testing.assert_allclose(fit.activity[0, :samples], activity, atol=5e-3)
+    np.testing.assert_allclose(work.binding[0, :genes], binding, atol=2e-3)
+    np.testing.assert_allclose(work.activity[0, :samples], activity, atol=5e-3)
     assert cross == pytest.approx(np.nansum(y * np.outer(binding, activity)), rel=5e-3)

@@ -5,10 +5,11 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 
 from dasknet import find_modules
+from dasknet.engine import cost
 from dasknet.mlsvr.activities.ridge import activities
 from dasknet.mlsvr.targets import vote_settings
+from dasknet.mlsvr.targets.tasks import costs as vote_costs
 from dasknet.mlsvr.tasks import activities as activity_tasks
-from dasknet.mlsvr.tasks import votes as vote_tasks
 from dasknet.simulate.expression import simulate_expression
 
 
@@ -59,7 +60,7 @@ def test_a_weight_is_the_cosine_of_the_genes_changes_with_the_activity(planted):
 
 
 def test_the_seed_changes_no_edge(monkeypatch):
-    monkeypatch.setattr(vote_settings, "TRIAL_GENES", 60)
+    monkeypatch.setattr(vote_settings, "SUBSAMPLE_GENES", 60)
     study = simulate_expression(300, 12, 9, active=0.5, bound=0.1)
     first, second = (analyse(study.expression, study.binding, seed=seed).edges for seed in (0, 1))
     pd.testing.assert_frame_equal(first.drop(columns="in_module"), second.drop(columns="in_module"), check_exact=True)
@@ -115,12 +116,22 @@ def test_popular_genes_do_not_become_every_regulators_targets():
     assert (results.recovery.recovered > 0.95).mean() < 0.1
 
 
-def test_smaller_tasks_give_the_same_results(monkeypatch):
+def test_the_size_of_the_tasks_changes_no_table(monkeypatch):
+    study = simulate_expression(600, 12, 9, active=0.5, bound=0.15)
+    binding = pd.concat([study.binding, study.binding.query("source == 'TF1'").assign(source="TF1b")])
+    options = {"quiet": True, "permutations": 100, "min_probability": 0}
+    whole = find_modules(study.expression, binding, **options)
+    monkeypatch.setattr(cost, "TASK_SECONDS", 1e-4)
+    parts = find_modules(study.expression, binding, **options)
+    for name in ("regulators", "levels", "edges", "recovery", "cooperation"):
+        assert len(whole[name])
+        pd.testing.assert_frame_equal(whole[name], parts[name], check_exact=True)
+
+
+def test_regulators_in_blocks_give_the_same_results(monkeypatch):
     study = simulate_expression(400, 12, 9, active=0.5, bound=0.1)
     whole = analyse(study.expression, study.binding)
-    monkeypatch.setattr(vote_tasks, "_PRODUCTS_PER_TASK", 400 * 150 * 160)
-    monkeypatch.setattr(vote_tasks, "_MOST_REGULATORS_PER_TASK", 4)
-    monkeypatch.setattr(vote_tasks, "_VOTER_PAIRS_PER_TASK", 3000)
+    monkeypatch.setattr(vote_costs, "_REGULATORS_TOGETHER", 4)
     monkeypatch.setattr(activity_tasks, "_VALUES_PER_TASK", 400 * 5)
     parts = analyse(study.expression, study.binding)
     ours, theirs = (results.edges.set_index(["source", "target"]).sort_index() for results in (whole, parts))

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csc_array
 
-from dasknet.mlsvr.components import components
-from dasknet.mlsvr.targets import ballots
-from dasknet.mlsvr.targets.probabilities import ranks
-from dasknet.mlsvr.targets.similarity import NEIGHBOURS, gene_space, popularity
-from dasknet.mlsvr.targets.vote import Electorate, Voters, binding_sites, neighbour_vote
+from dasknet.mlsvr.components.decomposition import components
+from dasknet.mlsvr.targets import counting
+from dasknet.mlsvr.targets.probabilities import rank_genes
+from dasknet.mlsvr.targets.similarity import NEIGHBOURS, gene_space, propensity
+from dasknet.mlsvr.targets.vote import VoteCounter, Voters, binding_sites, neighbour_vote
 
 
 def clustered(genes, samples, seed=0):
@@ -23,13 +23,13 @@ def space_of(scores):
 
 
 def cosines_of(space):
-    cosines = space.directions.astype(float) @ space.directions.T
+    cosines = space.unit_profiles.astype(float) @ space.unit_profiles.T
     np.fill_diagonal(cosines, 0)
     return cosines
 
 
 @given(st.integers(2, 300), st.integers(1, 12), st.integers(0, 99))
-def test_surroundings_are_those_of_the_whole_matrix_of_cosines(genes, samples, seed):
+def test_background_and_neighbours_are_those_of_the_whole_matrix_of_cosines(genes, samples, seed):
     weights = np.random.default_rng(seed).uniform(0.5, 2, genes).astype(np.float32)
     space, neighbours = gene_space(clustered(genes, samples, seed), weights / weights.mean(), 0.5)
     cosines = cosines_of(space)
@@ -44,9 +44,9 @@ def test_votes_are_the_standardised_sums_of_the_definition():
     rng = np.random.default_rng(0)
     space = space_of(clustered(150, 10))
     weights = (rng.normal(size=(150, 2)) * (rng.random((150, 2)) < 0.2)).astype(np.float32)
-    cast, sums = csc_array(weights), ballots.weight_terms(weights).sum(axis=1).T
+    cast, sums = csc_array(weights), counting.weight_terms(weights).sum(axis=1).T
     voters = Voters(cast.indices, cast.data, cast.data, np.diff(cast.indptr), sums, np.array([0, 0.8], np.float32))
-    votes = Electorate(space, voters).count(slice(0, 150))
+    votes = VoteCounter(space, voters).count(slice(0, 150))
     cosines = cosines_of(space)
 
     def side(gene, voters):
@@ -61,11 +61,11 @@ def test_votes_are_the_standardised_sums_of_the_definition():
 
 def test_a_voters_support_does_not_depend_on_its_own_weight():
     space = space_of(clustered(200, 10))
-    profiles, background = space.directions[: ballots.FOLDS], space.background[: ballots.FOLDS]
+    profiles, background = space.unit_profiles[: counting.FOLDS], space.background[: counting.FOLDS]
 
     def support(first_weight):
-        start = np.append(first_weight, np.ones(ballots.FOLDS - 1)).astype(np.float32)
-        return ballots.reweigh(profiles @ profiles.T, background, start, np.float32(0.8), 2)[1]
+        start = np.append(first_weight, np.ones(counting.FOLDS - 1)).astype(np.float32)
+        return counting.reweight(profiles @ profiles.T, background, start, np.float32(0.8), 2)[1]
 
     assert support(1)[0] == pytest.approx(support(-5)[0], abs=1e-3)
     assert support(1)[1:] != pytest.approx(support(-5)[1:], abs=1e-3)
@@ -76,15 +76,15 @@ def test_randomly_bound_genes_rank_like_any_others(samples, opposing):
     is_bound = np.random.default_rng(1).random((800, 60)) < 0.25
     sites, popular = csc_array(is_bound, dtype=np.float32), np.ones(800, np.float32)
     votes = neighbour_vote(clustered(800, samples), popular, sites, np.full(60, -1), 0.5, opposing).votes
-    assert np.mean(ranks(votes)[is_bound.T] / 800) == pytest.approx(0.5, abs=0.012)
+    assert np.mean(rank_genes(votes)[is_bound.T] / 800) == pytest.approx(0.5, abs=0.012)
 
 
-def test_popularity_is_believed_only_where_regulators_share_genes_beyond_chance():
+def test_propensity_is_believed_only_where_regulators_share_genes_beyond_chance():
     rng = np.random.default_rng(0)
     appeal = rng.gamma(1, size=(2000, 1))
-    assert popularity(csc_array(rng.random((2000, 200)) < 0.05)).std() < 0.05
-    assert popularity(csc_array(rng.random((2000, 1)) < 0.05)).std() < 0.01
-    assert np.corrcoef(popularity(csc_array(rng.random((2000, 200)) < 0.05 * appeal)), appeal[:, 0])[0, 1] > 0.9
+    assert propensity(csc_array(rng.random((2000, 200)) < 0.05)).std() < 0.05
+    assert propensity(csc_array(rng.random((2000, 1)) < 0.05)).std() < 0.01
+    assert np.corrcoef(propensity(csc_array(rng.random((2000, 200)) < 0.05 * appeal)), appeal[:, 0])[0, 1] > 0.9
 
 
 def test_a_strength_for_every_gene_keeps_its_stronger_half():

@@ -9,7 +9,7 @@ from dasknet.mlsvr.activities.priors import Model, favoured
 from dasknet.mlsvr.activities.regulons import ratio
 from dasknet.mlsvr.comparisons.responses import Responses
 from dasknet.mlsvr.comparisons.significance import ReplicateTest, chance_z, p_and_q
-from dasknet.mlsvr.components import unexplained
+from dasknet.mlsvr.components.decomposition import unexplained
 from dasknet.numerics.arrays import Axes, Flags, Floats
 from dasknet.numerics.design import Design
 from dasknet.numerics.fdr import SIGNIFICANT

@@ -57,10 +57,6 @@ class Binding:
     gc: Annotated[Floats | None, Axes("gene")]
     covariates: Annotated[Floats | None, Axes("gene", "covariate")]
     """Centred."""
-    totals: Annotated[Floats, Axes("gene")]
-    tie_order: Annotated[Integers, Axes("gene")]
-    popularity: Annotated[Floats, Axes("gene")]
-    own_genes: Annotated[Integers, Axes("regulator")]
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,26 @@ Each null replicate takes its own best partner, so the p-value allows for the se
 medians do not add, so the residuals of an SVR would show cooperation where there is none.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csc_array
 
 from dasknet.mlsvr.regulators.correlations import standardising
 from dasknet.mlsvr.regulators.stopping import p_values, sequential
 from dasknet.numerics.arrays import Floats, Integers
-from dasknet.numerics.fdr import SIGNIFICANT
+from dasknet.numerics.fdr import SIGNIFICANT, q_values
+from dasknet.numerics.streams import stream
 
 FEWEST_SHARED = 8
+"""Genes that a partner binds, and as many that it does not: 256 flips of their signs then allow a p-value of 0.01."""
 _MOST_GENES = 600
+"""The most strongly bound genes of a set are tested, which bounds the time and memory of its replicates."""
+_COLUMNS = {"start": "str", "regulators": "str", "size": int, "n_genes": int, "statistic": float, "p_value": float}
+
+type Row = tuple[str, str, int, int, float, float]
 
 
 class Step(NamedTuple):
@@ -40,7 +48,7 @@ def residuals(points: Floats, binding: csc_array, correlations: Floats) -> Float
 
 
 def _whitened(residual: Floats) -> Floats:
-    """Evened across directions, because the set's own false sites add much noise along its activity."""
+    """Partly whitened, because the set's own false sites add much noise along its activity."""
     centred = residual - residual.mean(axis=0)
     variances, axes = np.linalg.eigh(centred.T @ centred)
     return np.asarray(centred @ axes / np.sqrt(variances.clip(0) + variances.mean() / 4 + 1e-12), np.float32)
@@ -58,7 +66,7 @@ def _best_partner(
 ) -> tuple[int, float, float]:
     """The best partner's position, its T, and the larger of two p-values.
 
-    Shuffling the residuals allows for their skew, and flipping their signs for the wider spread of shared targets.
+    Shuffling the residuals allows for their skew, and flipping their signs for the larger variance of shared targets.
     """
     observed = _statistics(partners, residual[:, None])[0]
     order = np.arange(len(residual))[:, None]
@@ -100,3 +108,17 @@ def grow(
         weakest = max([p, *(step.p_value for step in steps)])  # A set is no surer than the steps that led to it.
         steps.append(Step(members, int(is_bound[bound, members[-1]].sum()), statistic, weakest))
     return steps
+
+
+def search(
+    first: int, names: pd.Index, binding: Floats, residual: Floats, largest: int, permutations: int, seed: int
+) -> list[Row]:
+    """`grow` for the candidates of these `names`, as rows of the table."""
+    steps = grow(first, binding, residual, largest, permutations, stream(seed, "cooperation", names[first]))
+    return [(names[first], " + ".join(sorted(names[step.members])), len(step.members), *step[1:]) for step in steps]
+
+
+def sets_table(rows: Iterable[Row]) -> pd.DataFrame:
+    sets = pd.DataFrame(list(rows), columns=list(_COLUMNS)).astype(_COLUMNS)
+    sets["q_value"] = q_values(sets.p_value.to_numpy())
+    return sets.sort_values(["p_value", "statistic", "start"], ascending=[True, False, True], ignore_index=True)

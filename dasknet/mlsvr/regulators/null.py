@@ -14,17 +14,16 @@ import numpy as np
 
 from dasknet.mlsvr.regulators.levels import VIEWS
 from dasknet.mlsvr.regulators.permutation import EPSILON, OBSERVED, Levels, Regulator, fit_levels
-from dasknet.mlsvr.regulators.svr import padded, svr
-from dasknet.mlsvr.regulators.two_stage import room_for
+from dasknet.mlsvr.regulators.svr import svr
+from dasknet.mlsvr.regulators.two_stage import allocate
 from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.simd import padded
 
 PILOT = 128
+"""Replicates that standardise the clusters, and as many that standardise the levels: to about a sixteenth."""
 FINE_WEIGHT = 1.4
-MOST_BOUND = 1500
-"""A regulator is tested on at most this many genes, the most strongly bound."""
-
+"""About the square root of 2, which gives each of the three views a third of the statistic's variance."""
 WIDTH = max(view.components for view in VIEWS)
-_BINDING_STRATA, _GC_STRATA = 6, 8
 _LEAST_DEVIATION = 0.25
 """That of a fine level's log gain where every replicate has clusters to choose from. A few bound genes may never
 share a cluster in the pilot, and one chance pair would otherwise count as hundreds of standard deviations."""
@@ -47,47 +46,15 @@ def levels_of(points: Floats, views: list[int], clusters: Integers, components: 
     return Levels(padded(points), np.square(points).sum(axis=1), first_rows, widths, clusters)
 
 
-def _quantile_bins(values: Floats, count: int, tie_order: Integers) -> Integers:
-    bins = np.empty(len(values), np.int32)
-    bins[tie_order[np.argsort(values[tie_order], kind="stable")]] = np.arange(len(values)) * count // len(values)
-    return bins
-
-
-def strata(other_binding: Floats, gc: Floats | None, tie_order: Integers, bound: int) -> Integers:
-    """Groups of genes alike in how much else binds them and in promoter GC.
-
-    Binding strata are several times larger than the `bound` genes, or a regulator's twin would pin them in place.
-    """
-    count = int(np.clip(len(other_binding) // max(4 * bound, 50), 1, _BINDING_STRATA))
-    if gc is None:
-        return _quantile_bins(other_binding, count, tie_order)
-    by_gc = _quantile_bins(gc, int(np.clip(len(gc) // 200, 1, _GC_STRATA)), tie_order)
-    return by_gc * count + _quantile_bins(other_binding, min(count, _BINDING_STRATA // 2), tie_order)
-
-
-def strongest(genes: Integers, weights: Floats, tie_ranks: Integers) -> tuple[Integers, Floats]:
-    """The bound genes that are tested, with their weights scaled to a root mean square of 1."""
-    kept = np.sort(np.lexsort((tie_ranks[genes], -np.abs(weights)))[:MOST_BOUND])
-    return genes[kept], (weights[kept] / np.sqrt(np.mean(np.square(weights[kept], dtype=float)))).astype(np.float32)
-
-
-def regulator_of(genes: Integers, weights: Floats, stratum: Integers, key: int) -> Regulator:
-    order = np.argsort(stratum[genes], kind="stable")
-    genes, own, sizes = genes[order].astype(np.int32), stratum[genes[order]], np.bincount(stratum)
-    ends = np.cumsum(sizes)[own]
-    slots = ends - sizes[own] + np.arange(len(own)) - np.searchsorted(own, own)
-    return Regulator(genes, weights[order], np.argsort(stratum, kind="stable").astype(np.int32), slots, ends, key)
-
-
 @dataclass(frozen=True)
-class _Scale:
+class _Standardiser:
     """Standardises by a pilot's mean and standard deviation."""
 
     mean: Floats
     deviation: Floats
 
     @classmethod
-    def of(cls, pilot: Floats, least_deviation: Floats | float) -> "_Scale":
+    def of(cls, pilot: Floats, least_deviation: Floats | float) -> "_Standardiser":
         return cls(pilot.mean(axis=0), np.maximum(pilot.std(axis=0), least_deviation))
 
     def __call__(self, values: Floats) -> Floats:
@@ -99,7 +66,7 @@ class PermutationTest:
 
     def __init__(self, levels: Levels, regulator: Regulator) -> None:
         self._levels, self._regulator = levels, regulator
-        self._room = room_for(len(regulator.genes), WIDTH)
+        self._work = allocate(len(regulator.genes), WIDTH)
         counts = levels.clusters.max(axis=1) + 1
         self._moments = np.zeros((len(counts), counts.max(), 2), np.float32)
         self._fit(0, PILOT, learning=True)
@@ -109,25 +76,25 @@ class PermutationTest:
         variance += variance.sum(axis=1, keepdims=True) / (2 * counts[:, None])
         self._moments = np.stack([mean, 1 / np.sqrt(np.where(variance > 0, variance, 1))], axis=2).astype(np.float32)
 
-        pilot = self._tamed(self._fit(PILOT, PILOT))
-        self._by_level = _Scale.of(pilot, np.where(np.arange(len(counts)) > 0, _LEAST_DEVIATION, 1e-3))
-        self._fine = _Scale.of(self._by_level(pilot)[:, 1:].sum(axis=1), 1)
+        pilot = self._log_gains(self._fit(PILOT, PILOT))
+        self._by_level = _Standardiser.of(pilot, np.where(np.arange(len(counts)) > 0, _LEAST_DEVIATION, 1e-3))
+        self._fine = _Standardiser.of(self._by_level(pilot)[:, 1:].sum(axis=1), 1)
         self.pilot = self._combined(pilot)
         best = self._fit(OBSERVED, 1)
-        self.observed = self._combined(self._tamed(best))[0]
+        self.observed = self._combined(self._log_gains(best))[0]
         self.clusters, self.explained = best[0, :, 1].astype(int), best[0, :, 2]
 
     def replicates(self, first: int, count: int) -> Floats:
         """The statistics of the counted replicates from number `first` on."""
-        return self._combined(self._tamed(self._fit(2 * PILOT + first, count)))
+        return self._combined(self._log_gains(self._fit(2 * PILOT + first, count)))
 
     def _fit(self, first: int, count: int, learning: bool = False) -> Floats:
         best = np.empty((count, len(self._moments), 3), np.float32)
-        fit_levels(self._levels, self._regulator, first, self._moments, learning, self._room, best)
+        fit_levels(self._levels, self._regulator, first, self._moments, learning, self._work, best)
         return best
 
     @staticmethod
-    def _tamed(best: Floats) -> Floats:
+    def _log_gains(best: Floats) -> Floats:
         """Maxima over many small clusters have long tails, which would let one chance pair of genes decide."""
         gains = best[:, :, 0].astype(float)
         gains[:, 1:] = np.log1p(np.maximum(gains[:, 1:], 0))

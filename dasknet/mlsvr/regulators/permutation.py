@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dasknet.mlsvr.regulators.svr import TOLERANCE
-from dasknet.mlsvr.regulators.two_stage import Fit, two_stage
+from dasknet.mlsvr.regulators.two_stage import Workspace, two_stage
 from dasknet.numerics.arrays import Floats, Integers
 from dasknet.numerics.compiled import kernel
-from dasknet.numerics.simd import WIDTH, load, spread, store, total
+from dasknet.numerics.simd import WIDTH, broadcast, load, store, total
 
 EPSILON = 1.0
 """In standard deviations. A narrow tube fits the median gene, and misses a regulator whose few true targets respond."""
@@ -19,7 +19,7 @@ OBSERVED = -1
 class Levels(NamedTuple):
     points: Floats
     """(views x genes) x components: the views, stacked and padded."""
-    lengths: Floats
+    squared_norms: Floats
     """The squared length of each row of `points`."""
     first_row: Integers
     """Levels: where the level's view starts in `points`."""
@@ -60,7 +60,7 @@ def draw(regulator: Regulator, replicate: int, genes: Integers, swaps: Integers)
 
 @kernel
 def fit_levels(
-    levels: Levels, regulator: Regulator, first: int, moments: Floats, learning: bool, fit: Fit, best: Floats
+    levels: Levels, regulator: Regulator, first: int, moments: Floats, learning: bool, work: Workspace, best: Floats
 ) -> None:
     """Fit the replicates from `first` on, one for each row of `best` (replicates x levels x 3).
 
@@ -69,10 +69,10 @@ def fit_levels(
     screens the clusters, and the two-stage SVR is fitted to the level's best. `best` receives that cluster's
     standardised gain, its number and RSS0 - RSS1.
 
-    `moments` (levels x clusters x 2) holds each cluster's mean gain and the reciprocal of its spread. While `learning`,
-    it collects the sums of the gains and of their squares instead.
+    `moments` (levels x clusters x 2) holds each cluster's mean gain and the reciprocal of its standard deviation.
+    While `learning`, it collects the sums of the gains and of their squares instead.
     """
-    points, lengths, weights = levels.points, levels.lengths, regulator.weights
+    points, squared_norms, weights = levels.points, levels.squared_norms, regulator.weights
     bound = len(weights)
     genes, swaps = np.empty(bound, np.int32), np.empty(bound, np.int32)
     earlier, shared = np.empty(bound, np.int32), np.empty(bound + 1, np.int32)
@@ -94,37 +94,37 @@ def fit_levels(
 
             top, chosen, chosen_own = -np.inf, -1, 0.0
             for cluster in shared[:candidates]:
-                squares = spread(0)
+                squares = broadcast(0)
                 for column in range(0, components, 2 * WIDTH):
-                    left, right, power, own = spread(0), spread(0), np.float32(0), np.float32(0)
+                    left, right, sum_squares, own = broadcast(0), broadcast(0), np.float32(0), np.float32(0)
                     i = latest[cluster]
                     while i >= 0:
                         row, weight = offset + genes[i], weights[i]
-                        left += spread(weight) * load(points, row, column)
-                        right += spread(weight) * load(points, row, column + WIDTH)
-                        power += weight * weight
-                        own += weight * weight * lengths[row]
+                        left += broadcast(weight) * load(points, row, column)
+                        right += broadcast(weight) * load(points, row, column + WIDTH)
+                        sum_squares += weight * weight
+                        own += weight * weight * squared_norms[row]
                         i = earlier[i]
                     squares += left * left + right * right
                 own *= np.float32(level > 0)
-                gain = (total(squares) - own) / power
+                gain = (total(squares) - own) / sum_squares
                 if learning:
                     moments[level, cluster, 0] += gain
                     moments[level, cluster, 1] += gain * gain
                     continue
                 standardised = (gain - moments[level, cluster, 0]) * moments[level, cluster, 1]
                 if standardised > top:
-                    top, chosen, chosen_own = standardised, cluster, float(own / power)
+                    top, chosen, chosen_own = standardised, cluster, float(own / sum_squares)
 
             best[replicate, level, 0], best[replicate, level, 1], best[replicate, level, 2] = 0, chosen, 0
             if chosen >= 0:
                 i = latest[chosen]
                 for member in range(counts[chosen]):
-                    fit.binding[0, member] = weights[i]
+                    work.binding[0, member] = weights[i]
                     for column in range(0, components, WIDTH):
-                        store(fit.expression, member, column, load(points, offset + genes[i], column))
+                        store(work.expression, member, column, load(points, offset + genes[i], column))
                     i = earlier[i]
-                cross, square = two_stage(fit, counts[chosen], components, EPSILON, TOLERANCE)
+                cross, square = two_stage(work, counts[chosen], components, EPSILON, TOLERANCE)
                 explained = cross * cross / square if square > 0 else 0  # The fit, scaled by least squares.
                 gain = explained - chosen_own
                 best[replicate, level, 0] = (gain - moments[level, chosen, 0]) * moments[level, chosen, 1]

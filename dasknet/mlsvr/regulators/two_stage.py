@@ -8,18 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dasknet.mlsvr.regulators.svr import fit_columns, padded
+from dasknet.mlsvr.regulators.svr import fit_columns
 from dasknet.numerics.arrays import Floats
 from dasknet.numerics.compiled import kernel
-from dasknet.numerics.simd import WIDTH, if_above, load, spread, total
+from dasknet.numerics.simd import WIDTH, broadcast, if_above, load, padded, total
 
 LEARNING_RATE = 0.2
 AGREEMENT = 0.9
+"""The cosine of successive activities at which to stop. It and the learning rate are those of Chen et al. (2010)."""
 MOST_ROUNDS = 10
 
 
-class Fit(NamedTuple):
-    """Room for one fit, so that a loop of fits allocates nothing. Vectors are matrices of one row."""
+class Workspace(NamedTuple):
+    """The arrays of one fit, so that a loop of fits allocates nothing. Vectors are matrices of one row."""
 
     expression: Floats
     binding: Floats
@@ -29,18 +30,18 @@ class Fit(NamedTuple):
     refitted: Floats
 
 
-def room_for(genes: int, samples: int) -> Fit:
+def allocate(genes: int, samples: int) -> Workspace:
     shapes = (genes, samples), (1, genes), (1, samples), (samples, genes), (1, samples), (1, genes)
-    return Fit(*(padded(np.zeros(shape, np.float32)) for shape in shapes))
+    return Workspace(*(padded(np.zeros(shape, np.float32)) for shape in shapes))
 
 
 @kernel
-def two_stage(fit: Fit, genes: int, samples: int, epsilon: float, tolerance: float) -> tuple[float, float]:
-    """Fit `fit.expression[:genes, :samples]`, refining `fit.binding` and filling `fit.activity`.
+def two_stage(work: Workspace, genes: int, samples: int, epsilon: float, tolerance: float) -> tuple[float, float]:
+    """Fit `work.expression[:genes, :samples]`, refining `work.binding` and filling `work.activity`.
 
     Returns sum(Y * xa) and sum((xa)^2), from which sums of squares follow. Padding columns must be zero.
     """
-    expression, binding, activity, transposed, standardised, refitted = fit
+    expression, binding, activity, transposed, standardised, refitted = work
     for sample in range(samples):
         for gene in range(genes):
             transposed[sample, gene] = expression[gene, sample]
@@ -49,24 +50,28 @@ def two_stage(fit: Fit, genes: int, samples: int, epsilon: float, tolerance: flo
 
     for round_ in range(MOST_ROUNDS):
         fit_columns(expression, binding, genes, samples, activity, epsilon, tolerance)
-        power, overlap = np.float32(0), np.float32(0)
+        sum_squares, overlap = np.float32(0), np.float32(0)
         for column in range(0, samples, WIDTH):
-            power += total(load(activity, 0, column) * load(activity, 0, column))
+            sum_squares += total(load(activity, 0, column) * load(activity, 0, column))
             overlap += total(load(activity, 0, column) * load(standardised, 0, column))
-        if power == 0 or round_ == MOST_ROUNDS - 1 or (round_ > 0 and overlap > AGREEMENT * np.sqrt(power * samples)):
+        if (
+            sum_squares == 0
+            or round_ == MOST_ROUNDS - 1
+            or (round_ > 0 and overlap > AGREEMENT * np.sqrt(sum_squares * samples))
+        ):
             break
-        scale = np.float32(np.sqrt(samples / power))
+        scale = np.float32(np.sqrt(samples / sum_squares))
         for sample in range(samples):
             standardised[0, sample] = scale * activity[0, sample]
         fit_columns(transposed, standardised, samples, genes, refitted, epsilon, tolerance)
         for gene in range(genes):
             binding[0, gene] += LEARNING_RATE * (refitted[0, gene] - binding[0, gene])
 
-    zero, far = spread(0), spread(np.inf)
+    zero, far = broadcast(0), broadcast(np.inf)
     cross, square = zero, zero
     for gene in range(genes):
         for column in range(0, samples, WIDTH):
-            value, predicted = load(expression, gene, column), spread(binding[0, gene]) * load(activity, 0, column)
+            value, predicted = load(expression, gene, column), broadcast(binding[0, gene]) * load(activity, 0, column)
             cross += if_above(far, value, predicted * value, zero)
             square += if_above(far, value, predicted * predicted, zero)
     return total(cross), total(square)

@@ -13,40 +13,41 @@ grid of the three parameters, whose weights are learnt from all regulators toget
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array
 from scipy.special import logit, ndtr
 
-from dasknet.numerics.arrays import Flags, Floats, Integers, blocks
+from dasknet.numerics.arrays import Axes, Flags, Floats, Integers, blocks
 
 PRECISIONS = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.85, 0.95])
 SENSITIVITIES = np.array([0.15, 0.3, 0.5, 0.7, 0.85, 0.95])
 SEPARATIONS = np.array([0.8, 1.3, 2, 2.8, 3.8, 5, 7])
 # The weights of the three grids before a study is seen, and how many regulators they are worth.
-_START = (np.full(9, 1 / 9), np.array([0.2, 0.3, 0.3, 0.12, 0.05, 0.03]), np.full(7, 1 / 7))
-_START_WORTH = 20
+_HYPERPRIOR = (np.full(9, 1 / 9), np.array([0.2, 0.3, 0.3, 0.12, 0.05, 0.03]), np.full(7, 1 / 7))
+_HYPERPRIOR_REGULATORS = 20
 # Two similar bound genes vote for each other, so the likelihood meets each coincidence twice.
 _TEMPERING = 0.5
 # With fewer components, other regulators' targets look the same, which bounds the separation.
 _ENOUGH_COMPONENTS = 10
-_SIZES = 96
+# For which the share of targets at each rank is tabulated: steps of about a tenth.
+_REGULON_SIZES = 96
 
 
 class Curves(NamedTuple):
     """For each regulator: the probability that it is active, and the log odds (regulators x bins) of being a target."""
 
-    active: Floats
-    bound: Floats
-    unbound: Floats
+    active: Annotated[Floats, Axes("regulator")]
+    bound: Annotated[Floats, Axes("regulator", "bin")]
+    unbound: Annotated[Floats, Axes("regulator", "bin")]
 
 
-def ranks(votes: Floats) -> Integers:
-    """Each gene's place along the last axis, from 0 for the most votes."""
-    places = np.empty(votes.shape, np.int32)
-    np.put_along_axis(places, np.argsort(-votes), np.arange(votes.shape[-1]), -1)
-    return places
+def rank_genes(votes: Floats) -> Integers:
+    """Each gene's rank along the last axis, from 0 for the most votes."""
+    ranks = np.empty(votes.shape, np.int32)
+    np.put_along_axis(ranks, np.argsort(-votes), np.arange(votes.shape[-1]), -1)
+    return ranks
 
 
 def bin_edges(genes: int) -> Integers:
@@ -54,37 +55,37 @@ def bin_edges(genes: int) -> Integers:
     return np.unique(np.rint(np.geomspace(3, genes + 3, 48)).astype(np.intp) - 3)
 
 
-def bound_counts(places: Integers, sites: csc_array, popularity: Floats) -> Floats:
+def bound_counts(ranks: Integers, sites: csc_array, propensity: Floats) -> Floats:
     """Regulators x bins: how many bound genes each bin of ranks holds. Genes that many regulators bind count less."""
-    edges = bin_edges(places.shape[1])
-    counts = np.zeros((len(places), len(edges) - 1))
+    edges = bin_edges(ranks.shape[1])
+    counts = np.zeros((len(ranks), len(edges) - 1))
     for regulator, genes in enumerate(np.split(sites.indices, sites.indptr[1:-1])):
         if len(genes):
-            weights = 1 / popularity[genes]
-            counts[regulator] = np.histogram(places[regulator, genes], edges, weights=weights / weights.mean())[0]
+            weights = 1 / propensity[genes]
+            counts[regulator] = np.histogram(ranks[regulator, genes], edges, weights=weights / weights.mean())[0]
     return np.minimum(counts, np.diff(edges))
 
 
 def evidence(counts: Floats, genes: int, components: int) -> float:
     """The log Bayes factor for the ranks saying anything about which genes are bound, summed over regulators."""
     likelihoods, scale = _likelihoods(counts, genes, components)
-    mean = np.tensordot(likelihoods, np.einsum("i,j,k->ijk", *_START), 3)
+    mean = np.tensordot(likelihoods, np.einsum("i,j,k->ijk", *_HYPERPRIOR), 3)
     return float(np.logaddexp(np.log(mean) + scale, 0).sum() - len(counts) * np.log(2))
 
 
 def fit_curves(counts: Floats, genes: int, components: int) -> Curves:
     """Learn the grid's weights by expectation-maximisation, and average each regulator's curves over its posterior."""
     likelihoods, scale = _likelihoods(counts, genes, components)
-    weights, active_share = list(_START), 0.5
+    weights, active_share = list(_HYPERPRIOR), 0.5
     for _ in range(30):
         posterior = likelihoods * np.einsum("i,j,k->ijk", *weights)
         total = posterior.sum(axis=(1, 2, 3))
         posterior /= total[:, None, None, None]
         active = total / (total + np.exp(-scale.clip(-50)) * (1 - active_share) / active_share)
-        tallies = np.tensordot(active, posterior, 1)
+        expected = np.tensordot(active, posterior, 1)
         weights = [
-            (tallies.sum(axis=others) + _START_WORTH * start) / (active.sum() + _START_WORTH)
-            for others, start in zip([(1, 2), (0, 2), (0, 1)], _START, strict=True)
+            (expected.sum(axis=others) + _HYPERPRIOR_REGULATORS * start) / (active.sum() + _HYPERPRIOR_REGULATORS)
+            for others, start in zip([(1, 2), (0, 2), (0, 1)], _HYPERPRIOR, strict=True)
         ]
         active_share = (active.sum() + 2) / (len(active) + 4)
 
@@ -131,7 +132,7 @@ def _grid(counts: Floats, genes: int, components: int) -> tuple[Floats, Floats, 
     bound = _bound_share(counts, genes)[:, None, None]
     regulons, table = _target_shares(genes, components)
     wanted = np.log(bound * PRECISIONS[:, None] / SENSITIVITIES)
-    targets = table[np.rint(np.interp(wanted, np.log(regulons), np.arange(_SIZES))).astype(np.intp)]
+    targets = table[np.rint(np.interp(wanted, np.log(regulons), np.arange(_REGULON_SIZES))).astype(np.intp)]
     overall = (targets @ np.diff(bin_edges(genes)) / genes)[..., None]
     sensitivity = SENSITIVITIES[:, None, None]
     false_rate = (bound[..., None, None] - sensitivity * overall) / (1 - overall)
@@ -143,13 +144,13 @@ def _grid(counts: Floats, genes: int, components: int) -> tuple[Floats, Floats, 
 @lru_cache(maxsize=4)
 def _target_shares(genes: int, components: int) -> tuple[Floats, Floats]:
     """Regulon sizes, as shares of all genes; and sizes x separations x bins: the share of targets in each bin."""
-    regulons = np.geomspace(0.1 / genes, 0.6, _SIZES)
+    regulons = np.geomspace(0.1 / genes, 0.6, _REGULON_SIZES)
     edges = bin_edges(genes) / genes
-    cuts = np.linspace(16, -6, 400)
-    others = ndtr(-cuts)
-    table = np.empty((_SIZES, len(SEPARATIONS), len(edges) - 1))
+    thresholds = np.linspace(16, -6, 400)
+    others = ndtr(-thresholds)
+    table = np.empty((_REGULON_SIZES, len(SEPARATIONS), len(edges) - 1))
     for column, separation in enumerate(SEPARATIONS * min(1, components / _ENOUGH_COMPONENTS) ** 0.5):
-        targets = ndtr(separation - cuts)
+        targets = ndtr(separation - thresholds)
         for row, regulon in enumerate(regulons):
             found = np.interp(edges, (1 - regulon) * others + regulon * targets, regulon * targets)
             table[row, column] = np.diff(found) / np.diff(edges)

@@ -1,7 +1,5 @@
 """What follows from one comparison's calls: groups, levels, targets and cooperation."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array
@@ -21,22 +19,12 @@ from dasknet.mlsvr.inputs.records import Binding, Chosen
 from dasknet.mlsvr.inputs.regulons import merged
 from dasknet.mlsvr.regulators import cooperation
 from dasknet.mlsvr.regulators.correlations import correlations
-from dasknet.mlsvr.tables import Condition, condition_tables
+from dasknet.mlsvr.tables import Modules
 from dasknet.numerics.arrays import Floats, Integers
-from dasknet.numerics.fdr import SIGNIFICANT, q_values
-from dasknet.numerics.streams import stream
+from dasknet.numerics.fdr import SIGNIFICANT
 from dasknet.store.records import Stored
 
 MOST_COOPERATING = 10
-
-
-@dataclass(frozen=True)
-class Modules:
-    regulators: pd.DataFrame
-    levels: pd.DataFrame
-    edges: pd.DataFrame
-    recovery: pd.DataFrame
-    cooperation: pd.DataFrame
 
 
 def finding_modules(genes: int, sites: float, edges: float) -> Cost:
@@ -58,13 +46,9 @@ def _cooperation(
     if min(largest, len(leading)) > 1:
         left = cooperation.residuals(points, binding[:, leading], correlations(binding[:, leading]))
         names, dense = names[leading[:MOST_COOPERATING]], binding[:, leading[:MOST_COOPERATING]].toarray()
-        for first, name in enumerate(names):
-            steps = cooperation.grow(first, dense, left, largest, permutations, stream(seed, "cooperation", name))
-            rows += [(name, " + ".join(sorted(names[members])), len(members), *rest) for members, *rest in steps]
-    kinds = {"start": "str", "regulators": "str", "size": int, "n_genes": int, "statistic": float, "p_value": float}
-    sets = pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
-    sets["q_value"] = q_values(sets.p_value.to_numpy())
-    return sets.sort_values(["p_value", "statistic", "start"], ascending=[True, False, True], ignore_index=True)
+        for first in range(len(names)):
+            rows += cooperation.search(first, names, dense, left, largest, permutations, seed)
+    return cooperation.sets_table(rows)
 
 
 @task("Finding targets", _cost)
@@ -101,15 +85,3 @@ def find_modules(
         recovery=recovery(responses.statistic, weights, z, is_absent, precision),
         cooperation=_cooperation(points, weights, sites.regulators, leading, largest_set, permutations, seed),
     )
-
-
-def named(modules: Modules, binding: Binding, least: float) -> Condition:
-    """The tables, with names in place of positions."""
-    ends = {"source": binding.regulators, "target": binding.genes}
-    edges = modules.edges.assign(
-        **{end: pd.Categorical.from_codes(modules.edges[end], own) for end, own in ends.items()}
-    )
-    condition = condition_tables(binding, modules.regulators, modules.levels, edges, least)
-    modules.recovery.insert(0, "regulator", binding.regulators)
-    condition.tables.update(cooperation=modules.cooperation, recovery=modules.recovery)
-    return condition

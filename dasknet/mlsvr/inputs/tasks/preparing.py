@@ -15,10 +15,8 @@ from dasknet.mlsvr.inputs.records import Binding, Matched, Profiles
 from dasknet.mlsvr.inputs.regulons import merged, twins
 from dasknet.mlsvr.inputs.tasks.reading import FEWEST_GENES, read_inputs
 from dasknet.mlsvr.inputs.tasks.scan import scan_for_binding
-from dasknet.mlsvr.targets.similarity import popularity
-from dasknet.numerics.arrays import Flags, Floats, Integers
+from dasknet.numerics.arrays import Flags, Floats
 from dasknet.numerics.design import Design
-from dasknet.numerics.streams import stream
 from dasknet.readers.expression.samples import read_samples, sample_names
 from dasknet.settings.expression import ExpressionSettings
 from dasknet.settings.modules import ModulesSettings
@@ -41,12 +39,6 @@ class Inputs:
 def stored_binding(binding: Bundle, regulators: slice = slice(None)) -> csc_array:
     """Genes x regulators: all of them, or a block."""
     return Stored(binding.location, Binding).read(regulators).weights
-
-
-def _own_genes(genes: list[str], regulators: list[str]) -> Integers:
-    """The gene that encodes each regulator, or -1."""
-    position = {gene.casefold(): row for row, gene in enumerate(genes)}
-    return np.array([position.get(name.casefold(), -1) for name in regulators])
 
 
 def _repeats(groups: Floats | None, genes: int) -> Flags:
@@ -95,7 +87,6 @@ def prepare_binding(matched: Stored[Matched], is_compared: bool, min_targets: in
     gc, groups, traits = (
         None if own is None else own[rows] for own in (read.gc, read.promoter_groups, read.covariates)
     )
-    typical = np.sqrt(weights.astype(float).power(2).sum(axis=0) / np.diff(weights.indptr))
     return Binding(
         shape=weights.shape,
         weights=weights,
@@ -110,10 +101,6 @@ def prepare_binding(matched: Stored[Matched], is_compared: bool, min_targets: in
         repeats=_repeats(groups, len(rows)),
         gc=gc,
         covariates=None if traits is None else traits - traits.mean(axis=0),
-        totals=abs(weights) @ (1 / typical),
-        tie_order=stream(0, "ties").permutation(len(rows)),
-        popularity=popularity(weights),
-        own_genes=_own_genes(read.genes[rows].tolist(), names.tolist()),
     )
 
 

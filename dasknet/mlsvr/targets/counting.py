@@ -10,10 +10,12 @@ import numpy as np
 
 from dasknet.numerics.arrays import Floats, Integers
 from dasknet.numerics.compiled import kernel
-from dasknet.numerics.simd import WIDTH, if_above, load, spread, store
+from dasknet.numerics.simd import WIDTH, broadcast, if_above, load, store
 
 FOLDS = 16
-LEAST_TRUST = 0.3
+"""Of the cross-validation. Holding out so small a share hardly changes the other voters' weights."""
+BASE_WEIGHT = 0.3
+"""The share of its initial weight that a voter keeps with no support, so that a small regulon cannot fall silent."""
 
 
 def weight_terms(weights: Floats) -> Floats:
@@ -42,28 +44,28 @@ def support(following: Floats, opposing: Floats, share: Floats) -> Floats:
     return np.where(share > 0, np.maximum(following, share * opposing), following)
 
 
-def reweigh(cosines: Floats, background: Floats, start: Floats, share: Floats, rounds: int) -> tuple[Floats, Floats]:
-    """Weigh one regulator's voters by their support from each other. Return their weights and their support.
+def reweight(cosines: Floats, background: Floats, start: Floats, share: Floats, rounds: int) -> tuple[Floats, Floats]:
+    """Weight one regulator's voters by their support from each other. Return their weights and their support.
 
-    A voter raises its neighbours' weights, and would get its own vote back. So the weights are also found with each
-    fold of the voters silent, and a voter's support is counted with the weights in which it had no say.
+    A voter raises its neighbours' weights, and would get its own vote back. So its support is cross-validated: counted
+    with the weights that were found without its fold.
     """
     np.fill_diagonal(cosines, 0)
     even, odd = cosines * cosines, cosines * np.abs(cosines)
 
-    def among(cast: Floats) -> tuple[Floats, Floats]:
-        terms = weight_terms(cast)
-        return standardised(even @ np.abs(cast), odd @ cast, terms.sum(axis=1, keepdims=True) - terms, background)
+    def among(weights: Floats) -> tuple[Floats, Floats]:
+        terms = weight_terms(weights)
+        return standardised(even @ np.abs(weights), odd @ weights, terms.sum(axis=1, keepdims=True) - terms, background)
 
     folds = np.arange(len(start)) % FOLDS
-    has_say = folds[:, None] != np.arange(FOLDS + 1)  # In the last column, everyone has.
+    is_training = folds[:, None] != np.arange(FOLDS + 1)  # The last column holds no fold out.
     weights = np.repeat(start[:, None], FOLDS + 1, axis=1)
     is_up = weights > 0
     for _ in range(rounds):
-        following, opposing = among(weights * has_say)
+        following, opposing = among(weights * is_training)
         kept = np.where(is_up, following, opposing).clip(0)
         turned = share * np.where(is_up, opposing, following) - 1  # To change sign takes a clear lead.
-        weights = start[:, None] * (LEAST_TRUST + np.sqrt(np.maximum(kept, turned)))
+        weights = start[:, None] * (BASE_WEIGHT + np.sqrt(np.maximum(kept, turned)))
         weights[turned > kept] *= -1
     totals = support(*among(weights), share)
     if len(start) > FOLDS:  # With few components, one fold's weights can settle elsewhere and shift all its totals.
@@ -72,12 +74,14 @@ def reweigh(cosines: Floats, background: Floats, start: Floats, share: Floats, r
 
 
 @kernel
-def tally(cosines: Floats, starts: Integers, columns: Integers, weights: Floats, even: Floats, odd: Floats) -> None:
+def accumulate(
+    cosines: Floats, starts: Integers, columns: Integers, weights: Floats, even: Floats, odd: Floats
+) -> None:
     """Add to `even` and `odd` (regulators x genes), from `cosines` (voters x genes) and the weights in CSR form.
 
     The genes are a multiple of 32. Going voter by voter reads the cosines once, while the totals stay in the cache.
     """
-    zero = spread(0)
+    zero = broadcast(0)
     for voter in range(len(cosines)):
         for first in range(0, cosines.shape[1], 2 * WIDTH):
             second = first + WIDTH
@@ -85,7 +89,7 @@ def tally(cosines: Floats, starts: Integers, columns: Integers, weights: Floats,
             left_2, right_2 = left * left, right * right
             left, right = if_above(left, zero, left_2, zero - left_2), if_above(right, zero, right_2, zero - right_2)
             for entry in range(starts[voter], starts[voter + 1]):
-                regulator, weight, size = columns[entry], spread(weights[entry]), spread(abs(weights[entry]))
+                regulator, weight, size = columns[entry], broadcast(weights[entry]), broadcast(abs(weights[entry]))
                 store(even, regulator, first, load(even, regulator, first) + size * left_2)
                 store(even, regulator, second, load(even, regulator, second) + size * right_2)
                 store(odd, regulator, first, load(odd, regulator, first) + weight * left)

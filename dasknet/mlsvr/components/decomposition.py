@@ -1,30 +1,35 @@
-"""The principal components of the samples, in which genes are clustered, fitted and compared."""
+"""Principal components, from the samples' matrix of products. `benchmarks.libraries` times it beside scikit-learn."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from dasknet.numerics.arrays import Floats, blocks
+from dasknet.numerics.arrays import Axes, Floats, blocks
 
 # Once whitened, the small components still tell genes apart, so the vote uses all of these. The test uses fewer.
 MOST_COMPONENTS = 256
 _GENES_AT_ONCE = 4096
 
 
-def lengths(rows: Floats) -> Floats:
+def norms(rows: Floats) -> Floats:
     """Each row's length, without a copy of the matrix."""
     return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)))
 
 
-class Components(NamedTuple):
-    scores: Floats
-    """U s: genes x components."""
-    axes: Floats
-    """V: samples x components."""
+@dataclass(frozen=True)
+class Components:
+    """The singular value decomposition U s V' of genes x samples."""
+
+    shape: tuple[int, int]
+    scores: Annotated[Floats, Axes("gene", "component")]
+    """U s."""
+    axes: Annotated[Floats, Axes("sample", "component")]
+    """V."""
 
 
 def components(expression: Floats, most: int = MOST_COMPONENTS) -> Components:
-    """From the singular value decomposition of genes x samples log changes.
+    """The leading components of genes x samples log changes.
 
     Each sample is centred across genes, and a missing value counts as that mean.
     """
@@ -43,9 +48,10 @@ def components(expression: Floats, most: int = MOST_COMPONENTS) -> Components:
     for block in blocks(len(changes), _GENES_AT_ONCE):  # Single precision is enough for the sum over so few.
         products += changes[block].T @ changes[block]
     variances, axes = np.linalg.eigh(products)
+    # Centring leaves directions without variance, which whitening would fill with rounding errors.
     kept = np.flatnonzero(variances >= 1e-3 * variances.mean())[::-1][:most]
     axes = axes[:, kept].astype(np.float32)
-    return Components(changes @ axes, axes if basis is None else basis @ axes)
+    return Components((len(changes), len(kept)), changes @ axes, axes if basis is None else basis @ axes)
 
 
 def unexplained(scores: Floats, covariates: Floats) -> Floats:

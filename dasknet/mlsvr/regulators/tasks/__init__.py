@@ -1,0 +1,1 @@
+"""The regulators' test and the search for cooperation, as tasks."""

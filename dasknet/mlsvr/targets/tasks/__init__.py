@@ -1,0 +1,1 @@
+"""The neighbour vote and the edges, as tasks."""
