@@ -14,9 +14,11 @@ from pydantic import (
     PlainValidator,
     ValidationError,
     ValidationInfo,
+    model_validator,
 )
 
 from dasknet.errors import InputError, suggestion
+from dasknet.settings.columns import with_columns
 from dasknet.sources.cells import InMemory, file_or_cells
 from dasknet.sources.source import Source, locate
 
@@ -90,6 +92,13 @@ class AnalysisSettings(Settings):
 
     seed: int = Field(0, ge=0)
     """Seed of all random streams."""
+    columns: Names = ()
+    """What a table's columns hold, where dasknet cannot tell: TABLE:ROLE=NAME, as in expression:gene=gene_name."""
+
+    @model_validator(mode="after")
+    def _tell_tables(self) -> Self:
+        vars(self).update(with_columns(vars(self), self.columns))
+        return self
 
     def result_name(self, analysis: str) -> str:
         """The name that the result is stored under. A run replaces only the earlier result of the same name."""

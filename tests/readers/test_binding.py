@@ -63,7 +63,6 @@ def test_p_values(saved):
     [
         ("gene,A\nx,3\ny,0.1\n", "pvalue", "3 is not a p-value"),
         ("tf,gene,p_value\nA,x,0.01\n", None, "look like p-values"),
-        ("A,x,1\nA,y,1\nA,z,1\n", None, "needs a header"),
         ("source,weight\nA,1\nB,2\n", None, "needs source and target"),
         ("gene,A\nx,0\ny,0\n", None, "no regulator binds"),
         ("gene,A\nx,Inf\ny,0\n", None, "inf is too large"),

@@ -41,7 +41,7 @@ def test_replicates_share_factor_condition_and_time(written):
         ("sample,time,reads\na,0,a.bed\nb,1,lost.bam\n", "line 3: lost.bam: no such file"),
         ("sample,time,reads\na,0,a.bed\na,1,b.bed\n", "several samples are called a"),
         ("sample,time,reads\na,0,a.bed\nb,,b.bed\n", "line 3: the time is missing"),
-        ("sample,time,reads,peaks\na,0,a.bed,b.bed\n", "not both"),
+        ("sample,time,reads,peaks\na,0,,\n", "needs either reads or peaks"),
     ],
 )
 def test_bad_sheets(written, text, message):

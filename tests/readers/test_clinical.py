@@ -65,8 +65,8 @@ def test_patients_without_follow_up_are_counted():
     clinical, notes = read({"time": [4, None, 0, 0], "array_id": list("wxyz")}), []
     with listening(notes.append):
         assert list(clinical.lines_of(list("vwxyz"), COHORT).index) == ["z", "w"]
-    assert "not in clinical: v" in notes[0]
-    assert "2 patients with no follow-up: x, y" in notes[1]
+    assert "not in clinical: v" in notes[1]
+    assert "2 patients with no follow-up: x, y" in notes[2]
 
 
 def test_a_repeated_patient_must_agree_with_itself():

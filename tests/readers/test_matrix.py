@@ -82,7 +82,7 @@ def test_containers(tmp_path):
 
 def test_h5ad(tmp_path):
     anndata = pytest.importorskip("anndata")
-    matrix = planted(20)
+    matrix = (4 * planted(20)).round() / 4
     anndata.AnnData(matrix.T).write_h5ad(tmp_path / "a.h5ad")
     check_same(Source.file(tmp_path / "a.h5ad"), matrix)
 

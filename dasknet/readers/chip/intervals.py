@@ -10,7 +10,8 @@ import polars as pl
 from dasknet.errors import InputError
 from dasknet.numerics.arrays import Floats
 from dasknet.readers.tables.grid import place
-from dasknet.readers.tables.matrix import is_text
+from dasknet.readers.tables.numerals import is_text
+from dasknet.readers.tables.roles import find_roles
 from dasknet.readers.tables.table import find_name, numbers, read_table
 from dasknet.sources.source import Source
 
@@ -20,10 +21,9 @@ COLUMNS = {
     "end": ("end", "chromEnd", "stop"),
     "length": ("length", "width"),
     "summit": ("abs_summit", "summit", "peak"),
-    "score": ("signalValue", "fold_enrichment", "score", "signal"),
+    "score": ("signalValue", "fold_enrichment", "score", "signal", "Normalized Tag Count", "Peak Score"),
     "strand": ("strand",),
 }
-ANNOTATIONS = {"name", "id", "geneid", "peak_id", *(name.casefold() for names in COLUMNS.values() for name in names)}
 NO_RECORD = r"\s*(#|(track|browser)\b|$)"
 HEAD_LINES = 200
 _POSITION = r"\d+(\.\d*)?([eE]\+?\d+)?"  # R writes 100000 as 1e+05.
@@ -97,7 +97,10 @@ def to_intervals(table: pd.DataFrame, columns: Mapping[str, str], source: Source
             f"{place(source, table.index[row])}: '{' '.join(table.iloc[row].dropna())[:60]}' is not a chromosome with "
             "a start and a later end. Give a BED, narrowPeak or MACS xls file, or name columns chrom, start and end."
         )
-    origin = int((length == end - start + 1).sum() > (length == end - start).sum())  # MACS and R count from 1.
+    is_homer = table.columns[0].startswith("PeakID")
+    origin = int(
+        is_homer or (length == end - start + 1).sum() > (length == end - start).sum()
+    )  # These, MACS and R count from 1.
     start, summit = start - origin, summit - origin
     if ((summit >= 0) & (summit <= end - start)).sum() > ((start <= summit) & (summit <= end)).sum():
         summit = summit + start
@@ -114,12 +117,17 @@ def read_intervals(source: Source) -> pd.DataFrame:
     """
     if _holds_nothing(source):
         return to_intervals(pd.DataFrame({"chrom": []}, dtype="str"), {"chrom": "chrom"}, source)
+    if source.columns:
+        table = read_table(source, header=not all(name.isdecimal() for _, name in source.columns))
+        by_place = dict(zip(("chrom", "start", "end"), table.columns, strict=False))
+        return to_intervals(table, by_place | find_roles(source, list(table.columns), COLUMNS), source)
     table = read_table(source, header=False)
     table = table[~table.iloc[:, 0].fillna("?").str.match(NO_RECORD)]
     found = named_columns(list(table.columns))
     for at, fields in enumerate([] if found else table.head(HEAD_LINES).fillna("").to_numpy().tolist()):
         if (found := named_columns(fields)) or is_interval(fields):
             table = table.iloc[at + bool(found) :]
+            table = table.rename(columns={table.columns[0]: "PeakID"}) if fields[0].startswith("PeakID") else table
             break
     if found:
         return to_intervals(table, {role: table.columns[at] for role, at in found.items()}, source)

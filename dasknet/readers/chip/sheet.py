@@ -8,15 +8,20 @@ from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
 from dasknet.errors import InputError, listed
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Floats
-from dasknet.readers.chip.intervals import ANNOTATIONS, COLUMNS, to_intervals
-from dasknet.readers.expression.samples import SAMPLE, check_filled, time_column
+from dasknet.readers.chip.intervals import COLUMNS, to_intervals
+from dasknet.readers.expression.samples import check_filled, time_column
 from dasknet.readers.tables.grid import place
+from dasknet.readers.tables.layout import name_key
+from dasknet.readers.tables.numerals import is_text
+from dasknet.readers.tables.roles import SUMMARIES, candidates, chosen, find_roles, readings
 from dasknet.readers.tables.table import check_labels, check_unique, numbers, read_table, without_commented
 from dasknet.readers.tables.times import MINUTES, parse_times
+from dasknet.readers.tables.vocabulary import ANNOTATION, OF_PEAKS, SAMPLE
 from dasknet.sources.source import Source, locate
 
 _OPTIONAL = (
@@ -26,7 +31,9 @@ _OPTIONAL = (
     ("reads", "bam_reads", "bam"),
     ("control", "bam_control", "input"),
     ("peaks", "peak_file"),
+    ("replicate",),
 )
+_DIVIDING = ("tissue", "treatment", "cell_line", "cell_type", "genotype")
 _ENDINGS = re.compile(r"(?i)(\.(bam|sam|bed|bedpe|tagalign|txt|tsv))?(\.(gz|bgz|bz2|xz|zst))?$")
 _UNIT = "|".join(sorted(MINUTES, key=len, reverse=True))
 _TIME_IN_NAME = re.compile(rf"(?:^[tx]?|[_ ]t?)(\d+(?:[.,]\d+)? ?(?:{_UNIT})(?=$|[_ .-]))|^t?(\d+(?:\.\d+)?)$")
@@ -85,6 +92,25 @@ def _files(rows: pd.DataFrame, column: str, sheet: Source) -> tuple[Source, ...]
     return _distinct(files)
 
 
+def _as_samples(sheet: pd.DataFrame, dividing: list[str], source: Source) -> pd.DataFrame:
+    """The sheets of nf-core and DiffBind, with a name for each replicate and a file for each control."""
+    if (both := sheet["reads"].notna() & sheet["peaks"].notna()).any():
+        note(f"{source}: used the peaks of samples that have reads too. To call peaks anew, give --columns chip:peaks=")
+        sheet = sheet.assign(reads=sheet["reads"].mask(both))
+    if (is_control := sheet["sample"].isin(sheet["control"])).any():
+        note(f"{source}: used the reads of {listed(sheet['sample'][is_control].unique())} as controls, not as samples.")
+        files = sheet[is_control].groupby("sample")["reads"].agg(list)
+        sheet = sheet.assign(control=[files.get(own, own) for own in sheet["control"]])[~is_control].explode("control")
+    if (several := sheet.groupby("sample")["replicate"].transform("nunique") > 1).any():
+        sheet = sheet.assign(sample=sheet["sample"].mask(several, sheet["sample"] + "_REP" + sheet["replicate"]))
+    for name in ("factor", "condition", *dividing):
+        check_labels(sheet[name], source)
+        if name in dividing and sheet.groupby(["time", "factor", "condition"], dropna=False)[name].nunique().max() > 1:
+            note(f"{source}: samples that differ in {name} are not replicates, so it is part of their condition.")
+            sheet["condition"] = ["_".join(row.dropna()) or None for _, row in sheet[["condition", name]].iterrows()]
+    return sheet
+
+
 def read_chip_sheet(source: Source) -> list[ChipSample]:
     """The samples, by factor, time and name. Rows with one sample's name are its sequencing runs."""
     sheet = read_table(source, required=[SAMPLE], optional=_OPTIONAL, identifiers=["sample"])
@@ -93,11 +119,12 @@ def read_chip_sheet(source: Source) -> list[ChipSample]:
         raise InputError(f"{source}: no column called reads or peaks. Its columns are {listed(sheet.columns, 12)}.")
     column, unit = time_column(sheet)
     times = sheet[column] if column else np.nan
-    sheet = sheet.reindex(columns=["sample", *(names[0] for names in _OPTIONAL)]).assign(time=times)
-    for column in ["sample", *(["time"] if sheet["time"].notna().any() else [])]:
-        check_filled(sheet, column, source)
-    for column in ("factor", "condition"):
-        check_labels(sheet[column], source)
+    dividing = candidates(source, "", list(sheet.columns), _DIVIDING)
+    sheet = sheet.reindex(columns=["sample", *(names[0] for names in _OPTIONAL), *dividing]).assign(time=times)
+    check_filled(sheet, "sample", source)
+    sheet = _as_samples(sheet, dividing, source)
+    if sheet["time"].notna().any():
+        check_filled(sheet, "time", source)
     sheet["time"], in_minutes = parse_times(sheet["time"], source, unit)
     samples = []
     for name, rows in sheet.groupby("sample"):
@@ -105,8 +132,8 @@ def read_chip_sheet(source: Source) -> list[ChipSample]:
         where = place(source, rows.index[-1])
         if len(rows[["time", "factor", "condition"]].drop_duplicates()) > 1 or len(peaks) > 1:
             raise InputError(f"{where}: several samples are called {name}. Give each its own name.")
-        if bool(reads) == bool(peaks):
-            raise InputError(f"{where}: {name} needs either reads or peaks{', not both' if reads else ''}.")
+        if not reads and not peaks:
+            raise InputError(f"{where}: {name} needs either reads or peaks.")
         if len(reads) > 1:
             note(f"{source}: pooled the {len(reads)} files of reads of {name}.")
         factor, condition = (next(iter(rows[column].dropna()), None) for column in ("factor", "condition"))
@@ -123,14 +150,19 @@ def read_peak_matrix(source: Source) -> tuple[pd.DataFrame, list[ChipSample], Fl
     """
     roles = ("chrom", "start", "end")
     table = read_table(source, required=[(role, *COLUMNS[role]) for role in roles])
-    peaks = to_intervals(table[list(roles)], dict(zip(roles, roles, strict=True)), source)
+    lengths = find_roles(source, list(table.columns), {"length": COLUMNS["length"]})
+    peaks = to_intervals(table, dict(zip(roles, roles, strict=True)) | lengths, source)
     others = [name for name in table.columns if name not in roles]
+    values = [name for name in others if name_key(name) not in (*ANNOTATION, *OF_PEAKS) and not re.match("Conc_", name)]
+    values = [
+        name for name in values if readings(name)[0].role not in SUMMARIES and not is_text(pl.Series(table[name]))
+    ]
     found = {name: match[1] or match[2] for name in others if (match := _TIME_IN_NAME.search(name.casefold()))}
-    names = list(found) or [name for name in others if name.casefold() not in ANNOTATIONS]
+    names = chosen(source, "values", others) or [name for name in values if name in found] or values
     if not names:
         raise InputError(f"{source}: no columns of counts. It needs chrom, start, end, then a column for each time.")
     if unused := [name for name in others if name not in names]:
-        note(f"{source}: left out columns that name no time: {listed(unused)}.")
+        note(f"{source}: left out columns that are not the counts of a time: {listed(unused)}.")
     times, in_minutes = parse_times(pd.Series([found.get(name) for name in names], [1] * len(names)), source)
     samples = _in_order([ChipSample(n, float(t), in_minutes=in_minutes) for n, t in zip(names, times, strict=True)])
     counts = np.column_stack([numbers(table, sample.name, source) for sample in samples])

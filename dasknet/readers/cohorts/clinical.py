@@ -1,7 +1,7 @@
 """A cohort's clinical table: who was followed for how long, with what outcome, and what else is known of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +13,11 @@ from dasknet.numerics.arrays import Floats
 from dasknet.readers.genes.identifiers import match_samples
 from dasknet.readers.tables.grid import place
 from dasknet.readers.tables.layout import name_key
-from dasknet.readers.tables.numerals import is_number
+from dasknet.readers.tables.naming import NORMAL_TISSUE, bare_names
+from dasknet.readers.tables.numerals import UNKNOWN, is_number
+from dasknet.readers.tables.roles import candidates, chosen, doubt, find_roles, say
 from dasknet.readers.tables.table import find_column, label_key, numbers, read_table
+from dasknet.readers.tables.vocabulary import DEATH, LAST_CONTACT, PATIENT, SAMPLE_TYPE
 from dasknet.sources.source import Source
 
 MOST_LEVELS = 20
@@ -22,7 +25,7 @@ USUAL_FEATURES = (
     ("er", "er_status", "er_ihc", "er_status_by_ihc", "estrogen_receptor", "estrogen_receptor_status"),
     ("grade", "tumor_grade", "tumour_grade", "histologic_grade", "histological_grade", "neoplasm_histologic_grade"),
 )
-_UNKNOWN = r"\[?(unknown|not (available|applicable|evaluated|reported)|na|n/a|\?|\.|'?--?)\]?"
+_ORIGINS = {"patient": PATIENT, "sample_type": SAMPLE_TYPE}
 _EVENT = r"1([.,]0*)?(\s*:.*)?|true|t|yes|y|wahr|vrai|dead|deceased|died|death|event|relapsed?|recurred|progressed"
 _CENSORED = r"0([.,]0*)?(\s*:.*)?|false|f|no|n|falsch|faux|alive|living|censored|(disease|event) ?free"
 _NAMES_PATIENTS = re.compile(r"sample|patient|barcode|accession|array|subject|case|name|gsm|id$")
@@ -41,37 +44,62 @@ class Clinical:
     """Numbers. A column of text has become one indicator for each level but its most common."""
     features: pd.DataFrame
     """Text."""
+    origins: pd.DataFrame
+    """Each row's `patient` and `sample_type`."""
 
     @property
     def names(self) -> list[str]:
         """Whatever may be a patient's name."""
         return sorted(set(self.identifiers.stack().dropna()))
 
-    def _naming(self, samples: Sequence[str]) -> pd.Series:
+    def _naming(self, samples: Collection[str]) -> pd.Series:
         """The column that holds most of the samples' names. Numbers as names can be in a row counter too."""
-        matches = self.identifiers.isin(samples)
+        identifiers = self.identifiers.replace(bare_names(self.names, samples))
+        matches = identifiers.isin(samples)
         best = matches.sum().idxmax()
         for other in matches:
-            differs = matches[other] & matches[best] & (self.identifiers[other] != self.identifiers[best])
+            differs = matches[other] & matches[best] & (identifiers[other] != identifiers[best])
             if 2 * differs.sum() > matches[best].sum():
-                raise InputError(f"{self.source}: both {best} and {other} could name the patients. Remove one of them.")
-        return self.identifiers[best]
+                raise doubt(self.source, f"both {best} and {other} could name the patients.", "sample")
+        say(self.source, sample=[str(best)] * (len(matches.columns) > 1))
+        return identifiers[best]
+
+    def _one_each(self, lines: pd.Series, cohort: Source) -> pd.Series:
+        """One sample of each patient: never normal tissue beside tumours, and of TCGA's tumours the primary one."""
+        rows = self.origins.loc[lines].set_axis(lines.index).sort_index()
+        barcodes = rows.index.to_series().str.extract(r"(TCGA\W\w\w\W\w{4})")[0]
+        patients = barcodes.fillna(rows["patient"]).fillna(lines.astype(str))
+        says_normal = (rows["sample_type"].fillna("") + " " + rows.index).str.contains(r"(?i:normal)|[\W_\d]N$")
+        is_normal = (says_normal & patients.duplicated(keep=False)) | rows.index.str.contains(NORMAL_TISSUE)
+        patients = patients if is_normal.all() else patients[~is_normal]
+        for patient in patients[patients.duplicated() & barcodes[patients.index].isna()]:
+            raise InputError(f"{cohort}: {listed(patients.index[patients == patient])} are of one patient. Keep one.")
+        if len(spare := lines.index.difference(patients.drop_duplicates().index)):
+            note(f"{cohort}: left out {len(spare):,} normal or further samples of patients: {listed(spare)}.")
+        return lines.drop(spare)
 
     def lines_of(self, samples: Sequence[str], cohort: Source) -> pd.Series:
         """The line of each of the cohort's samples that has follow-up, in order of time and then of name."""
-        names = self._naming(samples).dropna()
+        bare = bare_names(samples, self.names)
+        keys = [bare.get(sample, sample) for sample in samples]
+        names = self._naming(keys).dropna()
         facts = pd.concat([names, self.outcomes, self.covariates, self.features], axis=1, join="inner")
         names = names[~facts.duplicated()]
-        for line, name in names[names.duplicated() & names.isin(samples)].items():
+        for line, name in names[names.duplicated() & names.isin(keys)].items():
             raise InputError(f"{place(self.source, line)}: {name} is on an earlier line with other values. Keep one.")
-        found = match_samples(samples, names, cohort, self.source, partial=True)
+        found = match_samples(keys, names, cohort, self.source, partial=True)
         lines = pd.Series(names.index[found], pd.Index(samples))[found >= 0]
         if absent := [sample for sample in samples if sample not in lines]:
             note(f"Left out {len(absent):,} samples of {cohort} that are not in {self.source}: {listed(absent)}.")
         if len(lines) < names.nunique():
             note(f"Left out {names.nunique() - len(lines):,} patients of {self.source} who are not in {cohort}.")
+        lines = self._one_each(lines, cohort)
         time, event = self.outcomes.loc[lines].to_numpy().T
         followed = ~np.isnan(time + event) & (time + event > 0)
+        for role, group in {"last_contact": (event == 0) | (np.isnan(event) & (time > 0)), "death": event == 1}.items():
+            if group.sum() > 2 and followed[group].mean() < 0.1:
+                who = f"nearly all {group.sum()} patients {'with' if role == 'death' else 'free of'}"
+                raise doubt(self.source, f"{who} the event have no time or status. Fill it in if it is nowhere.", role)
         if not followed.all():
             lost = lines.index[~followed]
             note(f"{self.source}: left out {len(lost):,} patients with no follow-up: {listed(lost)}.")
@@ -167,15 +195,24 @@ def read_clinical(
     if time == event or not others:
         raise InputError(f"{source}: the patients' names, their times and their events need a column each.")
     identifiers = table[[name for name in others if name == others[0] or _NAMES_PATIENTS.search(name_key(name))]]
+    identifiers = table[own] if (own := chosen(source, "sample", list(table.columns))) else identifiers
     for name in table.columns:
-        table[name] = table[name].mask(table[name].str.fullmatch(_UNKNOWN, case=False))
-    times = numbers(table, time, source)
-    for line, field in table[time][times < 0].items():
-        raise InputError(f"{place(source, line, time)}: the time {field} is negative. Correct it, or leave it empty.")
-    outcomes = pd.DataFrame({"time": times, "event": _events(table[event], event_values, source)}, table.index)
+        table[name] = table[name].mask(table[name].str.fullmatch(UNKNOWN))
+    times, events = numbers(table, time, source), _events(table[event], event_values, source)
+    is_half = name_key(time) in (*DEATH, *LAST_CONTACT)  # GDC has one column for the dead, and one for the living.
+    for role, aliases, status in [("death", DEATH, 1), ("last_contact", LAST_CONTACT, 0)]:
+        for name in candidates(source, role, others, aliases if is_half else ())[:1]:
+            say(source, **{f"the time of patients {'with' if status else 'without'} the event": [name]})
+            times = np.where((events == status) & table[name].notna(), numbers(table, name, source), times)
+    for line, field in pd.Series(times, table.index)[times < 0].items():
+        raise InputError(f"{place(source, line, time)}: the time {field:g} is negative. Correct it, or leave it empty.")
+    outcomes = pd.DataFrame({"time": times, "event": events}, table.index)
     terms: dict[str, Floats] = {}
     for name in covariates:
         if (column := _column(table, name, "--covariates", source)) in (time, event):
             raise InputError(f"--covariates: {column} is the outcome, so the model cannot be adjusted for it.")
         terms |= _covariate(table, column, source)
-    return Clinical(source, identifiers, outcomes, pd.DataFrame(terms, table.index), _features(table, features, source))
+    found = find_roles(source, others, _ORIGINS)
+    origins = pd.DataFrame({role: table[name] for role, name in found.items()}, table.index, list(_ORIGINS), "str")
+    adjusted = pd.DataFrame(terms, table.index)
+    return Clinical(source, identifiers, outcomes, adjusted, _features(table, features, source), origins)

@@ -9,11 +9,13 @@ from dasknet.errors import InputError, listed, suggestion
 from dasknet.guards.notes import note
 from dasknet.readers.genes.identifiers import match_samples
 from dasknet.readers.tables.grid import place
+from dasknet.readers.tables.naming import bare_names
+from dasknet.readers.tables.roles import candidates, doubt, say
 from dasknet.readers.tables.table import check_labels, check_unique, find_name, numbers, read_table, without_commented
 from dasknet.readers.tables.times import MINUTES, parse_times
+from dasknet.readers.tables.vocabulary import SAMPLE
 from dasknet.sources.source import Source
 
-SAMPLE = ("sample", "sample_id", "sample_name", "samples")
 OPTIONAL = (("condition", "conditions"), ("time", "time_point"), "series", "batch", ("control", "is_control"))
 FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
 _REPLACED = "condition in the sheet"
@@ -24,20 +26,37 @@ _LABELS = re.compile(
 )
 
 
-def _read_sheet(source: Source) -> pd.DataFrame:
+def _read_sheet(source: Source) -> tuple[pd.DataFrame, list[str]]:
+    """The sheet, and the columns that may name the samples: that called so, the first, and any without repeats."""
     sheet = read_table(source, optional=[SAMPLE, *OPTIONAL], identifiers=["sample"])
-    if "sample" not in sheet:
-        if sheet.columns[0] in ("condition", "time", "series", "batch", "control"):
-            raise InputError(f"{source}: no column called sample. Its columns are {listed(sheet.columns, 12)}.")
-        sheet = sheet.rename(columns={sheet.columns[0]: "sample"})
-    check_filled(sheet, "sample", source)
-    check_unique(sheet["sample"], "samples", source)
-    return sheet
+    free = [name for name in sheet.columns if name not in ("condition", "time", "series", "batch", "control")]
+    naming = ["sample"] if "sample" in sheet else [name for name in free if name == sheet.columns[0]]
+    if "sample" not in dict(source.columns):
+        naming += [name for name in free if sheet[name].is_unique and not sheet[name].str.fullmatch(r"\d\d?").all()]
+    if not naming:
+        raise doubt(source, f"no column called sample. Its columns are {listed(sheet.columns, 12)}.", "sample")
+    return sheet, list(dict.fromkeys(naming))
 
 
 def sample_names(source: Source) -> list[str]:
-    """The samples that a sheet lists, for `read_expression(known_samples=...)`."""
-    return list(_read_sheet(source)["sample"])
+    """Whatever may be a sample's name in a sheet, for `read_expression(known_samples=...)`."""
+    sheet, naming = _read_sheet(source)
+    return list(sheet[naming].melt()["value"].dropna().unique())
+
+
+def _rows_of(names: list[str], source: Source, used: Sequence[str]) -> pd.DataFrame:
+    """The sheet by the column that best matches the matrix's `names`. A sample's lanes, which agree, become one row."""
+    sheet, naming = _read_sheet(source)
+    spelt = {name: sheet[name].replace(bare_names(sheet[name].dropna(), names)) for name in naming}
+    best = max(naming, key=lambda name: (sheet[name][sheet[name].isin(names)].nunique(), spelt[name].isin(names).sum()))
+    say(source, sample=[best])
+    sheet = sheet.drop(columns=best).rename(columns={"sample": "sample (not used)"}).assign(sample=spelt[best])
+    check_filled(sheet, "sample", source)
+    design = ("sample", "condition", "series", "batch", "control", time_column(sheet)[0] or "time", *used)
+    if (lanes := sheet.duplicated(candidates(source, "", list(sheet.columns), design))).any():
+        note(f"{source}: took {lanes.sum():,} rows that repeat a sample and its design as its further lanes.")
+    check_unique(sheet["sample"][~lanes], "samples", source)
+    return without_commented(sheet[~lanes], "sample", source, names)
 
 
 def read_samples(
@@ -66,7 +85,7 @@ def read_samples(
             given = "--condition-column" if condition_column else "--adjust-for"
             raise InputError(f"{given} names a column of the sample sheet. Give the sheet with --samples.")
         return pd.DataFrame({"condition": "all"}, pd.Index(names, name="sample"))
-    sheet = without_commented(_read_sheet(source), "sample", source, names)
+    sheet = _rows_of(names, source, [*condition_column, *adjust_for])
     found = match_samples(sheet["sample"], names, source, names_source, partial=True)
     absent, unlisted = list(sheet["sample"][found < 0]), sorted(set(names) - set(sheet["sample"]))
     if absent and unlisted:

@@ -4,6 +4,7 @@ import numpy as np
 
 from dasknet.errors import InputError
 from dasknet.numerics.arrays import Floats
+from dasknet.numerics.likeness import are_estimated_counts
 from dasknet.sources.source import Source
 
 SCALES = {"counts": "counts", "intensity": "unlogged intensities", "log": "logs", "log-ratio": "log ratios"}
@@ -16,14 +17,14 @@ def detect_scale(values: Floats, source: Source) -> str:
     known = np.count_nonzero(~np.isnan(values))
     low, high = np.nanmin(values), np.nanmax(values)
     negative, zero, large = (np.count_nonzero(flags) / known for flags in (values < 0, values == 0, values > 30))
-    is_contrast = values.shape[1] == 1 and high <= LARGEST_LOG
+    is_contrast = values.shape[1] == 1 and (high <= LARGEST_LOG or low < 0)
     if low >= 0 and not is_contrast and not any(np.any(column > np.floor(column)) for column in values.T):
         return "counts"
     if low == 0 and zero > 0.01 and not is_contrast and (large > 0.01 or high > LARGEST_LOG):
         return "counts"
     if large > 0.01 and negative < 0.4 and not is_contrast:
-        return "intensity"
-    if high > LARGEST_LOG and negative < 0.2:
+        return "counts" if low >= 0 and are_estimated_counts(values) else "intensity"
+    if high > LARGEST_LOG and negative < 0.2 and not is_contrast:
         raise InputError(
             f"{source}: the values look like logs, but reach {high:g}. "
             "Correct such values, or give the scale with --expression-scale."

@@ -5,21 +5,26 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import polars as pl
 
 from dasknet.errors import InputError, listed
 from dasknet.guards import limits
 from dasknet.guards.notes import note
 from dasknet.numerics import normalisation
 from dasknet.numerics.arrays import Flags, Floats
+from dasknet.readers.expression.columns import choose_columns
 from dasknet.readers.expression.scales import SCALES, check_scale, detect_scale
 from dasknet.readers.genes.gene_map import read_gene_map
 from dasknet.readers.genes.identifiers import note_dates, positions
 from dasknet.readers.tables.matrix import read_matrix
-from dasknet.readers.tables.table import check_unique, find_name
+from dasknet.readers.tables.naming import best_names, dates_apart
+from dasknet.readers.tables.roles import doubt
+from dasknet.readers.tables.table import check_unique
 from dasknet.sources.source import Source
 
 QUANTILE_GENES = 200
-_CHANGE = ("log2FoldChange", "logFC", "log2FC", "avg_log2FC", "logfoldchanges")
+LARGEST_SIZE_FACTOR = 100
+"""Against the median library. Beyond it, a column is a failed library or no library at all."""
 
 
 @dataclass(frozen=True)
@@ -42,26 +47,25 @@ def read_expression(
     gene_map: Source | None = None,
     normalise: str = "auto",
 ) -> Expression:
-    """`known_genes` and `known_samples` come from the other inputs, and serve only to tell which axis is which.
+    """`known_genes` and `known_samples` come from the other inputs, and tell which axis and column is which.
 
     `scale` is auto, counts, intensity, log or log-ratio. `normalise` is auto (library sizes for counts, quantiles for
     intensities, nothing for logs), quantile or none.
     """
-    matrix = read_matrix(source, np.float32)
-    results = None
-    if (contrast := _contrast(matrix)) is not None:
-        results = _results(matrix)
-        note(f"{source}: a table of differential expression; its column {contrast} is the one contrast.")
-        matrix, scale = matrix[[contrast]], "log-ratio"
+    listed_samples = [] if known_samples is None else list(known_samples)
+    known = None if gene_map else [*(() if known_genes is None else known_genes), *listed_samples] or None
+    matrix = read_matrix(source, np.float32, known)
     probes = (
         None if gene_map is None else read_gene_map(gene_map, [*matrix.index, *matrix.columns], source, known_genes)
     )
     if _has_samples_in_rows(matrix, known_genes if probes is None else probes, known_samples):
         note(f"{source}: the samples are in rows, going by the identifiers.")
-        matrix = matrix.T
+        matrix = matrix.T.set_axis(best_names({"": pl.Series(matrix.columns)}, known)[1].to_list())
     limits.GENES.check(len(matrix), source)
     limits.SAMPLES.check(matrix.shape[1], source)
     check_unique(matrix.columns, "samples", source)
+    matrix, results = choose_columns(matrix, source, listed_samples)
+    scale = "log-ratio" if results else scale
     rows, samples, values = matrix.index.tolist(), matrix.columns.tolist(), matrix.to_numpy(np.float32)
     del matrix
 
@@ -72,8 +76,8 @@ def read_expression(
     if probes is not None:
         mapped = np.array([row in probes for row in rows])
         note(f"{source}: {gene_map} gives a gene for {mapped.sum():,} of {len(rows):,} rows; the rest are left out.")
-        rows, values = [probes[row] for row in rows if row in probes], values[mapped]
-        results = None if results is None else results[mapped]
+        rows, values = list(dates_apart(pd.Index([probes[row] for row in rows if row in probes]))), values[mapped]
+        results = {role: own[mapped] for role, own in results.items()}
     note_dates(rows, source)
     codes, genes = pd.factorize(pd.Index(rows), sort=True)
     if len(genes) < len(rows):
@@ -97,35 +101,18 @@ def read_expression(
     values = _normalised(values, scale, normalise, samples, source)
     values = values if varies.all() else values[varies]
     table = pd.DataFrame(values, genes[varies].rename("gene"), pd.Index(samples, name="sample"), copy=False)
-    if results is None:
+    if not results:
         return Expression(table, "log-ratio" if scale == "log-ratio" else "log", expressed)
-    results = results.groupby(genes[codes]).mean()
-    if "reads" in results:
-        expressed = pd.Series(normalisation.expressed(results.pop("reads").to_numpy()[:, None]), genes)
-    reported = {str(name): column[table.index].to_frame(samples[0]) for name, column in results.items()}
-    return Expression(table, "log-ratio", expressed, reported)
-
-
-def _results(matrix: pd.DataFrame) -> pd.DataFrame:
-    """Each row's `change`, and its `q_value` and mean `reads` where the table has them."""
-    aliases = {"change": _CHANGE, "q_value": ("padj", "adj.P.Val", "FDR", "qvalue", "p_val_adj"), "reads": ["baseMean"]}
-    names = {role: find_name(list(matrix.columns), own) for role, own in aliases.items()}
-    return pd.DataFrame({role: matrix[name].to_numpy() for role, name in names.items() if name})
-
-
-def _contrast(matrix: pd.DataFrame) -> str | None:
-    """In the results of DESeq2, limma or edgeR: the signed test statistic, or else the log fold change."""
-    names = list(matrix.columns)
-    change = find_name(names, _CHANGE)
-    if change is None or not find_name(names, ("pvalue", "padj", "adj.P.Val", "FDR", "p_val", "pvals", "qvalue")):
-        return None
-    statistic = find_name(names, ("stat", "t"))
-    return statistic if statistic and (matrix[statistic] < 0).any() else change
+    reported = {role: own.groupby(genes[codes]).mean() for role, own in results.items()}
+    if "reads" in reported:
+        expressed = pd.Series(normalisation.expressed(reported.pop("reads").mean(axis=1).to_numpy()[:, None]), genes)
+    return Expression(table, "log-ratio", expressed, {role: own.loc[table.index] for role, own in reported.items()})
 
 
 def _has_samples_in_rows(matrix: pd.DataFrame, genes: Collection[str] | None, samples: Collection[str] | None) -> bool:
     def matches(names: pd.Index, known: Collection[str] | None) -> int:
-        return 0 if known is None else int((positions(names, known) >= 0).sum())
+        _, bare = best_names({"": pl.Series(names)}, None)
+        return 0 if known is None else int((positions(names, known) >= 0).sum() or (positions(bare, known) >= 0).sum())
 
     as_given = matches(matrix.index, genes) + matches(matrix.columns, samples)
     if as_given >= len(matrix.columns) + (0 if samples is None else len(samples)):
@@ -148,6 +135,10 @@ def _normalised(values: Floats, scale: str, normalise: str, samples: list[str], 
         raise InputError(f"{source}: nothing was measured in {empty}. Remove such samples from the matrix.")
     if scale == "counts":
         sizes = np.ones(len(samples)) if normalise == "none" else normalisation.size_factors(values)
+        absurd = np.abs(np.log(sizes / np.median(sizes))) > np.log(LARGEST_SIZE_FACTOR)
+        if absurd.any() and "values" not in dict(source.columns):
+            cause = f"size factors over {LARGEST_SIZE_FACTOR} times from the rest: failed libraries, or not counts."
+            raise doubt(source, f"{listed(np.array(samples)[absurd])} have {cause}", "values")
         values = normalisation.log_counts(values, sizes)
         scaled = f"divided the counts by size factors of {sizes.min():.2f} to {sizes.max():.2f} and "
         note(f"{source}: {'' if normalise == 'none' else scaled}took log2(count + {normalisation.PRIOR_COUNT:g}).")

@@ -8,26 +8,19 @@ import pandas as pd
 from dasknet.errors import InputError, listed
 from dasknet.guards import limits
 from dasknet.guards.notes import note
+from dasknet.readers.chip.intervals import COLUMNS
 from dasknet.readers.genes.gff import is_gff, read_gff
 from dasknet.readers.sequence.chromosomes import check_within, in_natural_order, match_chromosomes
 from dasknet.readers.tables.grid import Grid, place, read_grid
 from dasknet.readers.tables.layout import name_key
+from dasknet.readers.tables.roles import find_roles
 from dasknet.readers.tables.table import find_name
 from dasknet.sources.source import Source
 
 _TSS = ("tss", "Transcription start site (TSS)", "transcription_start_site")
 _STARTS, _ENDS = ((f"Transcript {side} (bp)", f"Gene {side} (bp)") for side in ("start", "end"))
 _ALIASES = {
-    "chrom": (
-        "chrom",
-        "chr",
-        "chromosome",
-        "seqnames",
-        "seqname",
-        "space",
-        "chromosome_name",
-        "Chromosome/scaffold name",
-    ),
+    "chrom": (*COLUMNS["chrom"], "chromosome_name", "Chromosome/scaffold name"),
     "start": ("txStart", "start", "chromStart", "transcript_start", "start_position", *_STARTS, *_TSS),
     "end": ("txEnd", "end", "chromEnd", "stop", "transcript_end", "end_position", *_ENDS, *_TSS),
     "tss": _TSS,
@@ -43,8 +36,7 @@ _FORMATS = "Give GTF, GFF3, BED with six columns, refGene, or a table with chrom
 
 
 def _named_columns(grid: Grid) -> dict[str, int]:
-    found = {role: find_name(grid.names, aliases) for role, aliases in _ALIASES.items()}
-    columns = {role: grid.names.index(name) for role, name in found.items() if name is not None}
+    columns = {role: grid.labels.index(name) for role, name in find_roles(grid.source, grid.labels, _ALIASES).items()}
     return columns if {"chrom", "start", "end"} <= columns.keys() else {}
 
 

@@ -4,16 +4,19 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from dasknet.errors import InputError
+from dasknet.errors import InputError, listed
 from dasknet.guards.notes import note
 from dasknet.readers.genes.annotation import read_annotation
 from dasknet.readers.genes.catalogue import identify
 from dasknet.readers.genes.gff import is_gff
 from dasknet.readers.genes.identifiers import LEAST_OVERLAP, match_genes, positions
+from dasknet.readers.tables import vocabulary
+from dasknet.readers.tables.roles import doubt, find_roles, say
 from dasknet.readers.tables.table import find_column, find_name, read_table
 from dasknet.sources.source import Source
 
-SYMBOL = ("gene_symbol", "symbol", "pr_gene_symbol", "hgnc_symbol", "external_gene_name", "gene_name", "gene")
+SYMBOL = (*vocabulary.SYMBOL, "gene")
+_ASSIGNMENT = r"\S+ // (\S+).*?( /// |$)"  # Affymetrix writes each gene as `accession // symbol // description`.
 GENE_ID = ("gene", "gene_id", "orf", "locus_tag", "systematic_name")
 """Columns whose identifiers are those of genes, not of probes."""
 
@@ -28,12 +31,12 @@ class GeneMap(dict[str, str]):
 def _read(source: Source, names: Sequence[str]) -> pd.DataFrame:
     if is_gff(source):
         return read_annotation(source)[["id", "name"]].set_axis(["gene_id", "symbol"], axis=1)
-    table = read_table(source, optional=[SYMBOL])
+    table = read_table(source, optional=[("gene_symbol", *SYMBOL)])
     if table.shape[1] < 2:
         raise InputError(f"{source}: a gene map needs two columns, the matrix's identifiers and their genes.")
     if not set(names).isdisjoint(table.columns) and not find_column(table, *SYMBOL):
         return read_table(source, header=False)
-    return table
+    return table.apply(lambda fields: fields.str.replace(_ASSIGNMENT, r"\1\2", regex=True))
 
 
 def _single(table: pd.DataFrame, key: str, gene: str, source: Source) -> pd.Series:
@@ -53,7 +56,7 @@ def read_gene_map(
     """The gene of each of `names` that has exactly one. A gene that has a symbol goes by it.
 
     The probes are the column that holds most of `names`. The genes are the one that holds most of `known_genes`, or
-    else the column of symbols, or else the first other. Where the first column holds genes already, as yeast's
+    else the column of symbols, or else the only other. Where the first column holds genes already, as yeast's
     systematic names are, one without a symbol keeps its identifier.
     """
     table = _read(source, names)
@@ -63,11 +66,16 @@ def read_gene_map(
 
     spelt = {column: int(table[column].drop_duplicates().isin(names).sum()) for column in table.columns}
     probe = max(table.columns, key=lambda column: spelt[column] if any(spelt.values()) else matches(column, names))
-    symbol = find_column(table.drop(columns=probe), *SYMBOL)
+    told = find_roles(source, list(table.columns), {"probe": (), "gene": ()})
+    probe = told.get("probe", probe)
+    symbol = told.get("gene") or find_column(table.drop(columns=probe), *SYMBOL)
     known = {column: matches(column, known_genes) for column in table.columns}
     gene = max(table.columns.drop(probe), key=lambda column: (known[column], column == symbol))
-    if symbol and known[symbol] >= 0.9 * known[gene]:
+    if symbol and ("gene" in told or known[symbol] >= 0.9 * known[gene]):
         gene = symbol
+    elif not known[gene] and table.shape[1] > 2:
+        raise doubt(source, f"no column is known to hold genes. Its columns are {listed(table.columns, 12)}.", "gene")
+    say(source, probe=[probe], gene=[gene])
 
     genes, probes = _single(table, probe, gene, source), table[probe].dropna().unique().tolist()
     symbols = pd.Series(dtype=str)

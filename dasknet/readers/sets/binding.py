@@ -13,16 +13,13 @@ from dasknet.guards import limits
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Floats, Integers
 from dasknet.readers.genes.identifiers import note_dates, positions
-from dasknet.readers.sets.gmt import is_gmt, read_gmt
+from dasknet.readers.sets.gmt import is_gmt, read_described_sets, read_gmt_lines
+from dasknet.readers.sets.pairs import find_pairs, find_repressed, find_weight
 from dasknet.readers.tables.grid import Grid, read_grid
-from dasknet.readers.tables.matrix import as_matrix, is_text
-from dasknet.readers.tables.table import find_name
+from dasknet.readers.tables.matrix import as_matrix
+from dasknet.readers.tables.roles import PROBABILITIES, doubt, find_roles, quantities, say
+from dasknet.readers.tables.vocabulary import SOURCE, TARGET
 from dasknet.sources.source import Source
-
-REGULATOR = ("source", "tf", "regulator", "transcription_factor", "factor", "source_genesymbol", "from", "motif")
-TARGET = ("target", "gene", "target_gene", "target_genesymbol", "to", "gene_symbol", "gene_id")
-WEIGHT = ("weight", "mor", "score", "strength", "importance", "sign", "value")
-P_VALUE = ("p_value", "pval", "p")
 
 P_VALUE_OFFSET = 1.5
 P_VALUE_CAP = 4.0
@@ -57,15 +54,15 @@ class _Pairs:
 
 
 def read_binding(source: Source, scale: str | None = None, known_genes: Collection[str] | None = None) -> Binding:
-    """`scale` is strength or pvalue. `known_genes` serve only to tell which axis of a matrix holds the genes.
+    """`scale` is strength or pvalue. `known_genes` tell which axis or column holds the genes.
 
     A p-value becomes the strength clip(-log10 p - P_VALUE_OFFSET, 0, P_VALUE_CAP). Missing values are unbound.
     """
     if is_gmt(source):
         pairs = _from_sets(source, scale)
     else:
-        grid = read_grid(source, known=[*REGULATOR[:6], *TARGET[:4]], floats=np.float64)
-        pairs = _from_long_table(grid, scale) or _from_matrix(grid, scale, known_genes)
+        grid = read_grid(source, known=[*SOURCE, *TARGET[:8], "gene"], floats=np.float64)
+        pairs = _from_long_table(grid, scale, known_genes) or _from_matrix(grid, scale, known_genes)
     limits.GENES.check(len(pairs.genes), source)
     limits.REGULATORS.check(len(pairs.regulators), source)
     note_dates(pairs.genes, source)
@@ -91,59 +88,63 @@ def _listed_pairs(genes: pl.Series, regulators: pl.Series, values: Floats, **of_
 def _from_sets(source: Source, scale: str | None) -> _Pairs:
     if scale == "pvalue":
         raise InputError(f"{source}: gene sets hold no p-values. Leave out --binding-scale.")
-    sets = read_gmt(source)
+    sets = (read_gmt_lines(source) or read_described_sets(source))[0]
     genes = pl.Series([gene for members in sets.values() for gene in members])
     regulators = pl.Series([name for name, members in sets.items() for _ in members])
-    return _listed_pairs(genes, regulators, np.ones(len(genes)))
+    weights = [own[gene] if isinstance(own, dict) else 1.0 for own in sets.values() for gene in own]
+    return _listed_pairs(genes, regulators, np.array(weights))
 
 
-def _from_long_table(grid: Grid, scale: str | None) -> _Pairs | None:
-    def column(*aliases: str) -> int | None:
-        name = find_name(grid.names, aliases)
-        return None if name is None else grid.names.index(name)
-
-    source, regulator, target = grid.source, column(*REGULATOR), column(*TARGET)
-    if regulator is None or target is None:
-        if 2 <= len(grid.names) <= 3 and is_text(grid.columns[1]) and grid.text(0).is_duplicated().any():
-            raise InputError(
-                f"{source}: a list of pairs needs a header that says which column is which: source, target and, "
-                f"if there is one, weight. Its first line is {', '.join(grid.names)}."
-            )
-        if len(grid.names) <= 3 and column("weight") is not None:
-            raise InputError(f"{source}: a list of pairs needs source and target, but has {listed(grid.names)}.")
+def _from_long_table(grid: Grid, scale: str | None, known_genes: Collection[str] | None) -> _Pairs | None:
+    source, roles = grid.source, {"source": SOURCE, "target": TARGET}
+    if [name for name in grid.names if name] == ["TF", "MotifID"]:
+        raise InputError(f"{source}: pySCENIC's table of motifs. Give its regulons as GMT: pyscenic ctx -o x.gmt.")
+    n_named = len(find_roles(source, grid.labels, roles))
+    means = [name for name in grid.names if name.endswith("|Average")]  # ChIP-Atlas lists one factor's targets.
+    is_list = (
+        len(grid.texts) > 1 and grid[grid.texts[0]].is_duplicated().any() and len(grid.names) - len(grid.texts) < 4
+    )
+    if not (n_named == 2 or means or is_list or "source" in dict(source.columns) or "weight" in grid.names[:3]):
         return None
-    weight, gc = column(*P_VALUE, *WEIGHT) if scale == "pvalue" else column(*WEIGHT, *P_VALUE), column("gc")
-    if weight is None:
-        if scale == "pvalue":
-            raise InputError(f"{source}: no column of p-values. Call it p_value, or leave out --binding-scale.")
-        if len(grid.names) > 2:
-            note(f"{source}: no column is called weight, so every pair has the weight 1.")
-        values: Floats = np.ones(len(grid.lines))
-    elif scale is None and weight == column(*P_VALUE):
+    grid, regulator, genes = find_pairs(grid, roles, known_genes)
+    if genes is None or not (regulator or means):
+        raise doubt(source, f"a list of pairs needs source and target, but has {listed(grid.labels)}.", "source")
+    regulators = grid[regulator or ""] if not means else pl.repeat(means[0].partition("|")[0], len(genes), eager=True)
+    (weight, is_p_value), (signs, is_repressed) = find_weight(grid, scale), find_repressed(grid)
+    say(source, source=means or [regulator or ""], target=[genes.name], weight=[weight or ""], sign=signs)
+    if scale is None and is_p_value:
         raise _p_value_error(source)
-    else:
-        values = _strengths(grid.numbers([weight])[:, 0], scale, source)
-    genes, regulators = grid.text(target), grid.text(regulator)
+    if weight is None and scale == "pvalue":
+        raise doubt(source, "no column of p-values, as --binding-scale says.", "weight")
+    values = (
+        _strengths(grid.numbers([grid.labels.index(weight)])[:, 0], scale, source) if weight else np.ones(len(genes))
+    )
+    values = np.where(is_repressed, -np.abs(values), values)
     named = (genes.is_not_null() & regulators.is_not_null()).to_numpy()
     if not named.any():
         raise InputError(f"{source}: the table lists no pairs.")
     if not named.all():
         note(f"{source}: left out {(~named).sum():,} rows without a source or a target.")
         genes, regulators = genes.filter(named), regulators.filter(named)
-    described = {"gc": gc, "groups": column("promoter_group")}
-    of_targets = {name: grid.numbers([at])[named, 0] for name, at in described.items() if at is not None}
+    described = find_roles(source, grid.names, {"gc": ["gc"], "groups": ["promoter_group"]})
+    of_targets = {role: grid.numbers([grid.names.index(name)])[named, 0] for role, name in described.items()}
     pairs = _listed_pairs(genes, regulators, values[named], **of_targets)
     is_melted_matrix = len(values) > 0.9 * len(pairs.genes) * len(pairs.regulators) > 1000
-    if scale is None and gc is None and is_melted_matrix and _looks_like_p_values(values):
+    if scale is None and "gc" not in described and is_melted_matrix and _looks_like_p_values(values):
         raise _p_value_error(source)
     return pairs
 
 
 def _from_matrix(grid: Grid, scale: str | None, known_genes: Collection[str] | None) -> _Pairs:
-    matrix = as_matrix(grid, finite=False)
+    matrix = as_matrix(grid, finite=False, known=known_genes)
     if _has_genes_in_columns(matrix, known_genes):
         note(f"{grid.source}: the regulators are in rows, going by the identifiers.")
         matrix = matrix.T
+    roles = quantities(matrix, () if known_genes is None else set(known_genes))
+    kept = [name for name in matrix.columns if (roles[name].role in PROBABILITIES) == (scale == "pvalue")]
+    if 0 < len(kept) < matrix.shape[1] and not grid.source.columns:
+        say(grid.source, regulators=kept)
+        matrix = matrix.loc[:, matrix.columns.isin(kept)]
     if scale is None and _looks_like_p_values(matrix.to_numpy()):
         raise _p_value_error(grid.source)
     values = _strengths(matrix.to_numpy(), scale, grid.source)

@@ -1,25 +1,30 @@
 """Gene sets and gene lists."""
 
 import re
+from collections.abc import Collection, Sequence
 
 import pandas as pd
+import polars as pl
 
 from dasknet.errors import InputError, listed
 from dasknet.guards.notes import note
 from dasknet.readers.genes.identifiers import note_dates
+from dasknet.readers.sets.pairs import find_pairs
 from dasknet.readers.tables import containers
 from dasknet.readers.tables.dialect import Row, find_separator, head_of, split_rows
+from dasknet.readers.tables.grid import read_grid
 from dasknet.readers.tables.layout import name_key
-from dasknet.readers.tables.table import check_labels, find_column, read_table
+from dasknet.readers.tables.numerals import MISSING
+from dasknet.readers.tables.roles import doubt, find_roles, say
+from dasknet.readers.tables.table import check_labels
 from dasknet.readers.tables.text import read_text
+from dasknet.readers.tables.vocabulary import GENE, IDENTIFIER, TERM
 from dasknet.sources.source import Source
 
-GENE = ("gene", "genes", "target", "symbol", "gene_symbol", "gene_name", "gene_id", "hgnc_symbol", "ensembl_gene_id")
-SET = ("term", "set", "gene_set", "gs_name", "signature", "module", "pathway", "source", "go_id")
-_LIST_HEADERS = {
-    name_key(name) for name in (*GENE, "id", "name", "x", "orf", "tf", "regulator", "factor", "probe", "V1")
-}
-_SYMBOL = re.compile(rb"[A-Za-z][\w.-]+")
+CLUSTER = ("cluster", "module", "group", "label", "class")
+_SYMBOL = re.compile(rb"[A-Za-z][\w.-]+(,[\d.-]+)?")
+_WEIGHTED = re.compile(r"(.+),(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
+_GMT = re.compile(r"\.gmt(\.\w+)?$", re.IGNORECASE)
 
 
 def _rows(source: Source) -> list[Row]:
@@ -34,9 +39,26 @@ def _rows(source: Source) -> list[Row]:
     return [row for row in rows if not row.is_comment]
 
 
+def _is_table(rows: list[Row], source: Source) -> bool:
+    """A header makes a table, but a GMT line may hold genes called SET and TARGET."""
+    if source.columns or not any(any(row.fields[2:]) for row in rows):
+        return True
+    for at, row in enumerate(rows[:10]):
+        keys, below = [name_key(field) for field in row.fields[:30]], rows[at + 1 :]
+        gene, term = (next((at for at, key in enumerate(keys) if key in own), len(keys)) for own in (GENE, TERM))
+        is_header = gene < len(keys) and (gene < 2 or not row.fields[gene].isupper())
+        is_header |= (
+            gene < len(keys) > term and 1 < len({tuple(own.fields[term:][:1]) for own in below}) <= len(below) / 2
+        )
+        is_even = not _GMT.search(source.location) and all(len(own.fields) <= len(row.fields) + 1 for own in below)
+        if max(gene, term) < min(2, len(keys)) or (is_header and is_even):
+            return True
+    return any(re.fullmatch(r"-?\d+\.\d+(e-\d+)?", field) for field in rows[-1].fields[2:])
+
+
 def is_gmt(source: Source) -> bool:
     """By its name or, as Enrichr's libraries end in .txt, by lines of words that differ in length."""
-    if source.frame is not None or re.search(r"\.gmt(\.\w+)?$", source.location, re.IGNORECASE):
+    if source.frame is not None or _GMT.search(source.location):
         return source.frame is None
     with source.open() as file:
         lines = [line.rstrip().split(b"\t") for line in file.read(1 << 18).splitlines()[:-1]]
@@ -49,24 +71,36 @@ def read_gmt(source: Source) -> dict[str, list[str]]:
     return read_described_sets(source)[0]
 
 
-def read_described_sets(source: Source) -> tuple[dict[str, list[str]], dict[str, str]]:
-    """The sets of `read_gmt`, and the description that a GMT file gives each."""
-    rows = _rows(source)
-    genes, terms = {name_key(name) for name in GENE}, {name_key(name) for name in SET}
-    headers = [{name_key(field) for field in row.fields[:30]} for row in rows[:10]]
-    if not rows or any(keys & genes and keys & terms for keys in headers):
-        table = read_table(source, [SET, GENE], identifiers=[GENE[0]]).dropna(subset=[SET[0], GENE[0]])
-        groups = table.groupby(SET[0], sort=False)[GENE[0]]
-        return {str(name): list(dict.fromkeys(members)) for name, members in groups}, {}
+def read_described_sets(
+    source: Source, known: Collection[str] | None = None
+) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """The sets of `read_gmt`, and the description that a GMT file gives each. `known` genes choose among columns."""
+    if (found := read_gmt_lines(source)) is not None:
+        return {name: list(members) for name, members in found[0].items()}, found[1]
+    if "term" not in (table := read_members(source, TERM, known)):
+        raise doubt(source, "no gene sets in it. Give GMT, or a table with the columns term and gene.", "term")
+    return {str(name): list(dict.fromkeys(own)) for name, own in table.groupby("term", sort=False)["gene"]}, {}
 
-    sets: dict[str, dict[str, None]] = {}
+
+def _weights(fields: list[str]) -> dict[str, float]:
+    """Enrichr writes a weight after each gene, as in `ESR1,0.8`."""
+    if "," in fields[0] and all(pairs := [_WEIGHTED.fullmatch(field) for field in fields]):
+        return {pair[1]: float(pair[2]) for pair in pairs if pair}
+    return dict.fromkeys(fields, 1.0)
+
+
+def read_gmt_lines(source: Source) -> tuple[dict[str, dict[str, float]], dict[str, str]] | None:
+    """Each set's genes with their weights, and its description; None for a table or a list."""
+    if _is_table(rows := _rows(source), source):
+        return None
+    sets: dict[str, dict[str, float]] = {}
     descriptions, repeated = {}, []
     for row in rows:
         name = row.fields[0]
         if name and any(row.fields[2:]):
             if name in sets:
                 repeated.append(name)
-            sets.setdefault(name, {}).update(dict.fromkeys(filter(None, row.fields[2:])))
+            sets.setdefault(name, {}).update(_weights(list(filter(None, row.fields[2:]))))
             descriptions[name] = row.fields[1]
     if not sets:
         raise InputError(
@@ -77,30 +111,30 @@ def read_described_sets(source: Source) -> tuple[dict[str, list[str]], dict[str,
         note(f"{source}: merged the sets that share a name: {listed(dict.fromkeys(repeated))}.")
     if empty := len(rows) - len(sets) - len(repeated):
         note(f"{source}: left out {empty:,} lines without a name or genes.")
-    return {name: list(members) for name, members in sets.items()}, descriptions
+    return sets, descriptions
 
 
-def read_gene_list(source: Source) -> pd.DataFrame:
-    """Distinct rows of `gene` and, where a second column has labels, `cluster`. Genes may also share one line."""
-    rows = _rows(source)
-    top = rows[:5] if any(row.filled > 1 for row in rows[:5]) else rows[:1]  # TF is a gene too.
-    has_header = not rows or any(_LIST_HEADERS & {name_key(field) for field in row.fields} for row in top)
-    if len(rows) == 1 and not has_header:
-        return pd.DataFrame({"gene": list(dict.fromkeys(filter(None, rows[0].fields)))})
-    names = (*GENE, "regulator", "tf", "factor", "id", "name", "orf", "x")
-    table = read_table(source, optional=[names], header=has_header, identifiers=["gene"])
-    gene = "gene" if "gene" in table else table.columns[0]
-    cluster = find_column(table, "cluster", "module", "group", "label", "class")
-    if cluster is None and table.shape[1] == 2 and gene == table.columns[0]:
-        labels = table.iloc[:, 1]
-        cluster = table.columns[1] if 0 < 2 * labels.nunique() <= len(labels) else None
-    genes = pd.DataFrame({"gene": table[gene]} | ({"cluster": table[cluster]} if cluster else {}))
-    if unlabelled := int(genes.isna().any(axis=1).sum()):
-        note(f"{source}: left out {unlabelled:,} rows without a gene or a cluster.")
-    if cluster:
-        check_labels(table[cluster], source)
-    genes = genes.dropna().drop_duplicates().reset_index(drop=True)
-    if genes.empty:
+def read_members(source: Source, sets: Sequence[str], known: Collection[str] | None, *others: str) -> pd.DataFrame:
+    """A list or table with the column `gene`, that of `sets` if it has one, and any `others`."""
+    grid = read_grid(source, known=[*sets, *IDENTIFIER])
+    if not len(grid.lines) and set(IDENTIFIER).isdisjoint(map(name_key, grid.names)):  # All on one line.
+        return pd.DataFrame({"gene": list(filter(None, grid.names))})
+    grid, label, genes = find_pairs(grid, {sets[0]: sets, "gene": IDENTIFIER}, known)
+    if genes is None or not genes.count():
         raise InputError(f"{source}: the list has no genes.")
+    roles = find_roles(source, grid.labels, {name: [name] for name in others}) | ({sets[0]: label} if label else {})
+    say(source, gene=[genes.name] * (len(grid.names) > 1), **{role: [name] for role, name in roles.items()})
+    fields = {role: grid[name].replace(list(MISSING) * (role != "term"), None) for role, name in roles.items()}
+    table = pl.DataFrame(fields | {"gene": genes}).to_pandas().astype("str").set_axis(grid.lines)
+    if not (complete := table.filter([sets[0], "gene"]).notna().all(axis=1)).all():
+        note(f"{source}: left out {(~complete).sum():,} rows without a gene or a {sets[0]}.")
+    return table[complete]
+
+
+def read_gene_list(source: Source, known: Collection[str] | None = None) -> pd.DataFrame:
+    """Distinct rows of `gene` and, where a second column has labels, `cluster`."""
+    genes = read_members(source, CLUSTER, known).filter(["gene", "cluster"])
+    if "cluster" in genes:
+        check_labels(genes["cluster"], source)
     note_dates(genes["gene"], source)
-    return genes
+    return genes.drop_duplicates().reset_index(drop=True)

@@ -1,36 +1,30 @@
 """Gene lists to interpret in place of a study's modules, and finding their genes in another file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
 
 from dasknet.errors import InputError
-from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Integers
 from dasknet.readers.genes.identifiers import Aliases, match_genes, note_dates
-from dasknet.readers.sets.gmt import GENE, SET, read_described_sets
-from dasknet.readers.tables.table import read_table
+from dasknet.readers.sets.gmt import read_gmt_lines, read_members
 from dasknet.readers.tables.times import parse_times
+from dasknet.readers.tables.vocabulary import TERM
 from dasknet.sources.source import Source
 
 GIVEN = "signatures"
 """The `analysis` of modules that come from a file."""
 
 
-def read_signatures(source: Source) -> pd.DataFrame:
-    """A `modules` table from GMT, or from a table of modules and genes that may also have conditions and times."""
-    sets, descriptions = read_described_sets(source)
-    if descriptions:
-        table = pd.DataFrame([(name, gene) for name, genes in sets.items() for gene in genes], columns=["term", "gene"])
-    else:
-        table = read_table(source, [SET, GENE], ["condition", "time"], identifiers=["gene"])
-        complete = table[["term", "gene"]].notna().all(axis=1)
-        if not complete.any():
-            raise InputError(f"{source}: no row has both a module and a gene.")
-        if not complete.all():
-            note(f"{source}: left out {(~complete).sum():,} rows without a module or a gene.")
-        table = table[complete]
+def read_signatures(source: Source, known: Collection[str] | None = None) -> pd.DataFrame:
+    """A `modules` table from GMT, a table of modules and genes with any conditions and times, or one list."""
+    if (found := read_gmt_lines(source)) is not None:
+        table = pd.Series({name: list(genes) for name, genes in found[0].items()}, name="gene").explode().reset_index()
+        table = table.rename(columns={"index": "term"}).astype("str")
+    elif "term" not in (table := read_members(source, TERM, known, "condition", "time")):
+        table["term"] = PurePath(source.location).name.partition(".")[0] or "genes"
     note_dates(table["gene"].unique(), source)
     return pd.DataFrame(
         {

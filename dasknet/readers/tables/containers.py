@@ -1,16 +1,15 @@
-"""Tables that are not text: workbooks, Parquet and AnnData."""
+"""Tables that are not text: workbooks, Parquet, AnnData and 10x's matrices."""
 
 import datetime
 import io
 import zipfile
-from typing import Any, cast
 
-import numpy as np
 import pandas as pd
 
 from dasknet.errors import InputError
 from dasknet.guards import limits
 from dasknet.guards.notes import note
+from dasknet.readers.cells.formats import is_annotated, read_samples_matrix
 from dasknet.readers.tables.dialect import Row
 from dasknet.readers.tables.text import read_bytes
 from dasknet.sources.source import Source
@@ -26,11 +25,11 @@ def is_workbook(source: Source) -> bool:
 
 
 def read_frame(source: Source) -> pd.DataFrame | None:
-    """A DataFrame, Parquet or h5ad source; None for any other."""
-    if source.frame is not None:
-        return source.frame
-    read = {b"PAR1": _parquet_frame, b"\x89HDF": _anndata_frame}.get(_signature(source))
-    return None if read is None else read(source)
+    """A DataFrame, Parquet, AnnData or 10x source, the last two with genes in rows; None for any other."""
+    if is_annotated(source):
+        values, samples, genes = read_samples_matrix(source)
+        return pd.DataFrame(values, pd.MultiIndex.from_frame(genes), samples, copy=False)
+    return _parquet_frame(source) if source.frame is None and _signature(source) == b"PAR1" else source.frame
 
 
 def field_text(value: object) -> str:
@@ -78,22 +77,3 @@ def _parquet_frame(source: Source) -> pd.DataFrame:
         return file.read().to_pandas()
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"{source}: a cut-off or damaged Parquet file ({error}). Copy it again.") from error
-
-
-def _anndata_frame(source: Source) -> pd.DataFrame:
-    """`X`, with genes in rows."""
-    try:
-        import h5py
-        from anndata.io import read_elem
-    except ImportError as error:
-        raise InputError(f"{source}: reading h5ad needs anndata. Run: pip install '.[anndata]'") from error
-
-    try:
-        with source.open(unpack=False) as stored, h5py.File(stored) as file:
-            samples, genes = (cast(pd.DataFrame, read_elem(file[axis])).index for axis in ("obs", "var"))
-            limits.SAMPLES.check(len(samples), source)
-            limits.CELLS.check(len(samples) * len(genes), source)
-            values: Any = read_elem(file["X"])
-    except KeyError as error:
-        raise InputError(f"{source}: an HDF5 file without AnnData's X, obs and var. Save it as h5ad.") from error
-    return pd.DataFrame((values if isinstance(values, np.ndarray) else values.toarray()).T, genes, samples, copy=False)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from unicodedata import normalize
 
 import numpy as np
@@ -16,7 +16,7 @@ from dasknet.numerics.arrays import Floats, Integers
 from dasknet.readers.tables import containers
 from dasknet.readers.tables.delimited import Body, Precision, from_rows, read_delimited
 from dasknet.readers.tables.layout import Layout, find_layout, name_key
-from dasknet.readers.tables.numerals import MISSING, is_number, parse_numbers
+from dasknet.readers.tables.numerals import MISSING, is_number, is_text, parse_numbers
 from dasknet.sources.source import Source
 
 _GUARDED = r"^'([=@+-])"  # The apostrophe that keeps a name from being taken for a formula.
@@ -38,6 +38,21 @@ class Grid:
 
     def place(self, row: int, column: int) -> str:
         return place(self.source, self.lines[row], self.names[column] or str(column + 1))
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The names, with `column 2` and the like where there is none."""
+        return [name or f"column {at}" for at, name in enumerate(self.names, 1)]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [label for label, fields in zip(self.labels, self.columns, strict=True) if is_text(fields)]
+
+    def __getitem__(self, label: str) -> pl.Series:
+        return self.text(self.labels.index(label))
+
+    def rows(self, kept: pl.Series) -> "Grid":
+        return replace(self, columns=[own.filter(kept) for own in self.columns], lines=self.lines[kept.to_numpy()])
 
     def only(self, columns: Collection[int]) -> "Grid":
         return replace(self, names=[self.names[at] for at in columns], columns=[self.columns[at] for at in columns])
@@ -117,18 +132,18 @@ def _tidied(grid: Grid) -> Grid:
     if not grid.columns:
         raise InputError(f"{grid.source}: the table is empty.")
     names = [re.sub(_GUARDED, r"\1", "" if re.fullmatch(r"Unnamed: \d+", name) else name) for name in grid.names]
-    names = [normalize("NFC", name).replace("\u00a0", " ") for name in names]
-    columns, lines = grid.columns, grid.lines
-    if columns[0].has_nulls():
-        filled = np.logical_or.reduce([column.is_not_null().to_numpy() for column in columns])
-        columns, lines = [column.filter(filled) for column in columns], lines[filled]
+    names = [normalize("NFC", re.sub(r"^'(.+)'$", r"\1", name)).replace("\u00a0", " ") for name in names]
+    if grid.columns[0].has_nulls():
+        grid = grid.rows(pl.Series(np.logical_or.reduce([own.is_not_null().to_numpy() for own in grid.columns])))
     columns = [
         column.str.replace(_GUARDED, "${1}")
         if column.dtype == pl.String and column.str.starts_with("'").any()
         else column
-        for column in columns
+        for column in grid.columns
     ]
-    grid = replace(grid, names=names, columns=columns, lines=lines)
+    grid = replace(grid, names=names, columns=columns)
+    if len(names) > 1 and columns[1].dtype == pl.String and (columns[1] == names[1]).any():  # Files joined end to end.
+        grid = grid.rows((grid.text(0).fill_null("") != names[0]) | columns[1].ne_missing(names[1]))
     return grid.only(range(1, len(names))) if _has_row_numbers(grid) else grid
 
 

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from dasknet.errors import InputError
+from dasknet.guards.notes import note
 from dasknet.readers.tables.dialect import Row
-from dasknet.readers.tables.numerals import NO_NUMBER, is_number
+from dasknet.readers.tables.numerals import NO_NUMBER, UNKNOWN, is_number
+from dasknet.readers.tables.vocabulary import DESIGN, IDENTIFIER
 
-_PUNCTUATION = re.compile(r"[\s_.#-]")
+_PUNCTUATION = re.compile(r"[\s_.#'()>|:-]")
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,8 @@ def find_layout(rows: list[Row], name: object, header: bool, known: Collection[s
     plain = [row for row in rows if not row.is_comment and not row.fields[0].startswith("sep=")]
     if not plain:
         raise InputError(f"{name}: no table in it, only comments or empty lines.")
-    if not header:
+    comments = [row for row in rows if row.line < plain[0].line and row.fields[0].startswith("#")]
+    if not header and not (comments and {"start", "end"} <= set(map(name_key, comments[-1].fields))):
         if Counter(row.filled > 1 for row in plain).most_common(1)[0][0]:
             plain = plain[next(at for at, row in enumerate(plain) if row.filled > 1) :]
         return Layout([""] * max(len(row.fields) for row in plain), plain)
@@ -91,7 +94,6 @@ def find_layout(rows: list[Row], name: object, header: bool, known: Collection[s
     def below(header: Row) -> list[Row]:
         return [row for row in rows if row.line > header.line and row.is_record(len(header.fields))]
 
-    comments = [row for row in rows if row.line < plain[0].line and row.fields[0].startswith("#")]
     if comments and _is_commented_header(comments[-1], plain, known):
         return Layout([comments[-1].fields[0].lstrip("# "), *comments[-1].fields[1:]], below(comments[-1]))
     top = plain[_header_position(plain, known)]
@@ -99,7 +101,29 @@ def find_layout(rows: list[Row], name: object, header: bool, known: Collection[s
     longer = [row for row in body if len(row.fields) == len(names) + 1]
     if 2 * len(longer) > len(body) and any(row.fields[-1] for row in longer):
         names = ["", *names]  # R writes no name above the row names.
+    numeric = numeric_columns(body[3:13])
+    while body and _continues_header(body[0], names, numeric):
+        more, *body = body
+        note(f"{name}: took line {more.line} as part of the header.")
+        if len({names[column] for column in numeric}) < len(numeric):
+            is_distinct = len({more.fields[column] for column in numeric}) == len(numeric)
+            names = (
+                more.fields if is_distinct else [f"{a} {b}".strip() for a, b in zip(names, more.fields, strict=True)]
+            )
     return Layout(names, body)
+
+
+def _continues_header(row: Row, names: list[str], numeric: list[int]) -> bool:
+    """A further line of units, groups or other names has words, and no number, where the rows below have numbers."""
+    if len(row.fields) != len(names) or max(numeric, default=0) >= len(names):
+        return False
+    if row.fields[0].startswith("CDE_ID:") or (len(names) > 1 and row.fields[:2] == names[:2]):  # As TCGA has them.
+        return True
+    fields = [row.fields[column] for column in numeric if row.fields[column]]
+    if not fields or any(re.match(rf"[-+.]?\d|{UNKNOWN[4:]}$", field, re.I) or field in NO_NUMBER for field in fields):
+        return False
+    first = name_key(row.fields[0])
+    return len(fields) > 2 or first in ("", name_key(names[0]), *IDENTIFIER, *DESIGN) or first.endswith("ref")
 
 
 def _is_commented_header(comment: Row, plain: list[Row], known: Collection[str]) -> bool:

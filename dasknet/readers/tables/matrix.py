@@ -1,6 +1,7 @@
 """Matrices of numbers with identifiers down the side, among whatever else their files hold."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -8,102 +9,118 @@ import pandas as pd
 import polars as pl
 
 from dasknet.errors import InputError, listed
+from dasknet.guards import limits
 from dasknet.guards.notes import note
 from dasknet.readers.tables.delimited import Precision
 from dasknet.readers.tables.grid import Grid, place, read_grid
 from dasknet.readers.tables.layout import name_key
-from dasknet.readers.tables.numerals import NO_NUMBER, NUMBER, is_number
+from dasknet.readers.tables.naming import best_names, dates_apart
+from dasknet.readers.tables.numerals import NO_NUMBER, is_number
+from dasknet.readers.tables.roles import candidates, chosen, doubt, readings, say
+from dasknet.readers.tables.vocabulary import ANNOTATION, CONTRAST, DESIGN, GENE, SAMPLE
 from dasknet.sources.source import Source
 
-# Columns that describe a gene, although they may hold numbers.
-ANNOTATIONS = frozenset(
-    """
-    chr chrom chromosome chromosomename seqnames start end stop strand txstart txend startposition endposition
-    length width genelength effectivelength efflength exonlength transcriptlength gccontent
-    id geneid entrez entrezid entrezgene entrezgeneid ncbigeneid taxid gweight gorder
-    description symbol genesymbol genename biotype genebiotype genetype total sum
-    """.split()  # noqa: SIM905
-)
 # Rows that HTSeq, STAR and Cluster put among the genes.
 SUMMARIES = (
     r"^(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)$"
     r"|^N_(unmapped|multimapping|noFeature|ambiguous)$|^EWEIGHT$|^(?i:(grand )?total|sum):?$"
 )
-IDENTIFIER = re.compile(r"id$|gene|symbol|probe|entrez|name|_ref|^orf|^sample$|patient|^$", re.IGNORECASE)
+_NAMING = re.compile(
+    r"[\W_]id$|gene(?!\W?\d+$)|symbol|probe|entrez|name|_ref|^(orf|id|time|sample)\b|patient|^$", re.IGNORECASE
+)
 
 
-def read_matrix(source: Source, floats: Precision = np.float64) -> pd.DataFrame:
-    """Floats, NaN where missing, in the file's order. The index is the first column as text, and may repeat."""
-    return as_matrix(read_grid(source, floats=floats), floats)
+def read_matrix(source: Source, floats: Precision = np.float64, known: Collection[str] | None = None) -> pd.DataFrame:
+    """Floats, NaN where missing, in the file's order. The index is text that may repeat, matching `known` best."""
+    return as_matrix(read_grid(source, floats=floats), floats, known=known)
 
 
-def _is_annotation(name: str) -> bool:
-    return name_key(name) in ANNOTATIONS or "detectionp" in name_key(name)
-
-
-def is_text(fields: pl.Series) -> bool:
-    """A stray word does not make a column text: it must be reported, not lose a sample."""
-    if fields.dtype != pl.String:
-        return False
-    fields = fields.gather_every(max(1, len(fields) // 200)).drop_nulls()
-    fields = fields.filter(~fields.is_in(NO_NUMBER))
-    return 4 * fields.str.contains(f"^{NUMBER}$").sum() < len(fields)
-
-
-def _identifiers_first(grid: Grid) -> Grid:
-    """The first column holds the identifiers, unless it plainly holds values and another is named for them."""
-    first = grid.text(0).drop_nulls().head(100)
-    if first.is_empty():
-        raise InputError(f"{grid.source}: the first column is empty. It must hold the identifiers.")
-    if is_text(first):
+def _with_header(grid: Grid, floats: Precision) -> Grid:
+    """Samples may be named by numbers, but not by negative ones, and then no gene's name stands before them."""
+    corner, source, names = grid.names[0], grid.source, [own for own in grid.labels[1:] if own not in grid.texts]
+    is_gene = len(names) == 1 or "-" in "".join(names) or corner.isupper() or re.search(rf"\d|{SUMMARIES}", corner)
+    are_values = names and all(is_number(name) or name in NO_NUMBER for name in names)
+    if source.frame is not None or not (is_gene and are_values) or _NAMING.search(corner):
         return grid
-    are_fractions = 2 * first.str.contains(r"^-?\d+[.,]\d+$").sum() > len(first)
-    if are_fractions or not IDENTIFIER.search(grid.names[0]):
-        for at, name in enumerate(grid.names):
-            if name and IDENTIFIER.search(name) and is_text(grid.columns[at]):
-                return grid.only([at, *range(at), *range(at + 1, len(grid.names))])
-    if are_fractions and not (grid.names[0] and IDENTIFIER.search(grid.names[0])):
+    if len(names) > 1:
         raise InputError(
-            f"{grid.source}: the first column holds values ({listed(first[:3])}), not identifiers. "
-            "Put the identifiers in the first column, or in a DataFrame's index."
+            f"{source}: the first line holds values ({listed([corner, *names], 4)}). Add a header line that names the "
+            "samples. If these are one sample's counts, as STAR writes them, first merge the samples into one matrix."
         )
-    return grid
+    note(f"{source}: no header, so the first line is read as values.")
+    whole = read_grid(source, header=False, floats=floats)
+    return replace(whole, names=["value" if name in names else "" for name in grid.names])
 
 
-def _check_header(grid: Grid, names: list[str]) -> None:
-    """Samples may be named by numbers, but then no gene's name stands before them."""
-    corner = grid.names[0]
-    is_gene = not IDENTIFIER.search(corner) and (corner.isupper() or re.search(r"\d", corner))
-    if grid.separator and is_gene and all(is_number(name) or name in NO_NUMBER for name in names):
-        raise InputError(
-            f"{grid.source}: the first line holds values ({listed([corner, *names], 4)}). "
-            "Add a header line that names the columns."
-        )
+def _identifiers(grid: Grid, known: Collection[str] | None) -> pl.Series:
+    """The column that best matches the `known` names; else the first, unless another is plainly meant."""
+    first, top = grid.labels[0], grid.text(0).drop_nulls().head(100)
+    named = [name for name in grid.names if name_key(name) in GENE or (name in grid.texts and _NAMING.search(name))]
+    is_first = first in grid.texts or bool(_NAMING.search(grid.names[0]))
+    is_first &= bool(grid.names[0]) or "gene" not in named  # R adds a number to row names that repeat.
+    order = sorted([first] * is_first + [*named, first, *grid.texts], key=lambda name: name_key(name) in DESIGN)
+    if 2 * top.str.contains(r"^-?\d+[.,]\d+$").sum() >= len(top) and name_key(first) not in ("id", *GENE):
+        order = [name for name in order if name != first]
+    if not (order := chosen(grid.source, "gene", grid.labels) or order):
+        raise doubt(grid.source, f"the first column holds values ({listed(top[:3])}), not identifiers.", "gene")
+    form, names = best_names({name: grid[name] for name in order}, known)
+    say(grid.source, identifiers=[form] * ({form} != {*order}))
+    return grid[order[0]].zip_with(names.is_in(NO_NUMBER).fill_null(True), names).rename(form.split(", part ")[0])
 
 
-def _sample_columns(grid: Grid) -> list[int]:
-    described = [
-        at
-        for at, name in enumerate(grid.names)
-        if at and (name in grid.annotations or _is_annotation(name) or is_text(grid.columns[at]))
-    ]
-    samples = sorted(set(range(1, len(grid.names))) - set(described))
-    if not samples:
-        raise InputError(
-            f"{grid.source}: no columns of numbers beside the identifiers. Its columns are {listed(grid.names)}."
-        )
-    if described:
-        names = listed(grid.names[at] or f"column {at + 1}" for at in described)
-        note(f"{grid.source}: left out {len(described)} columns that hold annotation, not values: {names}.")
-    _check_header(grid, [grid.names[at] for at in samples])
+def _keys(grid: Grid, genes: pl.Series) -> list[str]:
+    """The columns that tell apart the rows of one gene in a long table, or name the contrasts of stacked results."""
+    named, height = candidates(grid.source, "sample", grid.labels, DESIGN), len(genes)
+    if "sample" in dict(grid.source.columns):
+        return named
+    keys = [name for name in named if name_key(name) in CONTRAST][:1]
+    keys = keys if keys and any(readings(name)[0].role == "change" for name in grid.labels) else []
+
+    def repeats(*names: str) -> int:
+        return height - pl.DataFrame([genes.rename(""), *(grid[name].rename(name) for name in names)]).n_unique()
+
+    if 10 * (at_first := repeats()) < height:
+        return keys
+    others = [name for name in grid.texts if name_key(name) not in ANNOTATION and name not in (genes.name, *named)]
+    for name in [name for name in named if name not in (genes.name, *keys)] + sorted(others, key=repeats):
+        is_sparse = grid[name].n_unique() * (height - at_first) > 20 * height or 2 * grid[name].n_unique() > height
+        if not is_sparse and 50 * (left := repeats(*keys)) > at_first and repeats(*keys, name) < left:
+            keys.append(name)
+    return keys if 10 * repeats(*keys) < at_first or set(keys) & set(named) & set(grid.texts) else []
+
+
+def _spread(matrix: pd.DataFrame, grid: Grid, keys: list[str]) -> pd.DataFrame:
+    """A column for each key and each column of values. A gene that repeats within a key keeps several rows."""
+    key = pl.select(pl.concat_str([grid[name].fill_null("NA") for name in keys], separator="_")).to_series().to_pandas()
+    matrix = matrix.loc[:, (matrix.groupby(key.array).std() != 0).any()]  # A sample's age is the same on all its rows.
+    if name_key(keys[0]) in SAMPLE and sum(readings(name)[0].role == "sample" for name in matrix.columns) > 1:
+        raise doubt(grid.source, f"each sample has several values: {listed(matrix.columns)}.", "values")
+    limits.CELLS.check(key.nunique() * matrix.index.nunique() * matrix.shape[1], grid.source)
+    note(f"{grid.source}: a long table; made a column of {listed(matrix.columns)} for each {' and '.join(keys)}.")
+    wide = matrix.set_index([key.groupby([matrix.index, key]).cumcount(), key], append=True).unstack().droplevel(1)
+    return wide.set_axis([f"{own} {name}" if matrix.shape[1] > 1 else own for name, own in wide.columns], axis=1)
+
+
+def _value_columns(grid: Grid, used: set[str]) -> list[int]:
+    source, labels = grid.source, grid.labels
+    described = {*grid.texts, *grid.annotations, *(name for name in labels if name_key(name) in ANNOTATION)}
+    described |= {labels[0]} if _NAMING.search(grid.names[0]) else set()
+    if own := chosen(source, "values", labels):
+        described = {*grid.texts, *labels} - ({*own} - {*grid.texts})
+    if not (samples := [at for at, name in enumerate(labels) if name not in described and name not in used]):
+        raise InputError(f"{source}: no columns of numbers beside the identifiers. Its columns are {listed(labels)}.")
+    if unused := [name for name in labels if name in described and name not in used]:
+        note(f"{source}: left out {len(unused)} columns that hold annotation, not values: {listed(unused)}.")
     if nameless := [at + 1 for at in samples if not grid.names[at]]:
-        raise InputError(f"{grid.source}: column {listed(nameless)} has values but no name. Name it in the header.")
+        raise InputError(f"{source}: column {listed(nameless)} has values but no name. Name it in the header.")
     return samples
 
 
-def as_matrix(grid: Grid, floats: Precision = np.float64, finite: bool = True) -> pd.DataFrame:
+def as_matrix(
+    grid: Grid, floats: Precision = np.float64, finite: bool = True, known: Collection[str] | None = None
+) -> pd.DataFrame:
     """With `finite`, infinities such as the log of 0 become missing."""
-    source = grid.source
+    source, grid = grid.source, _with_header(grid, floats)
     if not len(grid.lines):
         raise InputError(f"{source}: the table has a header but no values.")
     if grid.short_lines:
@@ -111,18 +128,14 @@ def as_matrix(grid: Grid, floats: Precision = np.float64, finite: bool = True) -
             f"{place(source, grid.short_lines[0])}: fewer fields than the header. "
             "The file may be cut off; otherwise write NA for each missing value."
         )
-    grid = _identifiers_first(grid)
-    identifiers = grid.text(0)
-    samples = _sample_columns(grid)
-    kept = identifiers.is_not_null() & ~identifiers.str.contains(SUMMARIES)
-    if not kept.all():
+    identifiers = _identifiers(grid, known)
+    if not (kept := identifiers.is_not_null() & ~identifiers.str.contains(SUMMARIES)).all():
         if identifiers.has_nulls():
             note(f"{source}: left out {identifiers.null_count():,} rows without an identifier.")
         if len(summaries := identifiers.filter(~kept).drop_nulls()):
             note(f"{source}: left out {len(summaries)} summary rows: {listed(summaries)}.")
-        grid = replace(
-            grid, columns=[fields.filter(kept) for fields in grid.columns], lines=grid.lines[kept.to_numpy()]
-        )
+        grid, identifiers = grid.rows(kept), identifiers.filter(kept)
+    samples = _value_columns(grid, {identifiers.name, *(keys := _keys(grid, identifiers))})
     values = grid.numbers(samples, floats)
     if finite and (infinite := np.isinf(values)).any():
         values[infinite] = np.nan
@@ -134,4 +147,9 @@ def as_matrix(grid: Grid, floats: Precision = np.float64, finite: bool = True) -
     if empty.any():
         note(f"{source}: left out {empty.sum()} columns without any value: {listed(names[empty])}.")
         values, names = values[:, ~empty], names[~empty]
-    return pd.DataFrame(values, pd.Index(grid.text(0).to_list(), dtype="str"), pd.Index(names, dtype="str"), copy=False)
+    matrix = pd.DataFrame(
+        values, pd.Index(identifiers.to_list(), dtype="str"), pd.Index(names, dtype="str"), copy=False
+    )
+    matrix = _spread(matrix, grid, keys) if keys else matrix
+    matrix.index = dates_apart(matrix.index)
+    return matrix

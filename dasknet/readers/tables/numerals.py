@@ -10,6 +10,7 @@ from dasknet.numerics.arrays import Floats
 
 MISSING = ("NA", "NaN", "nan", "N/A", "n/a", "#N/A", "#NA", "<NA>", "null", "NULL")
 NO_NUMBER = (*MISSING, "na", "NAN", "None", "none", "Null", ".", "-", "--", "#DIV/0!", "#VALUE!", "#NUM!", "#NV")
+UNKNOWN = r"(?i)\[?(unknown|not (available|applicable|evaluated|reported)|na|n/a|\?|\.|'?--?)\]?"
 NUMBER = r"[+\-\u2212]?(?:(?:\d[\d.,]*|[.,]\d+)(?:[eE][+\-\u2212]?\d+)?|[iI]nf)"
 _GROUPED = {mark: rf"^[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other}\d*)?$" for mark, other in (",.", ".,")}
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
@@ -53,6 +54,15 @@ def plain_mark(fields: list[str]) -> str | None:
 
 def is_number(field: str) -> bool:
     return bool(_NUMBER.fullmatch(field))
+
+
+def is_text(fields: pl.Series) -> bool:
+    """A stray word does not make a column text: it must be reported, not lose a sample."""
+    if fields.dtype != pl.String:
+        return False
+    fields = fields.gather_every(max(1, len(fields) // 200)).drop_nulls()
+    fields = fields.filter(~fields.is_in(NO_NUMBER))
+    return 4 * fields.str.contains(f"^{NUMBER}$").sum() < len(fields)
 
 
 def parse_numbers(fields: pl.Series, place: Place, separator: str = "") -> Floats:

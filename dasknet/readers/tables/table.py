@@ -12,8 +12,8 @@ from dasknet.errors import InputError, listed, suggestion
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Floats
 from dasknet.readers.tables.grid import place, read_grid
-from dasknet.readers.tables.layout import name_key
 from dasknet.readers.tables.numerals import MISSING, parse_numbers
+from dasknet.readers.tables.roles import candidates, doubt, say
 from dasknet.sources.source import Source
 
 type Column = str | tuple[str, ...]
@@ -35,19 +35,17 @@ def read_table(
     """
     wanted = [(column,) if isinstance(column, str) else column for column in (*required, *optional)]
     grid = read_grid(source, header, [alias for aliases in wanted for alias in aliases])
-    names = [name or f"column {at + 1}" for at, name in enumerate(grid.names)]
-    check_unique(names, "columns", source)
-    taken: set[str] = set()
+    check_unique(names := grid.labels, "columns", source)
+    roles: dict[str, str] = {}
     for at, aliases in enumerate(wanted):
-        found = find_name([name for name in names if name not in taken], aliases)
-        if found is not None:
-            names[names.index(found)] = aliases[0]
-            taken.add(aliases[0])
+        if found := [name for name in candidates(source, aliases[0], names, aliases) if name not in roles]:
+            roles[found[0]] = aliases[0]
         elif at < len(required):
-            raise InputError(
-                f"{source}: no column called {' or '.join(aliases)}. Its columns are {listed(names, 12)}."
-                + suggestion(aliases[0], names)
-            )
+            cause = f"no column called {' or '.join(aliases[:4])}. Its columns are {listed(names, 12)}."
+            raise doubt(source, cause + suggestion(aliases[0], names), aliases[0])
+    say(source, **{role: [name] for name, role in roles.items() if role not in identifiers})
+    displaced = {aliases[0]: f"{aliases[0]} (not used)" for aliases in wanted}
+    names = [roles.get(name) or displaced.get(name, name) for name in names]
     if not len(grid.lines):
         raise InputError(f"{source}: the table has a header but no rows.")
     fields = {
@@ -92,9 +90,7 @@ def check_labels(labels: pd.Series, source: Source) -> None:
 
 def find_name(names: Sequence[str], aliases: Iterable[str]) -> str | None:
     """The name that the earliest alias means."""
-    keys = {name_key(name): name for name in reversed(names)}
-    found = (alias if alias in names else keys.get(name_key(alias)) for alias in aliases)
-    return next((name for name in found if name is not None), None)
+    return next(iter(candidates(Source(""), "", names, aliases)), None)
 
 
 def find_column(table: pd.DataFrame, *aliases: str) -> str | None:

@@ -1,0 +1,96 @@
+"""What each column of a table holds: by the user's `--columns`, or else by its name and its values."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+import pandas as pd
+
+from dasknet.errors import InputError, listed
+from dasknet.guards.notes import note
+from dasknet.readers.tables.layout import name_key
+from dasknet.readers.tables.vocabulary import QUANTITIES, RANKS, UNITS
+from dasknet.sources.source import Source
+
+PROBABILITIES = ("q_value", "p_value")
+SUMMARIES = (*PROBABILITIES, "reads", "summary", "change", "mean")
+
+
+class Quantity(NamedTuple):
+    role: str
+    """One of the vocabulary's, or `sample` for a name that says nothing of what was measured."""
+    label: str
+    """The rest of the name: the sample or contrast that the column is about."""
+
+
+def chosen(source: Source, role: str, names: Sequence[str]) -> list[str] | None:
+    """The columns that the user gave this role, by name, pattern or number; None if the user said nothing of it."""
+    wanted = [name for own, name in source.columns if own == role]
+    found = []
+    for text in filter(None, wanted):
+        own = [name for name in names if name == text] or [name for name in names if fnmatchcase(name, text)]
+        own = own or [name for at, name in enumerate(names, 1) if name_key(text) in (name_key(name), str(at))]
+        if not own:
+            raise InputError(f"--columns: {source} has no column {text}. Its columns are {listed(names, 12)}.")
+        found += own
+    return list(dict.fromkeys(found)) if wanted else None
+
+
+def candidates(source: Source, role: str, names: Sequence[str], aliases: Iterable[str]) -> list[str]:
+    """The user's choice for a role, or else the columns that `aliases` name, in the order of those."""
+    keys = {name_key(name): name for name in reversed(names)}
+    found = dict.fromkeys(alias if alias in names else keys.get(name_key(alias)) for alias in aliases)
+    return list(filter(None, found)) if (own := chosen(source, role, names)) is None else own
+
+
+def find_roles(source: Source, names: Sequence[str], aliases: Mapping[str, Iterable[str]]) -> dict[str, str]:
+    """The column of each role that has one."""
+    return {role: found[0] for role, own in aliases.items() if (found := candidates(source, role, names, own))}
+
+
+def say(source: Source, /, **columns: Iterable[str]) -> None:
+    """Tell which columns were used as what, unless their names say so already."""
+    used = {role: listed(names, 8) for role, names in columns.items()}
+    if parts := [f"{names} as {role}" for role, names in used.items() if name_key(names) not in ("", name_key(role))]:
+        note(f"{source}: used {'; '.join(parts)}.")
+
+
+def doubt(source: Source, cause: str, role: str) -> InputError:
+    """The error for a table that can be read in several ways."""
+    table = (source.setting or "TABLE").replace("_", "-")
+    what = "columns of values (* stands for any text)" if role == "values" else "right column"
+    return InputError(f"{source}: {cause} Name the {what} with --columns {table}:{role}=NAME.")
+
+
+def readings(name: str) -> list[Quantity]:
+    """What a name may mean, likeliest first: `WT_1.conf_lo` is the summary `conf_lo` of `WT_1`."""
+    words, found = list(re.finditer(r"[^\W_]+", name)), []
+    for first, word in enumerate(words):
+        key = ""
+        for last in words[first : first + 4]:
+            key += last[0].casefold()
+            if role := QUANTITIES.get(key):
+                rest = name[: word.start()], name[last.end() :]
+                label = "_".join(filter(None, (part.strip(" _.:|-()") for part in rest)))
+                order = role not in PROBABILITIES, word.start() - last.end() if role != "fold" else 0, RANKS.index(role)
+                if len(key) > 1 or not label or (role == "statistic" and last[0].islower()):
+                    found.append((order, Quantity(role, label)))
+    return [*(quantity for _, quantity in sorted(found)), Quantity("sample", name)]
+
+
+def quantities(matrix: pd.DataFrame, samples: Collection[str] = ()) -> dict[str, Quantity]:
+    """What each column of numbers measures: the first meaning of its name that its values and its neighbours allow."""
+    meanings = {name: readings(name)[-(name in samples) :] for name in matrix.columns}
+    for name, own in meanings.items():
+        if own[0].role in PROBABILITIES and not ("log" in name.casefold() or matrix[name].dropna().between(0, 1).all()):
+            meanings[name] = [quantity for quantity in own if quantity.role not in PROBABILITIES]
+    is_tested = any(own[0].role in PROBABILITIES for own in meanings.values())
+    described = {own[0].label for own in meanings.values() if own[0].role in (*UNITS, "change", "mean", *PROBABILITIES)}
+
+    def is_possible(name: str, role: str, label: str) -> bool:
+        if role == "companion":
+            return label in described or (not label and (is_tested or len(name) > 3 or name.islower() or name == "GC"))
+        return role not in ("statistic", "fold") or label in described or (not label and len(name) > 2)
+
+    return {name: next(one for one in own if is_possible(name, *one)) for name, own in meanings.items()}

@@ -1,0 +1,72 @@
+"""What other tools call their columns. Names are in order of preference, without case or punctuation."""
+
+import re
+from itertools import product
+
+
+def _names(text: str) -> tuple[str, ...]:
+    """The words of `text`, where `a{b,c}` stands for `ab` and `ac`."""
+    choices = ([part.split(",") for part in re.split("[{}]", word)] for word in text.split())
+    return tuple(dict.fromkeys("".join(parts) for word in choices for parts in product(*word)))
+
+
+# Columns of names.
+SYMBOL = _names("{gene,,prgene,hgnc,mgi,hugo}symbol {,external}genename geneshortname featurename geneassignment")
+GENE = ("gene", "genes", "target", *SYMBOL, *_names("{,ensembl,entrez,ncbi}gene{id,stableid,} entrez{,id} targetid"))
+IDENTIFIER = (*GENE, *_names("regulator tf factor id idref name{,s} orf x v1 feature{,id} probe{,id,setid} trackingid"))
+TERM = _names("term set geneset gsname signature module pathway source goid go{,term}{accession,name,} cluster group")
+TERM += _names("{term,set,geneset,pathway,module,cluster}{id,name} modulecolor{,s} celltype")
+SAMPLE = _names("sample sample{id,name,s}")
+SOURCE = _names("{source,tf,regulator}{genesymbol,symbol,name,} {transcription,}factor nametf regulatorygene from")
+SOURCE += _names("motif{altid,name,,id} {source,tf,regulator}{id,gene,ensembl,entrez}")
+TARGET = _names("target{genesymbol,symbol,name,,gene,genes,s,genename} nametarget gene to sequencename") + GENE
+TARGET += _names("target{geneid,ensembl,entrez}")
+# Columns that tell apart the rows of one gene in a long table.
+CONTRAST = _names("contrast comparison cluster{,id}")
+DESIGN = (*SAMPLE, *CONTRAST, *_names("group condition treatment celltype time{,point} day hour dose rep{,licate}"))
+
+# Columns of numbers that are never values.
+ANNOTATION = _names(
+    """
+    {,gene,tx,transcript,chrom}{chr,chrom,chromosome,start,end,stop,strand,length,width,biotype,type} seqnames locus
+    chromosomename {start,end}position gene{start,end}bp {effective,eff,exon,cds}length gccontent description taxid
+    id geneid {entrez,ncbi}{,id,gene,geneid} symbol genesymbol genename gweight gorder total sum tss {,peak}summit
+    """
+)
+OF_PEAKS = _names("name peak{,id,score} {abs,}summit score signal{,value} fold{,enrichment} conc")
+# What a column of numbers measures. Of these, the first that a sample has is its value.
+UNITS = {
+    "counts": "{,raw,read,expected,est}count{,s} numreads unstranded",
+    "sample": "",
+    "normalised": "norm{,alized,alised}{,count,counts} cpm",
+    "tpm": "tpm{,unstranded} abundance scaledestimate",
+    "fpkm": "{fpkm,rpkm,fpkmuq}{,unstranded} stranded{first,second}",
+    "signal": "{avg,}signal lfqintensity",
+}
+_OTHERS = {
+    "q_value": "{p,pval,pvals,pvalue}{adj,adjust,adjusted,corrected} adj{,usted}{p,pval,pvalue} fdr q{,val,value} fwer",
+    "p_value": "{,log10,neglog10}{p,pval,pvals,pvalue} pr{f,t,z,chisq} detection{,p} ppee ppde svalue",
+    "reads": "basemean",
+    "summary": """{lfc,logfc,log2fc}se aveexpr amean logcpm pct{1,2,in,out,nzgroup,nzreference} conf{lo,hi} ci{l,r}
+        {,bead,array}{stdev,stddev,stderr} {avg,}nbeads {pct,percent,percentage}gc{,content} {mean,var}obs seb""",
+    "change": "{,avg}{log,log2}{fc,foldchange,foldchanges,ratio} lfc avgdiff coef",
+    "mean": "mean average median",
+    **UNITS,
+    # These count only beside what they describe, since SD_1 or WT_end may be a sample.
+    "statistic": "stat statistic teststat tstatistic waldstat scores t z",
+    "fold": "foldchange fc postfc",
+    "companion": "se sd sem var variance cv error {,effective,eff}length cov coverage gc",
+}
+QUANTITIES = {name: role for role, names in reversed(_OTHERS.items()) for name in _names(names)}
+RANKS = list(_OTHERS)
+
+WEIGHT = _names("weight mor score strength importance mi likelihood edgeweight coefmean sign value average")
+SIGN = _names("mor sign mode{,ofregulation} regulation direction effect rho")
+INHIBITS, STIMULATES = _names("{consensus,is}inhibition"), _names("{consensus,is}stimulation")
+NEGATIVE = r"(?i)^(repress|inhibit|suppress|down|negative|decreas)[a-z _-]*$|^-[\d.]*$|^-+\|$"
+POSITIVE = r"(?i)^(activat|stimulat|induc|up|positive|increas)[a-z _-]*$|^\+[\d.]*$|^-+>$"
+
+PATIENT = _names("patient {patient,case,subject}{id,barcode,submitterid} bcrpatientbarcode submitterid")
+SAMPLE_TYPE = _names("{sample,tissue}type tissue")
+LAST_CONTACT = _names("{,diagnoses}daystolast{followup,contact,knownalive} last{contact,followup}daysto")
+DEATH = _names("{,demographic}daystodeath deathdaysto")
