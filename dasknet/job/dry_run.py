@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 
 from dasknet.engine.clients import cores
+from dasknet.engine.cost import Estimate
 from dasknet.engine.order import Step
 from dasknet.engine.progress import clock
 from dasknet.engine.session import Session
 from dasknet.engine.steps import run_steps
 from dasknet.guards.memory import PROCESS_BYTES, gigabytes, machine_limit
-from dasknet.job.estimates import NOTHING, Estimate, estimates
+from dasknet.job.estimates import estimates
 from dasknet.job.file import Job
 from dasknet.job.simulated import simulation
 from dasknet.job.steps import steps_of
@@ -33,20 +34,20 @@ def _table(costs: Mapping[str, Estimate]) -> Iterator[str]:
     yield f"{'analysis':<{width}}  {'tasks':>7}  {'on one core':>11}  {'largest task':>12}"
     for name, cost in costs.items():
         time = clock(cost.seconds + cost.serial_seconds)
-        yield f"{name:<{width}}  {round(cost.tasks):>7,}  {time:>11}  {gigabytes(cost.task_bytes):>12}"
+        yield f"{name:<{width}}  {cost.tasks:>7,}  {time:>11}  {gigabytes(cost.task_memory):>12}"
 
 
 def _needs(job: Job, whole: Estimate) -> Iterator[str]:
-    driver, worker = PROCESS_BYTES + whole.driver_bytes, PROCESS_BYTES + whole.task_bytes
+    driver, worker = PROCESS_BYTES + whole.driver_memory, PROCESS_BYTES + whole.task_memory
     yield f"On a cluster: about {gigabytes(worker)} for each one-core worker, and {gigabytes(driver)} for the driver."
     if job.settings.scheduler:
         return
-    limit, least = machine_limit(job.settings.memory_limit), driver + whole.task_bytes
-    workers = min(job.settings.workers or cores(), max(int((limit - driver) / max(whole.task_bytes, 1)), 1))
+    limit, least = machine_limit(job.settings.memory_limit), driver + whole.task_memory
+    workers = min(job.settings.workers or cores(), max(int((limit - driver) / max(whole.task_memory, 1)), 1))
     yield (
         f"Here, with {workers} task{'s' * (workers > 1)} at once: about "
         f"{clock(whole.serial_seconds + whole.seconds / workers)}, and "
-        f"{gigabytes(driver + workers * whole.task_bytes)} of the {gigabytes(limit)} at hand."
+        f"{gigabytes(driver + workers * whole.task_memory)} of the {gigabytes(limit)} at hand."
     )
     if least > limit:
         yield f"That may not fit: the job needs about {gigabytes(least)} even with one task at a time."
@@ -64,5 +65,5 @@ def dry_run(job: Job) -> list[str]:
         "",
         "Estimates, for a new study. They are rough:",
         *_table(costs),
-        *_needs(job, sum(costs.values(), NOTHING)),
+        *_needs(job, sum(costs.values(), Estimate())),
     ]

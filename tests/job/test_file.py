@@ -39,7 +39,7 @@ def test_options_replace_top_level_keys_and_start_from_the_working_folder(tmp_pa
     job, found = steps(tmp_path, f"{JOB}{SURVIVAL}name = 'x'\nseed = 9", out="other", seed=0, data="inputs")
     assert job.settings.out == str(tmp_path / "here/other")
     assert [step.settings.seed for step in found.values()] == [0, 9]
-    assert found["modules"].settings.binding.location == str(tmp_path / "here/inputs/a.tsv")
+    assert found["modules"].settings.binding[0].location == str(tmp_path / "here/inputs/a.tsv")
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,16 @@
+from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from distributed import SchedulerPlugin
 
 import dasknet
 from dasknet import InputError
 from dasknet.cli import run as run_command
+from dasknet.engine import clients, cost
 from dasknet.job.estimates import estimates
 from dasknet.job.file import read_job
 from dasknet.job.steps import steps_of
@@ -15,10 +19,35 @@ from dasknet.store.status import read_status
 JOBS = Path(__file__).parents[2] / "jobs"
 
 
+class Dependencies(SchedulerPlugin):
+    """The number of tasks that each task depends on in the scheduler."""
+
+    def __init__(self):
+        self.counts = {}
+
+    def update_graph(self, scheduler, *, keys, **_):
+        self.counts |= {key: len(scheduler.tasks[key].dependencies) for key in keys}
+
+
 @pytest.fixture(scope="module")
-def simulated(tmp_path_factory):
+def dependencies():
+    return Dependencies()
+
+
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory, dependencies):
     """The study of the example job."""
-    return dasknet.run(JOBS / "simulated.toml", out=tmp_path_factory.mktemp("job") / "study", quiet=True)
+    connected = clients.connected
+
+    @contextmanager
+    def watched(execution):
+        with connected(execution) as client:
+            client.cluster.scheduler.add_plugin(dependencies)
+            yield client
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(clients, "connected", watched)
+        return dasknet.run(JOBS / "simulated.toml", out=tmp_path_factory.mktemp("job") / "study", quiet=True)
 
 
 def job_on(simulated, folder, text):
@@ -38,6 +67,25 @@ def test_the_simulated_job_runs_every_analysis_and_then_nothing_again(simulated)
     again = dasknet.run(JOBS / "simulated.toml", out=simulated.study.location, quiet=True)
     assert (tables(again), again.provenance) == before
     assert not read_status(again.study).stages
+
+
+def test_the_scheduler_holds_the_graph_under_readable_names(simulated, dependencies):
+    counts = dependencies.counts
+    assert np.mean([count > 0 for count in counts.values()]) >= 0.7, Counter(
+        key[0] for key in counts if not counts[key]
+    )
+    assert all(address.startswith(simulated.study.location) and name in address for name, address, *_ in counts)
+
+
+def test_the_size_of_the_tasks_changes_no_table(simulated, tmp_path, monkeypatch):
+    monkeypatch.setattr(cost, "TASK_SECONDS", 0.01)
+    finer = dasknet.run(JOBS / "simulated.toml", out=tmp_path, quiet=True)
+    assert [name for name, table in tables(finer).items() if table != tables(simulated)[name]] == []
+    for name in simulated.provenance:
+        usual, more = (
+            len(list(Path(r.study.location).glob(f"study.zarr/work/{name}/*-*"))) for r in (simulated, finer)
+        )
+        assert more > usual, name
 
 
 def test_the_dry_run_counts_about_as_many_tasks_as_ran(simulated):
