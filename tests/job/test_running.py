@@ -14,6 +14,7 @@ from dasknet.engine import clients, cost
 from dasknet.job.estimates import estimates
 from dasknet.job.file import read_job
 from dasknet.job.steps import steps_of
+from dasknet.motifs.tasks import costs as scan_costs
 from dasknet.store.status import read_status
 
 JOBS = Path(__file__).parents[2] / "jobs"
@@ -77,22 +78,24 @@ def test_the_scheduler_holds_the_graph_under_readable_names(simulated, dependenc
     assert all(address.startswith(simulated.study.location) and name in address for name, address, *_ in counts)
 
 
+def tasks_of(results, name):
+    return len(list(Path(results.study.location).glob(f"study.zarr/work/{name}/*-*")))
+
+
 def test_the_size_of_the_tasks_changes_no_table(simulated, tmp_path, monkeypatch):
-    monkeypatch.setattr(cost, "TASK_SECONDS", 0.01)
+    """The scan is too quick here to be cut by its time. The blocks of `peaks` follow from its data alone."""
+    monkeypatch.setattr(cost, "TASK_SECONDS", 0.015)
+    monkeypatch.setattr(scan_costs, "MOST_BASES", 200_000)
     finer = dasknet.run(JOBS / "simulated.toml", out=tmp_path, quiet=True)
     assert [name for name, table in tables(finer).items() if table != tables(simulated)[name]] == []
-    for name in simulated.provenance:
-        usual, more = (
-            len(list(Path(r.study.location).glob(f"study.zarr/work/{name}/*-*"))) for r in (simulated, finer)
-        )
-        assert more > usual, name
+    assert [name for name in finer.provenance if tasks_of(finer, name) <= tasks_of(simulated, name)] == ["peaks"]
 
 
-def test_the_dry_run_counts_about_as_many_tasks_as_ran(simulated):
+def test_the_dry_run_counts_about_as_many_tasks_as_ran(simulated, dependencies):
     job = read_job(JOBS / "simulated.toml", {})
     estimated = estimates(job, steps_of(job, f"{simulated.study.location}/simulated"))
     for name, estimate in estimated.items():
-        ran = len(list(Path(simulated.study.location).glob(f"study.zarr/work/{name}/*-*")))
+        ran = sum(f"/work/{name}/" in address for _, address, *_ in dependencies.counts)
         assert ran / 4 <= estimate.tasks <= ran * 4, name
 
 
