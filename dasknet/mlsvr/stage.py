@@ -139,7 +139,7 @@ def analyse(run: Run, settings: ModulesSettings) -> Result:
     values = {"expression": analysed(inputs.matched.read().expression, binding, design)}
     values["changes"] = changes.read().expression
     by_gene = {name: pd.DataFrame(own, binding.genes, design.samples.index, copy=False) for name, own in values.items()}
-    test = findings.Test(settings.method, is_compared, bool(tests and tests.read().deviation is not None))
+    test = findings.Test(settings.method, is_compared, bool(tests and tests.read().noise is not None))
     return Result(
         tables=written,
         details={

@@ -65,6 +65,8 @@ class ModeratedTests(NamedTuple):
     p_value: Floats
     deviation: Floats
     """Each feature's moderated standard deviation between replicates."""
+    freedom: float = np.inf
+    """Of a typical feature's t."""
 
 
 def moderated_tests(values: Floats, design: Design, contrasts: Floats) -> ModeratedTests:
@@ -88,4 +90,4 @@ def moderated_tests(values: Floats, design: Design, contrasts: Floats) -> Modera
     errors = np.sqrt(variances[:, None] * (1 / observed.clip(1e-12) @ (members.T @ np.square(contrasts))))
     t = change / errors.clip(1e-12)
     p = np.nan_to_num(2 * stdtr(freedom[:, None], -np.abs(t)), nan=1)
-    return ModeratedTests(change, t, p, np.sqrt(variances).clip(1e-6))
+    return ModeratedTests(change, t, p, np.sqrt(variances).clip(1e-6), float(np.median(freedom)))

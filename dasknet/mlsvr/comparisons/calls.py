@@ -7,10 +7,10 @@ import numpy as np
 
 from dasknet.mlsvr.activities.priors import Model, favoured
 from dasknet.mlsvr.activities.regulons import ratio
-from dasknet.mlsvr.comparisons.responses import Responses
+from dasknet.mlsvr.comparisons.responses import Noise, Responses
 from dasknet.mlsvr.comparisons.significance import ReplicateTest, chance_z, p_and_q
 from dasknet.mlsvr.components.decomposition import unexplained
-from dasknet.numerics.arrays import Axes, Flags, Floats
+from dasknet.numerics.arrays import Axes, Flags, Floats, Integers
 from dasknet.numerics.design import Design
 from dasknet.numerics.fdr import SIGNIFICANT
 
@@ -20,7 +20,9 @@ type BySample = Annotated[Floats | None, Axes("sample", "regulator")]
 
 @dataclass(frozen=True)
 class Calls:
+    t: ByComparison
     z: ByComparison
+    """The normal deviate of the p-value."""
     difference: ByComparison
     stability: ByComparison
     """The share of the replicates or donors without which the regulator is called, in the same direction."""
@@ -55,27 +57,29 @@ def without_replicates(model: Model, statistic: Floats, responses: Responses) ->
     scores = model.scores(statistic)
     z = favoured(chance_z(scores, statistic, _sizes(model)), model.learnt.support)
     slopes = ratio((responses.change * responses.statistic).sum(axis=0), np.square(responses.statistic).sum(axis=0))
-    return Calls(z, ratio(scores, model.units) * slopes[:, None], np.full(z.shape, np.nan), model.learnt.weights)
+    difference = ratio(scores, model.units) * slopes[:, None]
+    return Calls(z, z, difference, np.full(z.shape, np.nan), model.learnt.weights)
 
 
 def with_replicates(
-    model: Model, design: Design, values: Floats, deviation: Floats, genes: Genes, is_absent: Flags
+    model: Model, design: Design, values: Floats, noise: Noise, genes: Genes, bound: Integers, is_absent: Flags
 ) -> Calls:
-    """From genes x samples logs, and each gene's deviation between replicates."""
-    values, precision = design.filled(values), (1 / deviation[:, None]).astype(np.float32)
+    """From genes x samples logs."""
+    values, precision = design.filled(values), (1 / noise.deviation[:, None]).astype(np.float32)
     # A constant changes no difference, but log ratios may be compared with zero.
     levels = 0 if design.is_ratio else values.mean(axis=1, keepdims=True)
     standardised = genes.tested((values - levels) * precision)
     scores, support = model.scores(standardised).T, model.learnt.support
-    test = ReplicateTest.of(design, standardised, scores, _sizes(model))
-    z = favoured(test.z(), support)
+    test = ReplicateTest.of(design, standardised, scores, _sizes(model), noise.freedom)
+    t, z = (favoured(own, support) for own in test.t_and_z())
 
     is_main = np.array([one.is_main for one in design.comparisons])
     without, stability = favoured(test.leaving_out(is_main), support), np.full(z.shape, np.nan)
-    survives = (p_and_q(without, is_absent)[1] < SIGNIFICANT) & (without * z[is_main] > 0)
+    survives = (p_and_q(without, bound, is_absent)[1] < SIGNIFICANT) & (without * z[is_main] > 0)
     with np.errstate(invalid="ignore"):
         stability[is_main] = survives.sum(axis=0) / np.isfinite(without).sum(axis=0)
 
     units = model.units * np.median(precision)
     activity, each_z = ratio(design.changes(scores).T, units), favoured(test.sample_z(), support)
-    return Calls(z, ratio((scores @ design.weights).T, units), stability, model.learnt.weights, activity, each_z)
+    difference = ratio((scores @ design.weights).T, units)
+    return Calls(t, z, difference, stability, model.learnt.weights, activity, each_z)

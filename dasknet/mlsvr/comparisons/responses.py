@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from dasknet.numerics.arrays import Axes, Floats
 from dasknet.numerics.design import Design
 from dasknet.numerics.fdr import q_values
-from dasknet.numerics.moderated import moderated_tests
+from dasknet.numerics.moderated import moderated_tests, trend_terms
 
 _MAD_TO_DEVIATION = 1.4826
 type ByGene = Annotated[Floats, Axes("gene", "comparison")]
@@ -30,6 +30,16 @@ class Responses(NamedTuple):
         return Responses(*(values[:, number] for values in self))
 
 
+class Noise(NamedTuple):
+    deviation: Annotated[Floats, Axes("gene")]
+    """Each gene's unit of noise: the geometric mean of its deviation between replicates and that of genes as abundant.
+
+    A target varies the more because its regulator does, so its own deviation alone would discount the very targets.
+    """
+    freedom: float
+    """The degrees of freedom of such a unit."""
+
+
 def unreplicated(statistic: Floats, change: Floats | None = None, q_value: Floats | None = None) -> Responses:
     """Most genes are taken not to respond, and to show what noise is."""
     known = np.nan_to_num(statistic.astype(float))
@@ -41,10 +51,13 @@ def unreplicated(statistic: Floats, change: Floats | None = None, q_value: Float
                      unknown if q_value is None else q_value)  # fmt: skip
 
 
-def replicated(values: Floats, design: Design) -> tuple[Responses, Floats | None]:
-    """From genes x samples logs. Also each gene's deviation between replicates, if there are any."""
+def replicated(values: Floats, design: Design) -> tuple[Responses, Noise | None]:
+    """From genes x samples logs. Also the noise between replicates, if there are any."""
     tests = moderated_tests(values, design, design.weights)
     if np.isnan(tests.t).all():
         return unreplicated(tests.change), None
     z = -np.sign(tests.t) * ndtri((tests.p_value / 2).clip(1e-300))
-    return Responses(tests.change, tests.t, z, q_values(tests.p_value.T).T), tests.deviation
+    terms = trend_terms(design.filled(values).mean(axis=1, dtype=float))
+    usual = np.exp(terms @ np.linalg.lstsq(terms, np.log(tests.deviation))[0])
+    noise = Noise(np.sqrt(tests.deviation * usual), 2 * tests.freedom)
+    return Responses(tests.change, tests.t, z, q_values(tests.p_value.T).T), noise

@@ -21,11 +21,11 @@ def differences_table(
 ) -> pd.DataFrame:
     """Every regulator in every comparison. `labels` gives the condition of each label whose calls `regulators` has."""
     parts = []
-    for comparison, z, difference in zip(design.comparisons, calls.z, calls.difference, strict=True):
+    for comparison, t, z, difference in zip(design.comparisons, calls.t, calls.z, calls.difference, strict=True):
         if comparison.is_main and labels:
             rows = regulators[regulators.condition.map(labels) == comparison.condition].astype({"condition": "str"})
         else:
-            rows = call_table(z, difference, binding.n_bound, binding.expressed == 0)
+            rows = call_table(t, z, difference, binding.n_bound, binding.expressed == 0)
             rows = rows.assign(regulator=binding.regulators, condition=comparison.condition)
         parts.append(rows.assign(reference=comparison.reference).sort_values(["condition", "p_value", "regulator"]))
     columns = ["regulator", "condition", "reference", "difference", "p_value", "q_value"]

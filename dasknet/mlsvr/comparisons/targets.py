@@ -3,10 +3,12 @@
 A site is functional with the probability pi, whose odds grow as its strength to the power `strength`. If it is, its
 gene's response is drawn from those of the unbound genes, tilted by
 
-    L = P(the gene changed) x (its quantile, counted from the largest change of that sign)^-`steepness`,
+    L = P(the gene changed) x (its quantile, counted from the largest fold change of that sign)^-`steepness`,
 
 and has the regulator's sign in a share `agreeing` of cases. This is a beta-uniform mixture (Pounds and Morris 2003).
 Each regulator has its own pi and `agreeing`; the `Shape` is learnt from the study's leading regulators together.
+
+Genes are ranked by fold change and not by t, which favours well expressed genes, as binding does.
 """
 
 from dataclasses import dataclass
@@ -27,12 +29,12 @@ UNBOUND = 0.5
 """One comparison cannot say which regulator moved an unbound gene, so such a gene is never more probable than this."""
 _TIED_SHARE = 0.002
 """The top genes, by this share, are not told apart much: the very first may be no better a target than the tenth."""
+_STEEPNESSES, _STRENGTHS = (1, 1.5, 2), (0.5, 0.25, 0)
+"""Binding gets at most half the weight of the response, or strong sites of genes that hardly move would come first."""
 _LEADING, _SITES_TO_LEARN_FROM = 8, 4000
 
 
 class Shape(NamedTuple):
-    change: float
-    """Genes are ranked by |log fold change|^`change` x |statistic|^(1 - `change`)."""
     steepness: float
     strength: float
 
@@ -48,11 +50,9 @@ def regulons(binding: csc_array, directions: Floats) -> list[Regulon]:
     return [Regulon(binding.indices[first:last], sign * binding.data[first:last]) for first, last, sign in ends]
 
 
-def tilts(responses: Responses, changed: Floats, change: float, steepness: float) -> Floats:
+def tilts(responses: Responses, changed: Floats, steepness: float) -> Floats:
     """2 x genes: L for a gene that is expected to rise, and to fall. `changed` is the probability that it changed."""
-    size = (
-        np.sign(responses.statistic) * np.abs(responses.change) ** change * np.abs(responses.statistic) ** (1 - change)
-    )
+    size = responses.change
     ordered = np.sort(size)
     below = (ordered.searchsorted(size) + ordered.searchsorted(size, "right")) / (2 * len(size))
     gates = np.where([size > 0, size < 0], changed, 0) + 1e-4
@@ -117,14 +117,14 @@ def learn_shape(responses: Responses, changed: Floats, leading: list[Regulon]) -
     """The likeliest shape for the `leading` regulons."""
     step = -(-sum(len(regulon.genes) for regulon in leading) // _SITES_TO_LEARN_FROM)
 
+    tilted = {steepness: tilts(responses, changed, steepness) for steepness in _STEEPNESSES}
+
     def evidence(shape: Shape) -> float:
-        own = tilts(responses, changed, shape.change, shape.steepness)
-        fits = (Mixture(regulon, own, own.sum(axis=1), shape.strength, step) for regulon in leading)
+        own, totals = tilted[shape.steepness], tilted[shape.steepness].sum(axis=1)
+        fits = (Mixture(regulon, own, totals, shape.strength, step) for regulon in leading)
         return round(sum(float(np.logaddexp.reduce(fit.log_likelihoods, axis=None)) for fit in fits), 6)
 
-    best = Shape(0.5, 1, 0.5)
-    best = max((best._replace(strength=power) for power in (0.5, 0, 0.25, 1, 2)), key=evidence)
-    return max((Shape(*pair, best.strength) for pair in product((0.5, 1, 0), (1, 0.5, 1.5))), key=evidence)
+    return max((Shape(*pair) for pair in product(_STEEPNESSES, _STRENGTHS)), key=evidence)
 
 
 def fit_targets(responses: Responses, binding: csc_array, z: Floats) -> list[Mixture]:
@@ -132,6 +132,6 @@ def fit_targets(responses: Responses, binding: csc_array, z: Floats) -> list[Mix
     each, changed = regulons(binding, z), 1 - local_fdr(responses.z)
     leading = np.argsort(-np.abs(z), kind="stable")[:_LEADING]
     shape = learn_shape(responses, changed, [each[regulator] for regulator in leading])
-    own = tilts(responses, changed, shape.change, shape.steepness)
+    own = tilts(responses, changed, shape.steepness)
     totals = own.sum(axis=1)
     return [Mixture(regulon, own, totals, shape.strength) for regulon in each]

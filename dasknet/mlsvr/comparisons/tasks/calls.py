@@ -1,7 +1,6 @@
 """The tests of a study's comparisons: first of each gene, and then of each regulator."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
 
@@ -10,11 +9,10 @@ from dasknet.engine.task import task
 from dasknet.mlsvr.activities.priors import Model
 from dasknet.mlsvr.comparisons import calls
 from dasknet.mlsvr.comparisons.calls import Calls
-from dasknet.mlsvr.comparisons.responses import Responses, replicated, unreplicated
+from dasknet.mlsvr.comparisons.responses import Noise, Responses, replicated, unreplicated
 from dasknet.mlsvr.inputs.records import Binding, Chosen, Matched
 from dasknet.mlsvr.inputs.regulons import presence
 from dasknet.mlsvr.inputs.tasks.preparing import analysed, holding_the_matrix
-from dasknet.numerics.arrays import Axes, Floats
 from dasknet.numerics.design import Design
 from dasknet.store.records import Stored
 
@@ -22,8 +20,7 @@ from dasknet.store.records import Stored
 @dataclass(frozen=True)
 class GeneTests:
     responses: Responses
-    deviation: Annotated[Floats | None, Axes("gene")]
-    """Between replicates, if there are any."""
+    noise: Noise | None
 
 
 @task("Testing genes", holding_the_matrix)
@@ -61,7 +58,7 @@ def assess_comparisons(
     is_main = np.array([one.is_main or not design.is_compared for one in design.comparisons])
     statistic = genes.tested(tested.responses.statistic)
     model = Model.learn(statistic[:, is_main], list(sites.priors), presence(sites.expressed))
-    if tested.deviation is None:
+    if tested.noise is None:
         return calls.without_replicates(model, statistic, tested.responses)
     values = analysed(matched.read().expression, sites, design)
-    return calls.with_replicates(model, design, values, tested.deviation, genes, sites.expressed == 0)
+    return calls.with_replicates(model, design, values, tested.noise, genes, sites.n_bound, sites.expressed == 0)

@@ -66,7 +66,7 @@ def find_modules(
     sites, called, is_chosen = binding.read(), calls.read(), chosen.read().chosen
     responses, z, is_absent = tests.read().responses.column(comparison), called.z[comparison], sites.expressed == 0
     weights = merged(list(sites.priors), called.prior_weights)
-    found = call_table(z, called.difference[comparison], sites.n_bound, is_absent)
+    found = call_table(called.t[comparison], z, called.difference[comparison], sites.n_bound, is_absent)
     found["stability"] = called.stability[comparison]
 
     points = Genes(is_chosen, sites.covariates).tested(responses.statistic[:, None])
