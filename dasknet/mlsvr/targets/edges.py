@@ -1,14 +1,17 @@
 """Targets from votes: what a site's strength and sign add to its rank, the final edges, and their summary."""
 
+from typing import Annotated, NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array
 from scipy.special import expit
 
 from dasknet.mlsvr.components.decomposition import norms
+from dasknet.mlsvr.targets.magnitude import trimming, within_bins
 from dasknet.mlsvr.targets.probabilities import Curves, bin_edges
 from dasknet.mlsvr.targets.vote import Votes
-from dasknet.numerics.arrays import Flags, Floats, Integers, blocks
+from dasknet.numerics.arrays import Axes, Flags, Floats, Integers, blocks
 
 # Expression cannot tell a target from a gene that only keeps its company. So the model's log odds are lowered for
 # unbound genes, and for a regulator whose targets look like another's. These, and the gap's, were set on simulated
@@ -93,10 +96,22 @@ def resemblances(sketches: Floats, active: Floats) -> Floats:
     return largest
 
 
+class Calibration(NamedTuple):
+    """What is learnt from all regulators together."""
+
+    curves: Curves
+    effects: list[float]
+    """Of the sites' features."""
+    resemblance: Annotated[Floats, Axes("regulator")]
+    size_effect: float
+    """The slope of the log odds in a gene's magnitude."""
+
+
 def edge_probabilities(
-    found: Votes, ranks: Integers, sites: csc_array, curves: Curves, effects: list[float], resemblance: Floats
+    found: Votes, ranks: Integers, sites: csc_array, magnitude: Floats, calibration: Calibration
 ) -> Floats:
     """Regulators x genes: the probability that the gene is a target."""
+    curves, effects, resemblance, size_effect = calibration
     edges = bin_edges(ranks.shape[1])
     centres, log_ranks = np.log((edges[1:] + edges[:-1] - 1) / 2 + 3), np.log(np.arange(ranks.shape[1]) + 3)
     factors = np.exp(site_features(sites, found.correlations) @ effects)
@@ -114,7 +129,9 @@ def edge_probabilities(
         # A steep drop does not help if another regulator could account for the genes above it.
         gap = _gap_log_odds(found.votes[regulator], rank, probability.sum())
         row += min(gap, gap * max(1 - 2 * resemblance[regulator], 0)) + LOOKALIKE_LOG_ODDS * resemblance[regulator]
+        row += size_effect * within_bins(rank, magnitude)[1]
     log_odds = np.minimum(log_odds, _MOST_LOG_ODDS * np.tanh(log_odds.clip(0) / _MOST_LOG_ODDS))
+    log_odds += trimming(expit(log_odds).sum(axis=1), magnitude, size_effect)
     return np.asarray(expit(log_odds), np.float32)
 
 

@@ -15,10 +15,12 @@ from dasknet.mlsvr.components.decomposition import Components
 from dasknet.mlsvr.inputs.records import Binding, Chosen
 from dasknet.mlsvr.tables import MEMBER
 from dasknet.mlsvr.targets import edges
-from dasknet.mlsvr.targets.probabilities import Curves, fit_curves, rank_genes
+from dasknet.mlsvr.targets.edges import Calibration
+from dasknet.mlsvr.targets.magnitude import learnt_slope
+from dasknet.mlsvr.targets.probabilities import fit_curves, rank_genes
 from dasknet.mlsvr.targets.similarity import unit_profiles
 from dasknet.mlsvr.targets.tasks import costs
-from dasknet.mlsvr.targets.tasks.vote import Ranked, Vote
+from dasknet.mlsvr.targets.tasks.vote import Ranked, Scaled, Vote
 from dasknet.mlsvr.targets.vote import binding_sites
 from dasknet.mlsvr.targets.vote_settings import Trial
 from dasknet.numerics.arrays import Axes, Flags, Floats
@@ -36,13 +38,6 @@ class Activity:
 @dataclass(frozen=True)
 class Projected:
     activity: Annotated[Floats, Axes("regulator", "component")]
-
-
-@dataclass(frozen=True)
-class Calibration:
-    curves: Curves
-    effects: list[float]
-    resemblance: Annotated[Floats, Axes("regulator")]
 
 
 class Targets(NamedTuple):
@@ -63,9 +58,9 @@ def calibrate_votes(
     genes, width = components.read().shape
     curves = fit_curves(joined(ranked, lambda part: part.counts), genes, width)
     effects = edges.feature_effects(curves, joined(ranked, lambda part: part.sites), genes)
-    return Calibration(
-        curves, effects.tolist(), edges.resemblances(joined(ranked, lambda part: part.sketch), curves.active)
-    )
+    resemblance = edges.resemblances(joined(ranked, lambda part: part.sketch), curves.active)
+    size_effect = learnt_slope(curves, joined(ranked, lambda part: part.size_terms))
+    return Calibration(curves, effects.tolist(), resemblance, size_effect)
 
 
 def _profiles(components: Stored[Components]) -> Floats:
@@ -82,6 +77,7 @@ def list_targets(
     regulators: slice,
     ranked: Stored[Ranked],
     calibration: Stored[Calibration],
+    scaled: Stored[Scaled],
     profiles: Shared[Floats],
     projected: Stored[Projected],
     chosen: Stored[Chosen],
@@ -89,12 +85,13 @@ def list_targets(
 ) -> Targets:
     prior, found, fitted = binding.read(regulators).weights, ranked.read().found, calibration.read(regulators)
     sites, ranks = binding_sites(prior), rank_genes(found.votes)
-    probability = edges.edge_probabilities(found, ranks, sites, fitted.curves, fitted.effects, fitted.resemblance)
+    probability = edges.edge_probabilities(found, ranks, sites, scaled.read().magnitude, fitted)
     weight = edges.edge_weights(profiles.read(), projected.read(regulators).activity)
     is_listed = (probability >= least) & chosen.read().chosen
+    recovery = edges.recovery(ranks, sites, fitted.curves, probability, MEMBER)
     return Targets(
         edges.edge_table(probability, is_listed, regulators.start, weight, found.votes, prior.T.toarray()),
-        edges.recovery(ranks, sites, fitted.curves, probability, MEMBER).assign(resemblance=fitted.resemblance),
+        recovery.assign(resemblance=fitted.resemblance, size_effect=fitted.size_effect),
     )
 
 
@@ -117,7 +114,7 @@ def find_targets(
     """The edges to `chosen` genes from probability `least`, and how well each regulator's sites were recovered."""
     calibration, profiles = run.submit(calibrate_votes(binding, components, vote.ranked)), shared(_profiles, components)
     parts = run.submit(
-        list_targets(binding, block, ranked, calibration, profiles, projected, chosen, least)
+        list_targets(binding, block, ranked, calibration, vote.scaled, profiles, projected, chosen, least)
         for block, ranked in zip(vote.regulators, vote.ranked, strict=True)
     )
     return run.submit(join_targets(vote.settings, parts))

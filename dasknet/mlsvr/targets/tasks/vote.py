@@ -12,6 +12,7 @@ from dasknet.engine.task import task
 from dasknet.mlsvr.components.decomposition import MOST_COMPONENTS, Components
 from dasknet.mlsvr.inputs.records import Binding
 from dasknet.mlsvr.targets import edges, similarity
+from dasknet.mlsvr.targets.magnitude import magnitudes, scoring_terms
 from dasknet.mlsvr.targets.probabilities import bound_counts, rank_genes
 from dasknet.mlsvr.targets.similarity import GeneSpace
 from dasknet.mlsvr.targets.tasks import costs
@@ -43,6 +44,7 @@ class Scaled:
     shape: tuple[int, int]
     unit_profiles: Annotated[Floats, Axes("gene", "component")]
     responses: Annotated[Floats, Axes("gene")]
+    magnitude: Annotated[Floats, Axes("gene")]
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,14 @@ class Ranked:
 
     found: Votes
     counts: Annotated[Floats, Axes("regulator", "bin")]
+    size_terms: Annotated[Floats, Axes("regulator", "bin", "term")]
     sites: Annotated[Floats, Axes("site", "field")]
     sketch: Annotated[Floats, Axes("regulator", "sketched_gene")]
 
 
 class Vote(NamedTuple):
     settings: Stored[Trial]
+    scaled: Stored[Scaled]
     regulators: list[slice]
     ranked: list[Stored[Ranked]]
     """One for each block of `regulators`."""
@@ -107,7 +111,8 @@ def choose_settings(subsample: Shared[Subsample], trials: list[Stored[Trial]]) -
 @task("Scaling profiles", lambda components, _: costs.scaling(*components.read().shape))
 def scale_profiles(components: Stored[Components], trials: list[Stored[Trial]]) -> Scaled:
     read, power = components.read(), best(trial.read() for trial in trials).power
-    return Scaled(read.shape, similarity.unit_profiles(read.scores, power), similarity.response(read.scores))
+    profiles = similarity.unit_profiles(read.scores, power)
+    return Scaled(read.shape, profiles, similarity.response(read.scores), magnitudes(read.scores))
 
 
 @task("Finding neighbours", lambda scaled, _, block: costs.comparing(block.stop - block.start, *scaled.read().shape))
@@ -163,6 +168,7 @@ def rank_targets(
     binding: Stored[Binding],
     regulators: slice,
     number: int,
+    scaled: Stored[Scaled],
     voters: Stored[Voters],
     counted: list[Stored[Counted]],
 ) -> Ranked:
@@ -172,7 +178,8 @@ def rank_targets(
     found = around.complete(sites, voters.read().block(regulators), votes)
     ranks = rank_genes(found.votes)
     sample = edges.sample_sites(sites, found.correlations, ranks, regulators.start)
-    return Ranked(found, bound_counts(ranks, sites, around.propensity), sample, edges.sketch(found.correlations))
+    counts, terms = bound_counts(ranks, sites, around.propensity), scoring_terms(ranks, sites, scaled.read().magnitude)
+    return Ranked(found, counts, terms, sample, edges.sketch(found.correlations))
 
 
 def vote(run: Run, binding: Stored[Binding], components: Stored[Components], samples: int) -> Vote:
@@ -196,6 +203,7 @@ def vote(run: Run, binding: Stored[Binding], components: Stored[Components], sam
 
     around = shared(_neighbourhoods, components, genes, compared)
     ranked = run.submit(
-        rank_targets(around, binding, block, number, voters, counted) for number, block in enumerate(by_regulator)
+        rank_targets(around, binding, block, number, scaled, voters, counted)
+        for number, block in enumerate(by_regulator)
     )
-    return Vote(settings, by_regulator, ranked)
+    return Vote(settings, scaled, by_regulator, ranked)
