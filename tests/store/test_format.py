@@ -1,6 +1,13 @@
-"""`format1/` is a study as format 1 wrote it. Every later version must open it, so never write it again."""
+"""Studies as format 1 wrote them. Every later version must open them, so never write them again.
 
+`format1/` has every kind of entry. `format1.tar.xz` has every analysis of version 0.1.0 on simulated data, with a
+hash of each table as that version read it.
+"""
+
+import hashlib
+import json
 import shutil
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +28,20 @@ def test_a_study_of_format_1_opens():
     pd.testing.assert_frame_equal(results.activity, pd.DataFrame(np.float32([[1], [-2]]), *axes))
     assert (results.findings, results.notes) == (["SWI4 is active."], ["Left out one gene."])
     assert results.provenance["modules"]["settings"] == {"seed": 0}
+
+
+def test_a_whole_study_of_the_first_release_is_read_reported_and_exported(tmp_path):
+    with tarfile.open(STUDY.with_suffix(".tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    results = open_study(tmp_path / "study")
+    texts = {name: results[name].to_csv(float_format="%.6g") for name in results.names}
+    digests = {name: hashlib.sha256(text.encode()).hexdigest()[:16] for name, text in texts.items()}
+    assert digests == json.loads((tmp_path / "digests.json").read_text())
+    results.save_report(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    sections = ("modules", "binding", "peaks", "hubs", "network", "enrichment", "survival")
+    assert [name for name in sections if f'id="{name}"' not in page] == []
+    assert {Path(file).suffix for file in results.export()} >= {".xlsx", ".graphml", ".gmt"}
 
 
 def test_another_analysis_can_be_added_to_it(tmp_path):
