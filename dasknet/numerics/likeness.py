@@ -18,10 +18,11 @@ def unlike_columns(values: Floats) -> tuple[Flags, Flags]:
     """
     is_unrelated, is_odd = np.zeros((2, values.shape[1]), bool)
     some = values[:: max(1, len(values) // COMPARED)]
-    varies = np.fmax.reduce(some, axis=0) > np.fmin.reduce(some, axis=0)
-    usable = varies & (np.isfinite(some).sum(axis=0) >= FEWEST_GENES)
+    low, is_long = np.fmin.reduce(some, axis=0), np.isfinite(some).sum(axis=0) >= FEWEST_GENES
+    usable = is_long & (np.fmax.reduce(some, axis=0) > low)
     if usable.sum() < 2:
         return is_unrelated, is_odd
+    is_unrelated |= is_long & ~usable & (low != 0)  # A constant; zeros may be the reference of log ratios.
     some = some[:, usable]
     ranks = np.nan_to_num(pd.DataFrame(some).rank(pct=True).to_numpy(np.float32) - 0.5)
     ranks /= np.linalg.norm(ranks, axis=0)
@@ -32,10 +33,10 @@ def unlike_columns(values: Floats) -> tuple[Flags, Flags]:
     if are_levels and (usual := np.median(closest)) > max(0.5, 6 / np.sqrt(len(some))):
         is_unrelated[usable] = closest < usual / 2
 
-    typical, some = correlations.sum(axis=1).argmax(), np.nan_to_num(some)
+    some = np.nan_to_num(some)
     negative, is_whole = (some < 0).mean(axis=0), (some % 1 == 0).all(axis=0)
     high = np.sort(np.abs(some), axis=0)[-3]  # One stray value does not make a column something else.
-    other_signs = (np.minimum(negative, negative[typical]) == 0) & (np.maximum(negative, negative[typical]) > 0.3)
+    other_signs = (np.minimum(negative, np.median(negative)) == 0) & (np.maximum(negative, np.median(negative)) > 0.3)
     is_probability = (high <= 1) & (negative == 0) & ~is_whole & (high.max() > 5)
     is_position = (high > 1e3 * np.median(high)) | (np.median(some, axis=0) > 1e3 * high.min()) & (high.min() > 5)
     is_odd[usable] = other_signs | is_probability | is_position | (~is_whole & (is_whole.mean() > 0.5))

@@ -1,7 +1,8 @@
 """The sample sheet: each sample's condition, time, series, controls, and traits to adjust for."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from dasknet.guards.notes import note
 from dasknet.readers.genes.identifiers import match_samples
 from dasknet.readers.tables.grid import place
 from dasknet.readers.tables.naming import bare_names
-from dasknet.readers.tables.roles import candidates, doubt, say
+from dasknet.readers.tables.roles import candidates, doubt, has_header, say
 from dasknet.readers.tables.table import check_labels, check_unique, find_name, numbers, read_table, without_commented
 from dasknet.readers.tables.times import MINUTES, parse_times
 from dasknet.readers.tables.vocabulary import SAMPLE
@@ -26,9 +27,15 @@ _LABELS = re.compile(
 )
 
 
-def _read_sheet(source: Source) -> tuple[pd.DataFrame, list[str]]:
+def _read_sheet(source: Source, names: Collection[str] = ()) -> tuple[pd.DataFrame, list[str]]:
     """The sheet, and the columns that may name the samples: that called so, the first, and any without repeats."""
-    sheet = read_table(source, optional=[SAMPLE, *OPTIONAL], identifiers=["sample"])
+    sheet = read_table(source, optional=[SAMPLE, *OPTIONAL], header=has_header(source), identifiers=["sample"])
+    is_named = not {"sample", "condition", "time"}.isdisjoint(sheet.columns)
+    repeats_header = any(sheet[name].str.lower().eq(name.lower()).any() for name in sheet.columns)
+    if not is_named and (sheet.columns[0] in names or repeats_header):
+        if sheet.shape[1] > 2:
+            raise doubt(source, "no header says which column, by number, holds what.", "condition")
+        return _read_sheet(replace(source, columns=(("sample", "1"), ("condition", "2"))[: sheet.shape[1]]))
     free = [name for name in sheet.columns if name not in ("condition", "time", "series", "batch", "control")]
     naming = ["sample"] if "sample" in sheet else [name for name in free if name == sheet.columns[0]]
     if "sample" not in dict(source.columns):
@@ -46,7 +53,7 @@ def sample_names(source: Source) -> list[str]:
 
 def _rows_of(names: list[str], source: Source, used: Sequence[str]) -> pd.DataFrame:
     """The sheet by the column that best matches the matrix's `names`. A sample's lanes, which agree, become one row."""
-    sheet, naming = _read_sheet(source)
+    sheet, naming = _read_sheet(source, names)
     spelt = {name: sheet[name].replace(bare_names(sheet[name].dropna(), names)) for name in naming}
     best = max(naming, key=lambda name: (sheet[name][sheet[name].isin(names)].nunique(), spelt[name].isin(names).sum()))
     say(source, sample=[best])

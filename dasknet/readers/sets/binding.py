@@ -92,7 +92,8 @@ def _from_sets(source: Source, scale: str | None) -> _Pairs:
     genes = pl.Series([gene for members in sets.values() for gene in members])
     regulators = pl.Series([name for name, members in sets.items() for _ in members])
     weights = [own[gene] if isinstance(own, dict) else 1.0 for own in sets.values() for gene in own]
-    return _listed_pairs(genes, regulators, np.array(weights))
+    signs = np.where(regulators.str.ends_with("(-)"), -1, 1)  # pySCENIC's regulons are called ESR1(+) and ESR1(-).
+    return _listed_pairs(genes, regulators.str.replace(r" ?\([+-]\)$", ""), signs * weights)
 
 
 def _from_long_table(grid: Grid, scale: str | None, known_genes: Collection[str] | None) -> _Pairs | None:
@@ -101,9 +102,8 @@ def _from_long_table(grid: Grid, scale: str | None, known_genes: Collection[str]
         raise InputError(f"{source}: pySCENIC's table of motifs. Give its regulons as GMT: pyscenic ctx -o x.gmt.")
     n_named = len(find_roles(source, grid.labels, roles))
     means = [name for name in grid.names if name.endswith("|Average")]  # ChIP-Atlas lists one factor's targets.
-    is_list = (
-        len(grid.texts) > 1 and grid[grid.texts[0]].is_duplicated().any() and len(grid.names) - len(grid.texts) < 4
-    )
+    is_list = len(grid.texts) > 1 and (grid[grid.texts[0]].is_duplicated().any() or len(grid.texts) == len(grid.names))
+    is_list &= len(grid.names) - len(grid.texts) < 4
     if not (n_named == 2 or means or is_list or "source" in dict(source.columns) or "weight" in grid.names[:3]):
         return None
     grid, regulator, genes = find_pairs(grid, roles, known_genes)

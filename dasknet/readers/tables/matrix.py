@@ -17,7 +17,7 @@ from dasknet.readers.tables.layout import name_key
 from dasknet.readers.tables.naming import best_names, dates_apart
 from dasknet.readers.tables.numerals import NO_NUMBER, is_number
 from dasknet.readers.tables.roles import candidates, chosen, doubt, readings, say
-from dasknet.readers.tables.vocabulary import ANNOTATION, CONTRAST, DESIGN, GENE, SAMPLE
+from dasknet.readers.tables.vocabulary import ANNOTATION, CONTRAST, DESIGN, GENE, SAMPLE, UNITS
 from dasknet.sources.source import Source
 
 # Rows that HTSeq, STAR and Cluster put among the genes.
@@ -36,9 +36,10 @@ def read_matrix(source: Source, floats: Precision = np.float64, known: Collectio
 
 
 def _with_header(grid: Grid, floats: Precision) -> Grid:
-    """Samples may be named by numbers, but not by negative ones, and then no gene's name stands before them."""
+    """Samples may be named by numbers, but those ascend, and no gene's name stands before them."""
     corner, source, names = grid.names[0], grid.source, [own for own in grid.labels[1:] if own not in grid.texts]
-    is_gene = len(names) == 1 or "-" in "".join(names) or corner.isupper() or re.search(rf"\d|{SUMMARIES}", corner)
+    is_gene = len(names) == 1 or corner.isupper() or re.search(rf"\d|{SUMMARIES}", corner)
+    is_gene = is_gene or not pl.Series(names, dtype=pl.String).cast(pl.Float64, strict=False).is_sorted()
     are_values = names and all(is_number(name) or name in NO_NUMBER for name in names)
     if source.frame is not None or not (is_gene and are_values) or _NAMING.search(corner):
         return grid
@@ -86,6 +87,7 @@ def _keys(grid: Grid, genes: pl.Series) -> list[str]:
         is_sparse = grid[name].n_unique() * (height - at_first) > 20 * height or 2 * grid[name].n_unique() > height
         if not is_sparse and 50 * (left := repeats(*keys)) > at_first and repeats(*keys, name) < left:
             keys.append(name)
+    keys.sort(key=grid.labels.index)
     return keys if 10 * repeats(*keys) < at_first or set(keys) & set(named) & set(grid.texts) else []
 
 
@@ -93,7 +95,10 @@ def _spread(matrix: pd.DataFrame, grid: Grid, keys: list[str]) -> pd.DataFrame:
     """A column for each key and each column of values. A gene that repeats within a key keeps several rows."""
     key = pl.select(pl.concat_str([grid[name].fill_null("NA") for name in keys], separator="_")).to_series().to_pandas()
     matrix = matrix.loc[:, (matrix.groupby(key.array).std() != 0).any()]  # A sample's age is the same on all its rows.
-    if name_key(keys[0]) in SAMPLE and sum(readings(name)[0].role == "sample" for name in matrix.columns) > 1:
+    roles = np.array([readings(name)[0].role for name in matrix.columns])
+    if np.isin(roles[roles != "sample"], list(UNITS)).any():
+        matrix = matrix.loc[:, roles != "sample"]
+    elif any(name_key(name) in SAMPLE for name in keys) and (roles == "sample").sum() > 1:
         raise doubt(grid.source, f"each sample has several values: {listed(matrix.columns)}.", "values")
     limits.CELLS.check(key.nunique() * matrix.index.nunique() * matrix.shape[1], grid.source)
     note(f"{grid.source}: a long table; made a column of {listed(matrix.columns)} for each {' and '.join(keys)}.")

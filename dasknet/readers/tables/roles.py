@@ -37,6 +37,11 @@ def chosen(source: Source, role: str, names: Sequence[str]) -> list[str] | None:
     return list(dict.fromkeys(found)) if wanted else None
 
 
+def has_header(source: Source) -> bool:
+    """Whoever gives a sheet's columns by their numbers alone has no names for them."""
+    return not source.columns or not all(name.isdecimal() for _, name in source.columns)
+
+
 def candidates(source: Source, role: str, names: Sequence[str], aliases: Iterable[str]) -> list[str]:
     """The user's choice for a role, or else the columns that `aliases` name, in the order of those."""
     keys = {name_key(name): name for name in reversed(names)}
@@ -85,12 +90,10 @@ def quantities(matrix: pd.DataFrame, samples: Collection[str] = ()) -> dict[str,
     for name, own in meanings.items():
         if own[0].role in PROBABILITIES and not ("log" in name.casefold() or matrix[name].dropna().between(0, 1).all()):
             meanings[name] = [quantity for quantity in own if quantity.role not in PROBABILITIES]
-    is_tested = any(own[0].role in PROBABILITIES for own in meanings.values())
     described = {own[0].label for own in meanings.values() if own[0].role in (*UNITS, "change", "mean", *PROBABILITIES)}
 
     def is_possible(name: str, role: str, label: str) -> bool:
-        if role == "companion":
-            return label in described or (not label and (is_tested or len(name) > 3 or name.islower() or name == "GC"))
-        return role not in ("statistic", "fold") or label in described or (not label and len(name) > 2)
+        is_bare = not label and (role == "companion" or len(name) > 2)
+        return role not in ("statistic", "fold", "companion") or label in described or is_bare
 
     return {name: next(one for one in own if is_possible(name, *one)) for name, own in meanings.items()}

@@ -17,10 +17,10 @@ IDENTIFIER = (*GENE, *_names("regulator tf factor id idref name{,s} orf x v1 fea
 TERM = _names("term set geneset gsname signature module pathway source goid go{,term}{accession,name,} cluster group")
 TERM += _names("{term,set,geneset,pathway,module,cluster}{id,name} modulecolor{,s} celltype")
 SAMPLE = _names("sample sample{id,name,s}")
-SOURCE = _names("{source,tf,regulator}{genesymbol,symbol,name,} {transcription,}factor nametf regulatorygene from")
-SOURCE += _names("motif{altid,name,,id} {source,tf,regulator}{id,gene,ensembl,entrez}")
+SOURCE = _names("{tf,regulator,source}{genesymbol,symbol,name,} {transcription,}factor nametf regulatorygene from")
+SOURCE += _names("entitya motif{altid,name,,id} {source,tf,regulator}{id,gene,ensembl,entrez}")
 TARGET = _names("target{genesymbol,symbol,name,,gene,genes,s,genename} nametarget gene to sequencename") + GENE
-TARGET += _names("target{geneid,ensembl,entrez}")
+TARGET += _names("target{geneid,ensembl,entrez} regulated{name,gene,genename} entityb")
 # Columns that tell apart the rows of one gene in a long table.
 CONTRAST = _names("contrast comparison cluster{,id}")
 DESIGN = (*SAMPLE, *CONTRAST, *_names("group condition treatment celltype time{,point} day hour dose rep{,licate}"))
@@ -31,31 +31,34 @@ ANNOTATION = _names(
     {,gene,tx,transcript,chrom}{chr,chrom,chromosome,start,end,stop,strand,length,width,biotype,type} seqnames locus
     chromosomename {start,end}position gene{start,end}bp {effective,eff,exon,cds}length gccontent description taxid
     id geneid {entrez,ncbi}{,id,gene,geneid} symbol genesymbol genename gweight gorder total sum tss {,peak}summit
+    detection{p,pval,pvalue} total{count,counts,reads} row{sum,sums,mean,means}
     """
 )
 OF_PEAKS = _names("name peak{,id,score} {abs,}summit score signal{,value} fold{,enrichment} conc")
 # What a column of numbers measures. Of these, the first that a sample has is its value.
 UNITS = {
-    "counts": "{,raw,read,expected,est}count{,s} numreads unstranded",
+    "counts": "{,raw,read,expected,est}count{,s} numreads unstranded rawfrags",
     "sample": "",
     "normalised": "norm{,alized,alised}{,count,counts} cpm",
-    "tpm": "tpm{,unstranded} abundance scaledestimate",
+    "tpm": "{,n,p}tpm{,unstranded} abundance scaledestimate",
     "fpkm": "{fpkm,rpkm,fpkmuq}{,unstranded} stranded{first,second}",
     "signal": "{avg,}signal lfqintensity",
+    "intensity": "intensity ibaq",
 }
 _OTHERS = {
     "q_value": "{p,pval,pvals,pvalue}{adj,adjust,adjusted,corrected} adj{,usted}{p,pval,pvalue} fdr q{,val,value} fwer",
     "p_value": "{,log10,neglog10}{p,pval,pvals,pvalue} pr{f,t,z,chisq} detection{,p} ppee ppde svalue",
     "reads": "basemean",
     "summary": """{lfc,logfc,log2fc}se aveexpr amean logcpm pct{1,2,in,out,nzgroup,nzreference} conf{lo,hi} ci{l,r}
-        {,bead,array}{stdev,stddev,stderr} {avg,}nbeads {pct,percent,percentage}gc{,content} {mean,var}obs seb""",
+        {,bead,array}{stdev,stddev,stderr} {avg,}nbeads {pct,percent,percentage}gc{,content} {mean,var}obs seb
+        unshrunklogfc prob peptides""",
     "change": "{,avg}{log,log2}{fc,foldchange,foldchanges,ratio} lfc avgdiff coef",
-    "mean": "mean average median",
+    "mean": "mean avg average median",
     **UNITS,
     # These count only beside what they describe, since SD_1 or WT_end may be a sample.
     "statistic": "stat statistic teststat tstatistic waldstat scores t z",
     "fold": "foldchange fc postfc",
-    "companion": "se sd sem var variance cv error {,effective,eff}length cov coverage gc",
+    "companion": "se sd sem var variance cv error {,effective,eff}length cov coverage gc max min",
 }
 QUANTITIES = {name: role for role, names in reversed(_OTHERS.items()) for name in _names(names)}
 RANKS = list(_OTHERS)
