@@ -11,21 +11,25 @@ if TYPE_CHECKING:
         call_peaks,
         enrich_modules,
         find_modules,
+        infer_activities,
         infer_network,
         open_study,
         run,
         scan_promoters,
         submit_job,
     )
+    from dasknet.features.transformer import RegulatorActivities
 
 __version__ = "0.1.0"
 __all__ = [
     "InputError",
+    "RegulatorActivities",
     "RunError",
     "assess_survival",
     "call_peaks",
     "enrich_modules",
     "find_modules",
+    "infer_activities",
     "infer_network",
     "open_study",
     "run",
@@ -36,6 +40,8 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Import the functions on first use, so that `dasknet --help` loads nothing heavy."""
+    if name == "RegulatorActivities":
+        return import_module("dasknet.features.transformer").RegulatorActivities
     if name in __all__:
         return getattr(import_module("dasknet.api"), name)
     raise AttributeError(f"module 'dasknet' has no attribute {name!r}")

@@ -1,4 +1,4 @@
-"""The Python functions. Each takes paths or DataFrames, and its command's options as keywords.
+"""The Python functions. Each takes paths, DataFrames or AnnData, and its command's options as keywords.
 
 All of them also take `out` (a folder for the study; without it the study is temporary), `seed`, `workers`,
 `scheduler` and `quiet`.
@@ -8,7 +8,7 @@ import os
 import shutil
 import tempfile
 import weakref
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -19,8 +19,13 @@ from dasknet.results import Results
 from dasknet.sources.source import locate
 from dasknet.store.study import Study
 
+if TYPE_CHECKING:
+    from anndata import AnnData
+
 type File = str | os.PathLike[str]
 type Table = File | pd.DataFrame
+type Matrix = Table | AnnData
+type Priors = Table | list[Table]
 
 
 def _analyse(name: str, /, *, out: File | None = None, quiet: bool = False, **values: Any) -> Results:
@@ -31,9 +36,14 @@ def _analyse(name: str, /, *, out: File | None = None, quiet: bool = False, **va
     return results
 
 
-def find_modules(expression: Table, binding: Table | None = None, **options: Any) -> Results:
+def find_modules(expression: Matrix, binding: Priors | None = None, **options: Any) -> Results:
     """Find the active regulators, their activity in each sample and their targets, as `dasknet modules` does."""
     return _analyse("modules", expression=expression, binding=binding, **options)
+
+
+def infer_activities(expression: Matrix, binding: Priors | None = None, **options: Any) -> Results:
+    """Estimate each regulator's activity in each sample or cell, as `dasknet activities` does."""
+    return _analyse("activities", expression=expression, binding=binding, **options)
 
 
 def scan_promoters(

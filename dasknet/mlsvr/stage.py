@@ -12,6 +12,10 @@ import pandas as pd
 from dasknet.engine.run import Run
 from dasknet.guards import memory
 from dasknet.mlsvr import findings, tables
+from dasknet.mlsvr.activities.stage import sample_activities
+from dasknet.mlsvr.activities.tasks.fitting import Estimated
+from dasknet.mlsvr.cells.stage import modules_of_cells
+from dasknet.mlsvr.cells.tasks.reading import as_samples, describe_cells
 from dasknet.mlsvr.comparisons.calls import Calls
 from dasknet.mlsvr.comparisons.specificity import differences_table, specificity
 from dasknet.mlsvr.comparisons.tasks.calls import GeneTests, assess_comparisons, assess_genes
@@ -30,9 +34,8 @@ from dasknet.mlsvr.inputs.tasks.selection import Selection, select_genes
 from dasknet.mlsvr.published.tasks import assess_as_published
 from dasknet.mlsvr.regulators.tasks.cooperation import find_cooperation
 from dasknet.mlsvr.regulators.tasks.permutations import assess_regulators, find_views
-from dasknet.mlsvr.targets.tasks.edges import Activity, find_targets, project_activity
+from dasknet.mlsvr.targets.tasks.edges import find_targets, project_activity
 from dasknet.mlsvr.targets.tasks.vote import vote
-from dasknet.mlsvr.tasks.activities import estimate_activities
 from dasknet.numerics.arrays import Flags
 from dasknet.settings.modules import ModulesSettings
 from dasknet.store.records import Stored
@@ -66,7 +69,7 @@ def _varying(
     run: Run,
     inputs: Inputs,
     changes: Stored[Profiles],
-    activity: Stored[Activity],
+    activity: Stored[Estimated],
     selection: Selection,
     settings: ModulesSettings,
 ) -> Pending:
@@ -89,21 +92,7 @@ def _varying(
     return lambda: tables.Modules(*assessed.read(), *targets.read(), sets.read().sets)
 
 
-def _activities(
-    run: Run, inputs: Inputs, changes: Stored[Profiles], calls: Stored[Calls] | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Activity and z, as samples x regulators. Those of a replicated comparison come from its own test."""
-    binding = inputs.binding.read()
-    if calls and inputs.design.is_compared and (called := calls.read()).activity is not None:
-        axes = inputs.design.samples.index, binding.regulators
-        activity, z = pd.DataFrame(called.activity, *axes), pd.DataFrame(called.activity_z, *axes)
-    else:
-        changes.read()
-        activity, z = estimate_activities(run, changes, inputs.binding)
-    return activity, z * (binding.expressed != 0)
-
-
-def analyse(run: Run, settings: ModulesSettings) -> Result:
+def _of_samples(run: Run, settings: ModulesSettings) -> Result:
     inputs = load_inputs(run, settings)
     design, binding = inputs.design, inputs.binding.read()
     size = 4 * MATRIX_COPIES * binding.shape[0] * len(design.samples)
@@ -116,14 +105,14 @@ def analyse(run: Run, settings: ModulesSettings) -> Result:
     if is_compared := design.is_compared and settings.method == "calibrated":
         assert tests
         pending = _compared(run, inputs, tests, selections, settings)
-    activity, z = _activities(run, inputs, changes, calls)
+    estimated = sample_activities(run, inputs, changes, calls)
     if not is_compared:
-        stored = run.put(Activity(activity.to_numpy()))
-        pending = [_varying(run, inputs, changes, stored, own, settings) for own in selections]
+        pending = [_varying(run, inputs, changes, estimated, own, settings) for own in selections]
 
     each = [tables.condition_tables(wait(), binding, settings.min_probability) for wait in pending]
     conditions = {selection.label: found for selection, found in zip(selections, each, strict=True)}
-    activity, z = activity.loc[inputs.sample_order], z.loc[inputs.sample_order]
+    found, axes = estimated.read(), (design.samples.index, binding.regulators)
+    activity, z = (pd.DataFrame(own, *axes).loc[inputs.sample_order] for own in (found.activity, found.z))
     written = {
         name: tables.stacked({label: found.tables[name] for label, found in conditions.items()})
         for name in each[0].tables
@@ -150,3 +139,12 @@ def analyse(run: Run, settings: ModulesSettings) -> Result:
         | {"activity": activity, "activity_z": z},
         findings=list(findings.about(written, test, design)),
     )
+
+
+def analyse(run: Run, settings: ModulesSettings) -> Result:
+    if cells := describe_cells(settings):
+        return modules_of_cells(run, cells, settings, _of_samples)
+    settings, annotations = as_samples(settings)
+    result = _of_samples(run, settings)
+    result.details |= annotations
+    return result

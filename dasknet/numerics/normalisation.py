@@ -1,5 +1,7 @@
 """Making samples comparable. Matrices are (genes, samples), with NaN for missing values."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from dasknet.numerics.arrays import Flags, Floats, Integers
@@ -7,20 +9,36 @@ from dasknet.numerics.arrays import Flags, Floats, Integers
 PRIOR_COUNT = 4.0
 
 
-def size_factors(counts: Floats) -> Floats:
-    """Each library's relative depth, by the median of ratios (Anders and Huber 2010), with a geometric mean of 1.
+class Reference(NamedTuple):
+    """What libraries' depths are measured against, by the median of ratios (Anders and Huber 2010).
 
     s_j = median_g (x_gj / (prod_k x_gk)^(1/n)), over the genes counted in every sample. Where under a twentieth of
     the counted genes are, as in single cells, the median means little, and the libraries' totals are used.
     """
-    counted = counts > 0
-    everywhere = counted.all(axis=1)
-    if 20 * everywhere.sum() >= counted.any(axis=1).sum():
-        logs = np.log(counts[everywhere], dtype=np.float64)
-        logs -= logs.mean(axis=1, keepdims=True)
-        sizes = np.median(logs, axis=0, overwrite_input=True)
-    else:
-        sizes = np.log(np.nansum(counts, axis=0, dtype=np.float64))
+
+    genes: Flags | None
+    log_means: Floats
+
+    @classmethod
+    def of(cls, counts: Floats) -> "Reference":
+        counted = counts > 0
+        everywhere = counted.all(axis=1)
+        if 20 * everywhere.sum() < counted.any(axis=1).sum():
+            return cls(None, np.zeros(0))
+        return cls(everywhere, np.log(counts[everywhere], dtype=np.float64).mean(axis=1, keepdims=True))
+
+    def log_sizes(self, counts: Floats) -> Floats:
+        if self.genes is None:
+            return np.asarray(np.log(np.nansum(counts, axis=0, dtype=np.float64)))
+        with np.errstate(divide="ignore"):  # A new sample may lack one of the genes.
+            logs = np.log(counts[self.genes], dtype=np.float64)
+        logs -= self.log_means
+        return np.asarray(np.median(logs, axis=0, overwrite_input=True))
+
+
+def size_factors(counts: Floats) -> Floats:
+    """Each library's depth against the `Reference` of them all, with a geometric mean of 1."""
+    sizes = Reference.of(counts).log_sizes(counts)
     return np.asarray(np.exp(sizes - sizes.mean()))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -12,7 +12,7 @@ from scipy.special import log_ndtr, logsumexp, ndtr, ndtri_exp
 from dasknet.mlsvr.activities.calibration import centred, independent_samples, swing, with_normal_tails
 from dasknet.mlsvr.activities.regulons import Regulons, ratio
 from dasknet.mlsvr.activities.ridge import Activities, JointFit, Spectrum
-from dasknet.numerics.arrays import Floats, Integers
+from dasknet.numerics.arrays import Axes, Floats, Integers
 
 SHUFFLED_EXCESS = 0.05
 """Shuffled priors reach this much variance of z beyond 1, as they keep the real one's liking for certain genes."""
@@ -39,16 +39,14 @@ class Prior(NamedTuple):
 class Learnt(NamedTuple):
     """What a study says about its priors."""
 
-    ridges: Floats
-    """For each prior."""
-    weights: Floats
-    """For each prior; the best has 1."""
-    shares: Floats
-    """Priors x regulators: the coefficients that add the priors' z up to one of unit variance."""
-    support: Floats
-    """For each regulator: the standard deviation of the weighted sum, over that of its best prior alone."""
-    swings: Floats
-    """Priors x regulators."""
+    ridges: Annotated[Floats, Axes("prior")]
+    weights: Annotated[Floats, Axes("prior")]
+    """The best has 1."""
+    shares: Annotated[Floats, Axes("prior", "regulator")]
+    """The coefficients that add the priors' z up to one of unit variance."""
+    support: Annotated[Floats, Axes("regulator")]
+    """The standard deviation of the weighted sum, over that of its best prior alone."""
+    swings: Annotated[Floats, Axes("prior", "regulator")]
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,14 @@ when the prior's sites are shuffled.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array
 
 from dasknet.mlsvr.activities.calibration import centred, independent_samples, swing, with_normal_tails
 from dasknet.mlsvr.activities.regulons import Regulons, ratio
-from dasknet.numerics.arrays import Floats
+from dasknet.numerics.arrays import Axes, Floats
 
 RIDGES = np.geomspace(1, 1000, 31)
 """In units of a regulon's own length. The least is enough to share credit between any number of copies of a motif."""
@@ -26,19 +26,19 @@ CAUTION = 2.0
 
 
 class Activities(NamedTuple):
-    """Two samples x regulators arrays. `activity` is the log change of a target of typical binding strength."""
+    """`activity` is the log change of a target of typical binding strength."""
 
-    activity: Floats
-    z: Floats
+    activity: Annotated[Floats, Axes("sample", "regulator")]
+    z: Annotated[Floats, Axes("sample", "regulator")]
 
 
 class Spectrum(NamedTuple):
     """The part of the fit that depends on the prior alone: the eigenvalues and eigenvectors V of X'X."""
 
-    values: Floats
-    vectors: Floats
-    responses: Floats
-    """Regulators x components: V'X' times each regulator's binding."""
+    values: Annotated[Floats, Axes("component")]
+    vectors: Annotated[Floats, Axes("regulator", "component")]
+    responses: Annotated[Floats, Axes("regulator", "component")]
+    """V'X' times each regulator's binding."""
 
     @classmethod
     def of(cls, regulons: Regulons) -> "Spectrum":

@@ -1,20 +1,23 @@
 """Expression programs: the principal components of cells' standardised genes that stand out from noise."""
 
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh
 from scipy.sparse import csr_array
 
+from dasknet.errors import InputError
 from dasknet.mlsvr.activities.regulons import ratio
 from dasknet.mlsvr.cells.products import times, with_values
 from dasknet.numerics.arrays import Axes, Floats
+from dasknet.numerics.streams import stream
 
 MOST_PROGRAMS = 48
 RARE = 0.01
 """Genes that are seen in a smaller share of the cells are scaled up no more than if they were seen in this share."""
 _OVERSAMPLING = 16
-_ITERATIONS = 3
+_ITERATIONS = 4
 
 
 class Programs(NamedTuple):
@@ -40,8 +43,8 @@ def _orthonormal(columns: Floats) -> tuple[Floats, Floats]:
     return columns @ (vectors[:, kept] / np.sqrt(squares[kept])), squares[kept]
 
 
-def find_programs(cells: csr_array, generator: np.random.Generator) -> Programs:
-    """From cells x genes logs, by subspace iteration (Halko et al. 2011).
+def find_programs(cells: csr_array, names: Sequence[str], seed: int) -> Programs:
+    """From cells x genes logs and the genes' `names`, by subspace iteration (Halko et al. 2011).
 
     A component is kept if it exceeds the largest that independent genes would give (Marchenko and Pastur 1967).
     """
@@ -53,9 +56,12 @@ def find_programs(cells: csr_array, generator: np.random.Generator) -> Programs:
     floor = RARE * squares.sum() / max(cells.nnz, 1)
     scales = ratio(variances > 1e-6 * means**2, np.sqrt(variances + floor))
     shares = variances * scales**2
+    if not shares.any():
+        raise InputError("No gene varies between the cells.")
     found = Programs(means, scales, np.zeros((genes, 0)), np.zeros(0), shares)
 
-    axes: Floats = generator.standard_normal((genes, min(MOST_PROGRAMS + _OVERSAMPLING, count, genes)))
+    axes: Floats = stream(seed, "programs").standard_normal((genes, min(MOST_PROGRAMS + _OVERSAMPLING, count, genes)))
+    axes = axes[np.argsort(names, kind="stable").argsort()]  # The genes' order does not change their start.
     for _ in range(_ITERATIONS):
         levels, _ = _orthonormal(found.project(cells, axes))
         axes, strengths = _orthonormal((times(by_gene, levels) - np.outer(means, levels.sum(axis=0))) * scales[:, None])

@@ -33,6 +33,7 @@ _TAIL = 2.5
 
 class Scores(NamedTuple):
     activity: Annotated[Floats, Axes("cell", "regulator")]
+    """The change of a typical target from the mean of all cells, in the units of the cells' logs."""
     noise: Annotated[Floats, Axes("cell", "source")]
     """Each cell's variance in its programs, in the direction that all regulons share, and in its residual."""
 

@@ -9,6 +9,8 @@ from dasknet.mlsvr.cells.products import with_values
 
 LIBRARY_SIZE = 10_000
 FEWEST_CELLS = 100
+GLIMPSE = 300
+"""The rows from which cells are told from samples."""
 _LARGEST_LOG = 30
 _SHALLOW = 100_000
 """Counts. A droplet has far fewer, and a bulk library far more."""
@@ -38,11 +40,12 @@ def check_values(cells: csr_array, scale: str, source: object) -> None:
         )
 
 
-def look_like_cells(rows: csr_array, count: int) -> bool:
+def look_like_cells(rows: csr_array, count: int, stated: str) -> bool:
     """Whether some `rows` of a matrix of `count` are single cells: most genes are not seen in most of them."""
-    if count < FEWEST_CELLS:
+    rows = rows[:GLIMPSE]
+    if count < FEWEST_CELLS or stated in ("log-ratio", "intensity") or not rows.nnz or np.isnan(rows.data).any():
         return False
-    values = rows.toarray()
+    values = rows[:, np.unique(rows.indices)].toarray()
     unseen = (values == values.min(axis=0)).mean()  # Scaling moves the zeros, and leaves them equal.
     is_shallow = scale_of(rows, "auto", "") == "counts" and np.median(values.sum(axis=1)) < _SHALLOW
     return bool(unseen > (0.2 if is_shallow else 0.65))
@@ -56,3 +59,8 @@ def logs(cells: csr_array, scale: str) -> csr_array:
     values = np.repeat(factors, np.diff(cells.indptr))
     values *= cells.data
     return with_values(cells, np.log1p(values, out=values))
+
+
+def unlogged(cells: csr_array, scale: str) -> csr_array:
+    """Counts, or what `log1p` was taken of."""
+    return cells if scale == "counts" else with_values(cells, np.expm1(cells.data))

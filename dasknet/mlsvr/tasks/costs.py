@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 
 from dasknet.engine.cost import Cost, Estimate
+from dasknet.mlsvr.activities.tasks.costs import Size, of_samples
+from dasknet.mlsvr.cells.tasks.costs import of_cells
+from dasknet.mlsvr.cells.tasks.reading import as_samples, describe_cells
 from dasknet.mlsvr.comparisons.tasks.calls import assessing_regulators
 from dasknet.mlsvr.comparisons.tasks.modules import finding_modules
 from dasknet.mlsvr.components.tasks import decomposing
@@ -33,6 +36,15 @@ def _bound(settings: ModulesSettings, genes: pd.Index) -> Integers:
 
 def estimate(settings: ModulesSettings) -> Estimate:
     """Several conditions are taken to be compared, and no test to stop early."""
+    if cells := describe_cells(settings):  # Their sums are taken for one comparison of 20 samples.
+        genes, bound = len(cells.genes), _bound(settings, pd.Index(cells.genes.var_names))
+        sites = float(bound.sum())
+        testing = [
+            assessing_regulators(genes, 20, len(bound), sites, 1),
+            finding_modules(genes, sites, sites),
+        ]
+        return of_cells(len(cells.obs), genes, cells.stored, len(bound)) + Estimate.of(testing, Cost())
+    settings, _ = as_samples(settings)
     names = sample_names(settings.samples) if settings.samples else None
     values = read_expression(settings.expression, settings.expression_scale, None, names, settings.gene_map).values
     conditions = read_samples(settings.samples, values.columns, settings.expression)["condition"].nunique()
@@ -45,4 +57,5 @@ def estimate(settings: ModulesSettings) -> Estimate:
     else:
         tasks += [decomposing(genes, samples), *test.task_costs(genes, bound, settings.permutations)]
         tasks += vote.task_costs(genes, samples, bound)
+        tasks += of_samples(Size(genes, len(bound), int(sites), max(len(settings.binding), 1)), samples)
     return Estimate.of(tasks, driver=Cost(1 + 2e-7 * genes * samples, 20 * genes * samples + 2 * genes * len(bound)))

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from dasknet.report.contents import Section
 from dasknet.report.reading import Reader
-from dasknet.report.sections import binding, enrichment, hubs, modules, network, peaks, survival
+from dasknet.report.sections import activities, binding, enrichment, hubs, modules, network, peaks, survival
 
 _SECTIONS = (
     ("modules", "Active regulators", modules.views),
+    ("activities", "Activities", activities.views),
     ("binding", "Binding", binding.views),
     ("peaks", "ChIP-seq peaks", peaks.views),
     ("hubs", "Hubs", hubs.views),

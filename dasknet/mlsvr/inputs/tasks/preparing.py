@@ -18,8 +18,8 @@ from dasknet.mlsvr.inputs.tasks.scan import scan_for_binding
 from dasknet.numerics.arrays import Flags, Floats
 from dasknet.numerics.design import Design
 from dasknet.readers.expression.samples import read_samples, sample_names
+from dasknet.settings.activities import ActivitiesSettings
 from dasknet.settings.expression import ExpressionSettings
-from dasknet.settings.modules import ModulesSettings
 from dasknet.store.bundle import Bundle
 from dasknet.store.records import Parts, Stored
 
@@ -51,7 +51,7 @@ def _repeats(groups: Floats | None, genes: int) -> Flags:
     return repeats
 
 
-def _usable(prior: csc_array, min_targets: int) -> csc_array:
+def usable(prior: csc_array, min_targets: int) -> csc_array:
     """Without the regulators that bind too few genes, or all alike."""
     counts = np.diff(prior.indptr)
     is_kept = (counts >= min_targets) & (prior.max(axis=0).toarray() != prior.min(axis=0).toarray())
@@ -67,7 +67,7 @@ def prepare_binding(matched: Stored[Matched], is_compared: bool, min_targets: in
     if is_compared and read.has_reads is not None and FEWEST_GENES <= read.has_reads.sum() < len(rows):
         rows = rows[read.has_reads]
         note(f"Left out {counted(len(read.genes) - len(rows), 'gene')} with under one read in a million.")
-    priors = [_usable(prior if len(rows) == len(read.genes) else prior[rows], min_targets) for prior in read.priors]
+    priors = [usable(prior if len(rows) == len(read.genes) else prior[rows], min_targets) for prior in read.priors]
     for name, prior in zip(read.prior_names, priors, strict=True):
         if not prior.nnz:
             raise InputError(
@@ -128,7 +128,7 @@ def take_samples(profiles: Stored[Profiles], members: Flags) -> Profiles:
     return Profiles((whole.shape[0], int(members.sum())), whole.expression[:, members], whole.samples[members])
 
 
-def _samples(settings: ModulesSettings, read: Matched) -> pd.DataFrame:
+def _samples(settings: ActivitiesSettings, read: Matched) -> pd.DataFrame:
     sheet = settings.samples
     samples = read_samples(sheet, read.samples, settings.expression, settings.condition_column, settings.adjust_for)
     if set(samples.condition) != {"all"} or "control" in samples:
@@ -146,7 +146,7 @@ def _samples(settings: ModulesSettings, read: Matched) -> pd.DataFrame:
     return samples
 
 
-def _design(settings: ModulesSettings, read: Matched) -> tuple[Design, list[str]]:
+def _design(settings: ActivitiesSettings, read: Matched) -> tuple[Design, list[str]]:
     samples = _samples(settings, read)
     if read.change is not None or (read.is_ratio and len(samples) == 1):
         if settings.reference or settings.contrast or settings.adjust_for:
@@ -159,7 +159,7 @@ def _design(settings: ModulesSettings, read: Matched) -> tuple[Design, list[str]
     return design, list(samples.index)
 
 
-def load_inputs(run: Run, settings: ModulesSettings) -> Inputs:
+def load_inputs(run: Run, settings: ActivitiesSettings) -> Inputs:
     """Read and check everything, and say what was read."""
     reading = ExpressionSettings.parse(
         {name: getattr(settings, name) for name in ExpressionSettings.model_fields if name != "seed"}

@@ -26,7 +26,7 @@ FEWEST_GENES = 20
 GENES_PER_COVARIATE = 10
 
 
-class _Prior(NamedTuple):
+class ReadPrior(NamedTuple):
     name: str
     origin: object
     binding: Binding
@@ -39,7 +39,7 @@ def _names(sources: Sequence[Source]) -> list[str]:
     return [f"{name} {place}" if short.count(name) > 1 else name for place, name in enumerate(short, 1)]
 
 
-def _oriented(prior: _Prior, scale: str | None, genes: pd.Index) -> _Prior:
+def _oriented(prior: ReadPrior, scale: str | None, genes: pd.Index) -> ReadPrior:
     """Regulators are genes too, so only the expression can say which axis of a matrix holds which."""
     if not isinstance(prior.origin, Source) or not prior.binding.is_complete:
         return prior
@@ -49,7 +49,7 @@ def _oriented(prior: _Prior, scale: str | None, genes: pd.Index) -> _Prior:
     return prior._replace(binding=read_binding(prior.origin, scale, genes)) if turned > as_read else prior
 
 
-def _places(prior: _Prior, genes: pd.Index, source: Source, is_alone: bool) -> Integers:
+def _places(prior: ReadPrior, genes: pd.Index, source: Source, is_alone: bool) -> Integers:
     """Each gene's row in the prior, or -1."""
     found = match_genes(genes, prior.binding.genes, source, prior.origin, prior.aliases)
     if unmeasured := len(prior.binding.genes) - int((found >= 0).sum()):
@@ -61,7 +61,7 @@ def _places(prior: _Prior, genes: pd.Index, source: Source, is_alone: bool) -> I
     return found
 
 
-def _on_regulators(priors: Sequence[_Prior], places: Sequence[Integers]) -> tuple[pd.Index, list[csc_array]]:
+def _on_regulators(priors: Sequence[ReadPrior], places: Sequence[Integers]) -> tuple[pd.Index, list[csc_array]]:
     """All priors' regulators, spelt as the first that has them does, and each prior's genes x those regulators."""
     names, columns, matrices = list[str](), [], []
     for prior in priors:
@@ -98,11 +98,20 @@ def _covariates(
     return np.asarray(values.fillna(values.mean()).fillna(0), np.float32)
 
 
-def _read_expression(settings: ExpressionSettings, samples: list[str] | None, priors: Sequence[_Prior]) -> Expression:
+def _read_expression(
+    settings: ExpressionSettings, samples: list[str] | None, priors: Sequence[ReadPrior]
+) -> Expression:
     known = [name for prior in priors for name in (*prior.binding.genes, *prior.binding.regulators)]
     known += [name for prior in priors for names in prior.aliases or () for name in names]
     scale = settings.expression_scale
     return read_expression(settings.expression, scale, known, samples, settings.gene_map, settings.normalise)
+
+
+def read_priors(files: tuple[Source, ...], scale: str | None, scanned: Stored[Scanned] | None) -> list[ReadPrior]:
+    scan = scanned.read() if scanned else None
+    priors = [ReadPrior(name, file, read_binding(file, scale)) for name, file in zip(_names(files), files, strict=True)]
+    priors += [ReadPrior(scan.name, scan.origin, scan.binding, scan.aliases)] if scan else []
+    return priors
 
 
 @task("Reading the inputs")
@@ -114,10 +123,21 @@ def read_inputs(
     scanned: Stored[Scanned] | None,
     covariates: Source | None,
 ) -> Matched:
-    source, scan = settings.expression, scanned.read() if scanned else None
-    priors = [_Prior(name, file, read_binding(file, scale)) for name, file in zip(_names(files), files, strict=True)]
-    priors += [_Prior(scan.name, scan.origin, scan.binding, scan.aliases)] if scan else []
-    read = _read_expression(settings, samples, priors)
+    priors = read_priors(files, scale, scanned)
+    return match_inputs(
+        _read_expression(settings, samples, priors), settings.expression, priors, scale, scanned, covariates
+    )
+
+
+def match_inputs(
+    read: Expression,
+    source: Source,
+    priors: Sequence[ReadPrior],
+    scale: str | None,
+    scanned: Stored[Scanned] | None,
+    covariates: Source | None,
+) -> Matched:
+    scan = scanned.read() if scanned else None
     priors = [_oriented(prior, scale, read.values.index) for prior in priors]
     places = [_places(prior, read.values.index, source, len(priors) == 1) for prior in priors]
 

@@ -11,6 +11,7 @@ from dasknet.engine.run import Run
 from dasknet.engine.shared import Shared, shared
 from dasknet.engine.task import task
 from dasknet.guards import memory
+from dasknet.mlsvr.activities.tasks.fitting import Estimated
 from dasknet.mlsvr.components.decomposition import Components
 from dasknet.mlsvr.inputs.records import Binding, Chosen
 from dasknet.mlsvr.tables import MEMBER
@@ -31,11 +32,6 @@ _COPIES = 3
 
 
 @dataclass(frozen=True)
-class Activity:
-    activity: Annotated[Floats, Axes("sample", "regulator")]
-
-
-@dataclass(frozen=True)
 class Projected:
     activity: Annotated[Floats, Axes("regulator", "component")]
 
@@ -47,7 +43,7 @@ class Targets(NamedTuple):
 
 
 @task("Projecting activities")
-def project_activity(components: Stored[Components], activities: Stored[Activity], members: Flags) -> Projected:
+def project_activity(components: Stored[Components], activities: Stored[Estimated], members: Flags) -> Projected:
     return Projected(np.asarray(activities.read().activity, np.float32)[members].T @ components.read().axes)
 
 

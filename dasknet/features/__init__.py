@@ -1,0 +1,1 @@
+"""Activities as features for scikit-learn."""

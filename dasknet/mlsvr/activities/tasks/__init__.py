@@ -1,0 +1,1 @@
+"""The tasks of activities in bulk samples."""
