@@ -10,15 +10,20 @@ from dasknet.errors import InputError
 from dasknet.job import driver
 from dasknet.job.feeds import check_early, fed_values, feeders
 from dasknet.job.file import Job, Section, within
+from dasknet.settings.base import to_list
 from dasknet.store.results import Result
 
 
 def _step(job: Job, section: Section, data: str) -> Step:
     values: dict[str, Any] = {"seed": job.settings.seed}
+    columns = []  # What a feeder says of a table's columns goes with the table.
     with within(section.title):
         for feeder in feeders(section, job.sections):
-            values |= fed_values(feeder)
-        settings = ANALYSES[section.kind].settings.parse(values | section.values, data)
+            values |= (fed := fed_values(feeder))
+            given = to_list(feeder.values.get("columns", []))
+            columns += [entry for entry in given if str(entry).partition(":")[0].replace("-", "_") in fed]
+        values |= section.values | {"columns": [*columns, *to_list(section.values.get("columns", []))]}
+        settings = ANALYSES[section.kind].settings.parse(values, data)
     step = driver.step(section.kind, settings)
 
     def stage(run: Run, settings: Any) -> Result:

@@ -1,7 +1,7 @@
 """What the tasks of the enrichment analysis take."""
 
 from dasknet.engine.cost import Cost, Estimate, task_blocks
-from dasknet.readers.sets.gmt import read_described_sets
+from dasknet.readers.sets.signatures import read_signatures
 from dasknet.settings.enrich import EnrichSettings
 
 TYPICAL_MODULES = 50
@@ -16,7 +16,7 @@ def module_blocks(modules: int) -> list[slice]:
 
 
 def estimate(settings: EnrichSettings) -> Estimate:
-    modules = len(read_described_sets(settings.signatures)[0]) if settings.signatures else TYPICAL_MODULES
+    modules = read_signatures(settings.signatures)["module"].nunique() if settings.signatures else TYPICAL_MODULES
     size = sum(source.size for source in settings.gene_sets)
     tasks = (testing(block.stop - block.start, size) for block in module_blocks(modules))
     return Estimate.of(tasks, driver=Cost(0.2 + 2e-7 * size, 30 * size))

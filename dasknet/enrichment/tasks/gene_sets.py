@@ -39,7 +39,7 @@ def _annotations(source: Source, known_genes: list[str]) -> tuple[pl.DataFrame, 
     """Rows of `term` and `gene`, and the terms' descriptions."""
     if is_gaf(source):
         return read_gaf(source, known_genes), {}
-    sets, descriptions = read_described_sets(source)
+    sets, descriptions = read_described_sets(source, known_genes)
     terms = pl.Series(list(sets), dtype=pl.String).gather(np.arange(len(sets)).repeat([len(g) for g in sets.values()]))
     pairs = pl.DataFrame({"term": terms, "gene": [gene for genes in sets.values() for gene in genes]})
     return pairs, {term: text for term, text in descriptions.items() if not _SAYS_NOTHING.fullmatch(text)}
@@ -69,7 +69,7 @@ def _current(pairs: pl.DataFrame, ontology: Ontology, source: Source) -> pl.Data
 def read_gene_sets(
     known: Stored[KnownGenes], obo: Source | None, namespace: str | None, *sources: Source
 ) -> DescribedSets:
-    """The `known` genes serve only to choose among the names that a GAF file gives a gene."""
+    """The `known` genes serve only to choose among the names that a GAF file or a table gives a gene."""
     read = [_annotations(source, known.read().genes) for source in sources]
     pairs = pl.concat([annotations for annotations, _ in read])
     descriptions = {term: text for _, described in read for term, text in described.items()}

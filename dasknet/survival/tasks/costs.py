@@ -1,7 +1,7 @@
 """What the tasks of the survival analysis take."""
 
 from dasknet.engine.cost import Cost, Estimate, task_blocks
-from dasknet.readers.sets.gmt import read_described_sets
+from dasknet.readers.sets.signatures import read_signatures
 from dasknet.settings.survival import SurvivalSettings
 from dasknet.survival.random_signatures import null_size
 
@@ -36,8 +36,8 @@ def replicate_blocks(replicates: int, size: int, patients: int) -> list[slice]:
 def estimate(settings: SurvivalSettings) -> Estimate:
     with settings.clinical.open() as file:
         patients = max(sum(1 for _ in file), 10)
-    given = read_described_sets(settings.signatures)[0].values() if settings.signatures else ()
-    sizes, values = [len(genes) for genes in given] or TYPICAL_SIZES, settings.cohort.size // _BYTES_PER_VALUE
+    given = read_signatures(settings.signatures)["module"].value_counts() if settings.signatures else ()
+    sizes, values = list(given) or TYPICAL_SIZES, settings.cohort.size // _BYTES_PER_VALUE
     tasks = [
         standardising(4 * values),
         *(assessing(b.stop - b.start, 4 * values) for b in signature_blocks(len(sizes))),

@@ -42,7 +42,7 @@ def _listed_genes(genes: pd.Index, settings: ModulesSettings) -> dict[str, Flags
     """Flags on the study's genes for each cluster; the one cluster of a plain list has no name."""
     if settings.genes is None:
         return {"": np.ones(len(genes), bool)}
-    table = read_gene_list(settings.genes)
+    table = read_gene_list(settings.genes, genes)
     found = match_genes(table.gene, genes, settings.genes, settings.expression)
     if (absent := table.gene[found < 0]).size:
         note(f"{settings.genes}: left out {counted(len(absent), 'gene')} that the study lacks: {listed(absent)}.")
