@@ -55,7 +55,8 @@ def fed_values(feeder: Section) -> dict[str, Any]:
 def expression_of(settings: Any) -> pd.DataFrame:
     """Genes x samples, read and checked against the sample sheet, but against no other input."""
     samples = sample_names(settings.samples) if settings.samples else None
-    values = read_expression(settings.expression, settings.expression_scale, None, samples, settings.gene_map).values
+    naming = {"gene_map": settings.gene_map, "organism": settings.organism}
+    values = read_expression(settings.expression, settings.expression_scale, None, samples, **naming).values
     return values[read_samples(settings.samples, values.columns, settings.expression).index]
 
 

@@ -46,6 +46,8 @@ def analyse(run: Run, settings: NetworkSettings) -> Result:
     found = summary.read()
     shown = mrna.values if is_published else genes.typical_activities(np.mean([f.read().values for f in folds], axis=0))
     result.tables |= found.tables._asdict()
+    if len(course.gene_names):
+        result.tables["gene_names"] = course.gene_names
     result.findings = found.findings + result.findings
     result.details["tested_genes"] = pd.DataFrame({"analysis": "network", "gene": course.genes})
     result.details["network_root"] = pd.DataFrame({"root": [found.root], "in_minutes": course.in_minutes})

@@ -5,6 +5,7 @@ from typing import Literal
 from dasknet.settings.base import AnalysisSettings, Input
 
 Scale = Literal["auto", "counts", "intensity", "log", "log-ratio"]
+Organism = Literal["human", "mouse", "none"]
 
 
 class ExpressionSettings(AnalysisSettings):
@@ -15,4 +16,6 @@ class ExpressionSettings(AnalysisSettings):
     normalise: Literal["auto", "quantile", "none"] = "auto"
     """Between samples. auto is by library size for counts, by quantiles for intensities, and none for logs."""
     gene_map: Input | None = None
-    """Table that gives each probe's gene."""
+    """Table that gives the gene of each probe or identifier, or a GTF or GFF3 file."""
+    organism: Organism | None = None
+    """Whose genes the matrix has. The default is told from their names. none keeps Ensembl and Entrez identifiers."""

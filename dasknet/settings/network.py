@@ -8,6 +8,7 @@ from dasknet.errors import InputError
 from dasknet.settings.base import Input, Names, option
 from dasknet.settings.binding import MotifsInput
 from dasknet.settings.expression import ExpressionSettings
+from dasknet.settings.published import Prior
 
 _WITH_CHIP = ("annotation", "genome", "motifs", "chrom_sizes")
 
@@ -39,8 +40,8 @@ class NetworkSettings(ExpressionSettings):
     """Factors or motifs to make hubs, enriched or not."""
     remove_hubs: Names = ()
     """Factors or motifs whose families are not to be hubs."""
-    binding: Input | None = None
-    """Instead of ChIP-seq: which regulators bind which genes."""
+    binding: Prior | None = None
+    """Instead of ChIP-seq: which regulators bind which genes, as a file or the name collectri or dorothea."""
     binding_scale: Literal["strength", "pvalue"] | None = None
     """What the binding values are."""
     regulators: Input | None = None

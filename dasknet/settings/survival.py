@@ -6,7 +6,7 @@ from hashlib import sha256
 from pydantic import ConfigDict, Field
 
 from dasknet.settings.base import AnalysisSettings, Input, Names
-from dasknet.settings.expression import Scale
+from dasknet.settings.expression import Organism, Scale
 
 _ENDINGS = re.compile(
     r"(\.([ct]sv|txt|tab|dat|gctx?|xls[xmb]?|ods|parquet|pq|h5ad|h5))?(\.(b?gz|bz2|xz|zst|zip))?$", re.I
@@ -43,7 +43,9 @@ class SurvivalSettings(AnalysisSettings):
     expression_scale: Scale = "auto"
     """What the cohort's values are."""
     gene_map: Input | None = None
-    """Table that maps the cohort's probes to genes."""
+    """Table that gives the gene of each of the cohort's probes or identifiers, or a GTF or GFF3 file."""
+    organism: Organism | None = None
+    """Whose genes the cohort has. The default is told from their names."""
 
     @property
     def cohort_name(self) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 
 from dasknet.engine.run import Run
 from dasknet.numerics.signatures import number_modules
+from dasknet.readers.genes.symbols import aliases_in
 from dasknet.readers.sets.signatures import chosen_modules, locate_genes
 from dasknet.settings.survival import SurvivalSettings
 from dasknet.store.results import Result
@@ -22,7 +23,9 @@ def analyse(run: Run, settings: SurvivalSettings) -> Result:
 
     genes = list(cohort.read().genes)
     modules["module_size"] = np.bincount(members["number"], minlength=len(modules))
-    members["gene"] = locate_genes(members["gene"], genes, settings.signatures or "the modules", settings.cohort)
+    aliases = aliases_in(cohort.read().gene_names, None if settings.signatures else run.earlier("gene_names"))
+    sources = settings.signatures or "the modules", settings.cohort
+    members["gene"] = locate_genes(members["gene"], genes, *sources, aliases)
     members = members[members["gene"] >= 0].drop_duplicates().sort_values(["number", "gene"])
     modules["n_genes"] = np.bincount(members["number"], minlength=len(modules))
     testable = modules["n_genes"][(modules["n_genes"] >= settings.min_genes) & patients.follow_up.event.any()]

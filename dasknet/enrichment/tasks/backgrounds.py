@@ -9,7 +9,7 @@ from dasknet.enrichment.over_representation import GeneSets
 from dasknet.errors import InputError, listed
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Integers
-from dasknet.readers.genes.identifiers import match_genes
+from dasknet.readers.genes.identifiers import Aliases, match_genes
 from dasknet.readers.sets.gmt import read_gene_list
 from dasknet.readers.sets.signatures import GIVEN, locate_genes
 from dasknet.settings.enrich import EnrichSettings
@@ -25,10 +25,13 @@ def backgrounds_of(run: Run, analyses: list[str], settings: EnrichSettings) -> d
     return {name: sorted(set(tested["gene"][(tested["analysis"] == name) | (name == GIVEN)])) for name in analyses}
 
 
-def sets_within(sets: GeneSets, background: list[str], settings: EnrichSettings) -> tuple[GeneSets, Integers]:
+def sets_within(
+    sets: GeneSets, background: list[str], aliases: Aliases, settings: EnrichSettings
+) -> tuple[GeneSets, Integers]:
     """The terms that are of a size to be tested in the background, over its genes, and which terms those are."""
     genes = sets.genes
-    found = match_genes(genes, background, listed(settings.gene_sets), settings.background or "the tested genes")
+    sources = listed(settings.gene_sets), settings.background or "the tested genes"
+    found = match_genes(genes, background, *sources, aliases, pooled=True)
     matched = np.flatnonzero(found >= 0)
     members = incidence(found[matched], matched, (len(background), len(genes))) @ sets.members
     sizes = members.sum(axis=0)
@@ -41,14 +44,16 @@ def sets_within(sets: GeneSets, background: list[str], settings: EnrichSettings)
         )
     note(
         f"Tested the {len(kept):,} of {len(sizes):,} gene sets that have {wanted} genes in a background of "
-        f"{len(background):,}, of which {len(matched):,} are in the gene sets' files."
+        f"{len(background):,}, of which {len(set(found[matched])):,} are in the gene sets' files."
     )
     return GeneSets(background, members[:, kept]), kept
 
 
-def in_background(members: pd.DataFrame, background: list[str], settings: EnrichSettings) -> pd.DataFrame:
+def in_background(
+    members: pd.DataFrame, background: list[str], aliases: Aliases, settings: EnrichSettings
+) -> pd.DataFrame:
     """The members, with each gene as its position in the background."""
-    found = locate_genes(members["gene"], background, settings.signatures or "the modules", "the background")
+    found = locate_genes(members["gene"], background, settings.signatures or "the modules", "the background", aliases)
     if outside := sorted(set(members["gene"][found < 0])):
         note(f"Left out {len(outside):,} genes of the modules that are not in the background: {listed(outside)}.")
     return members.assign(gene=found)[found >= 0].drop_duplicates().sort_values(["number", "gene"])

@@ -25,24 +25,35 @@ class TimeCourse:
     genes: pd.Index
     profiles: Profiles
     in_minutes: bool
+    gene_names: pd.DataFrame
+    """The `identifier` of each `gene` that goes by its symbol instead."""
 
 
 @dataclass(frozen=True)
 class Expression:
     values: Annotated[pd.DataFrame, Axes("gene", "sample")]
+    gene_names: pd.DataFrame
 
 
 @task("Reading expression")
 def load_expression(
-    source: Source, scale: str, normalise: str, samples: list[str], gene_map: Source | None
+    source: Source, scale: str, normalise: str, samples: list[str], gene_map: Source | None, organism: str | None
 ) -> Expression:
-    return Expression(read_expression(source, scale, None, samples, gene_map, normalise).values)
+    read = read_expression(source, scale, None, samples, gene_map, normalise, organism)
+    return Expression(read.values, read.gene_names)
 
 
 def read_time_course(run: Run, settings: NetworkSettings) -> TimeCourse:
     names = sorted(sample_names(settings.samples))
     stored = run.load(
-        load_expression(settings.expression, settings.expression_scale, settings.normalise, names, settings.gene_map)
+        load_expression(
+            settings.expression,
+            settings.expression_scale,
+            settings.normalise,
+            names,
+            settings.gene_map,
+            settings.organism,
+        )
     )
     expression = stored.read().values
     samples = read_samples(settings.samples, expression.columns, settings.expression)
@@ -63,4 +74,5 @@ def read_time_course(run: Run, settings: NetworkSettings) -> TimeCourse:
         raise InputError(f"{settings.expression}: fewer than two genes vary in the samples of {settings.samples}.")
     if not varies.all():
         note(f"Left out {(~varies).sum():,} genes that are constant in the samples of {settings.samples}.")
-    return TimeCourse(expression.index[varies], profiles(expression[varies], samples), samples.attrs["minutes"])
+    course = profiles(expression[varies], samples)
+    return TimeCourse(expression.index[varies], course, samples.attrs["minutes"], stored.read().gene_names)

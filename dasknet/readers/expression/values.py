@@ -16,6 +16,7 @@ from dasknet.readers.expression.columns import choose_columns
 from dasknet.readers.expression.scales import SCALES, check_scale, detect_scale
 from dasknet.readers.genes.gene_map import read_gene_map
 from dasknet.readers.genes.identifiers import note_dates, positions
+from dasknet.readers.genes.symbols import named_rows
 from dasknet.readers.tables.matrix import read_matrix
 from dasknet.readers.tables.naming import best_names, dates_apart
 from dasknet.readers.tables.roles import doubt
@@ -33,6 +34,8 @@ class Expression:
     """Genes x samples, float32, not centred, NaN where missing. Genes are sorted; samples are in the file's order."""
     scale: str
     """`log`, or `log-ratio` where zero means no change."""
+    gene_names: pd.DataFrame
+    """The `identifier` of each `gene` that goes by its symbol instead."""
     expressed: pd.Series | None = None
     """Whether each gene of the file has more than a few reads, the constant ones included. Only counts can tell."""
     reported: dict[str, pd.DataFrame] | None = None
@@ -46,11 +49,13 @@ def read_expression(
     known_samples: Collection[str] | None = None,
     gene_map: Source | None = None,
     normalise: str = "auto",
+    organism: str | None = None,
 ) -> Expression:
     """`known_genes` and `known_samples` come from the other inputs, and tell which axis and column is which.
 
     `scale` is auto, counts, intensity, log or log-ratio. `normalise` is auto (library sizes for counts, quantiles for
-    intensities, nothing for logs), quantile or none.
+    intensities, nothing for logs), quantile or none. Human and mouse identifiers become symbols, unless `organism` is
+    none.
     """
     listed_samples = [] if known_samples is None else list(known_samples)
     known = None if gene_map else [*(() if known_genes is None else known_genes), *listed_samples] or None
@@ -78,6 +83,8 @@ def read_expression(
         note(f"{source}: {gene_map} gives a gene for {mapped.sum():,} of {len(rows):,} rows; the rest are left out.")
         rows, values = list(dates_apart(pd.Index([probes[row] for row in rows if row in probes]))), values[mapped]
         results = {role: own[mapped] for role, own in results.items()}
+    mapped_names = probes.aliases if probes else ()
+    rows, gene_names = named_rows(rows, _informative(values, scale), mapped_names, organism, source)
     note_dates(rows, source)
     codes, genes = pd.factorize(pd.Index(rows), sort=True)
     if len(genes) < len(rows):
@@ -102,11 +109,13 @@ def read_expression(
     values = values if varies.all() else values[varies]
     table = pd.DataFrame(values, genes[varies].rename("gene"), pd.Index(samples, name="sample"), copy=False)
     if not results:
-        return Expression(table, "log-ratio" if scale == "log-ratio" else "log", expressed)
+        return Expression(table, "log-ratio" if scale == "log-ratio" else "log", gene_names, expressed)
     reported = {role: own.groupby(genes[codes]).mean() for role, own in results.items()}
     if "reads" in reported:
         expressed = pd.Series(normalisation.expressed(reported.pop("reads").mean(axis=1).to_numpy()[:, None]), genes)
-    return Expression(table, "log-ratio", expressed, {role: own.loc[table.index] for role, own in reported.items()})
+    return Expression(
+        table, "log-ratio", gene_names, expressed, {role: own.loc[table.index] for role, own in reported.items()}
+    )
 
 
 def _has_samples_in_rows(matrix: pd.DataFrame, genes: Collection[str] | None, samples: Collection[str] | None) -> bool:

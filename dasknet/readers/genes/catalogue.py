@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import polars as pl
@@ -93,6 +93,11 @@ def identify(names: Sequence[str], organism: str | None = None) -> Known | None:
 
     Letter case tells the organism of symbols. A stated `organism` settles it for symbols that are all in capitals.
     """
+    return _identify(tuple(names), organism)
+
+
+@lru_cache(maxsize=4)  # Readers ask about the same lists for each candidate column, and for each axis.
+def _identify(names: tuple[str, ...], organism: str | None) -> Known | None:
     given = pl.DataFrame({"name": pl.Series(names, dtype=pl.String)}).unique()
     if given.is_empty():
         return None

@@ -46,10 +46,9 @@ class _Rule:
 def _rules(names: list[str], reference: list[str], aliases: Aliases | None) -> Iterator[_Rule]:
     """From the surest to the least sure. The table of human and mouse genes is read only if its turn comes."""
     yield _Rule("ignoring version numbers", _unversioned, _unversioned)
-    if aliases is not None:
-        pairs = {
-            (_bare(one), _bare(other)) for one, other in aliases if isinstance(one, str) and isinstance(other, str)
-        }
+    aliases = [(one, other) for one, other in aliases or () if isinstance(one, str) and isinstance(other, str)]
+    if aliases and not {_bare(one) for one, _ in aliases}.isdisjoint(map(_bare, [*names, *reference])):
+        pairs = {(_bare(one), _bare(other)) for one, other in aliases}
         pairs |= {(other, one) for one, other in pairs}
         count = Counter(one for one, other in pairs if one != other)
         partner = {one: other for one, other in pairs if count[one] == 1 and one != other}

@@ -2,11 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
+
+import pandas as pd
 
 from dasknet.errors import InputError, listed
 from dasknet.guards.notes import note
+from dasknet.numerics.arrays import Flags
 from dasknet.readers.genes.catalogue import IDENTIFIER, identify
 from dasknet.readers.genes.identifiers import Aliases
+
+GENE_NAMES = ["gene", "identifier"]
 
 
 def _are_identifiers(names: Sequence[str]) -> bool:
@@ -40,6 +46,30 @@ def gene_symbols(genes: Sequence[str], organism: str | None, source: object) -> 
     return symbols
 
 
+def named_rows(
+    rows: list[str], varies: Flags, mapped: Aliases, organism: str | None, source: object
+) -> tuple[list[str], pd.DataFrame]:
+    """An expression matrix's rows under their symbols, and the table `gene_names`: each renamed `gene`'s `identifier`.
+
+    `mapped` is what a gene map has renamed already. Most of a gene's further identifiers are alternative haplotypes
+    without reads. Such a row keeps its identifier, or it would be averaged with the one that `varies`.
+    """
+    symbols = gene_symbols(rows, organism, source)
+    if symbols:
+        measured = {symbols.get(row, row) for row in compress(rows, varies)}
+        idle = {row for row in compress(rows, ~varies) if symbols.get(row) in measured} - set(compress(rows, varies))
+        symbols = {row: symbol for row, symbol in symbols.items() if row not in idle}
+    pairs = [(symbols.get(gene, gene), identifier) for identifier, gene in mapped]
+    pairs += [(symbol, row) for row, symbol in symbols.items()]
+    return [symbols.get(row, row) for row in rows], pd.DataFrame(sorted(pairs), columns=GENE_NAMES, dtype="str")
+
+
+def aliases_in(*gene_names: pd.DataFrame | None) -> list[tuple[str, str]]:
+    """The pairs of identifier and gene in tables of `gene_names`."""
+    tables = [table for table in gene_names if table is not None]
+    return [pair for table in tables for pair in zip(table["identifier"].tolist(), table["gene"].tolist(), strict=True)]
+
+
 def regulator_symbols(
     regulators: Sequence[str], genes: Sequence[str], source: object, aliases: Aliases | None = None
 ) -> list[str]:
@@ -47,7 +77,7 @@ def regulator_symbols(
 
     `aliases` are pairs of an identifier and the name that the study shows. No two regulators get the same name.
     """
-    shown = {identifier: name for identifier, name in aliases or () if name != identifier}
+    shown = dict(aliases or ())
     names = {name: shown[name] for name in regulators if name in shown}
     is_alike = not _are_identifiers(regulators) and _are_capitals(regulators) == _are_capitals(genes)
     if not is_alike and not _are_identifiers(genes) and (study := identify(genes)) and (prior := identify(regulators)):

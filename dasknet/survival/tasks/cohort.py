@@ -28,26 +28,30 @@ class Cohort:
     expression: Annotated[Floats, Axes("gene", "sample")]
     genes: Annotated[pd.Index, Axes("gene")]
     samples: Annotated[list[str], Axes("sample")]
+    gene_names: pd.DataFrame
 
 
 @task("Reading the cohort")
-def read_cohort(source: Source, scale: str, gene_map: Source | None, patients: list[str]) -> Cohort:
-    values = read_expression(source, scale, known_samples=patients, gene_map=gene_map).values
-    return Cohort(values.to_numpy(), values.index, list(values.columns))
+def read_cohort(
+    source: Source, scale: str, gene_map: Source | None, organism: str | None, patients: list[str]
+) -> Cohort:
+    read = read_expression(source, scale, known_samples=patients, gene_map=gene_map, organism=organism)
+    return Cohort(read.values.to_numpy(), read.values.index, list(read.values.columns), read.gene_names)
 
 
 @task("Standardising the cohort", lambda cohort, *_: costs.standardising(cohort.nbytes))
 def standardise(cohort: Stored[Cohort], patients: list[str], name: str) -> Cohort:
     given = cohort.read()
     values, usable = standardised(given.expression.take(pd.Index(given.samples).get_indexer(patients), axis=1), name)
-    return Cohort(values, given.genes[usable], patients)
+    return Cohort(values, given.genes[usable], patients, given.gene_names)
 
 
 def load_cohort(run: Run, settings: SurvivalSettings) -> tuple[Stored[Cohort], Patients]:
     """The standardised expression of the patients who have follow-up, and what is known of them, in order of time."""
     endpoint = settings.time_column, settings.event_column, settings.event_values
     clinical = read_clinical(settings.clinical, *endpoint, settings.covariates, settings.features)
-    given = run.load(read_cohort(settings.cohort, settings.expression_scale, settings.gene_map, clinical.names))
+    reading = settings.expression_scale, settings.gene_map, settings.organism
+    given = run.load(read_cohort(settings.cohort, *reading, clinical.names))
     lines = clinical.lines_of(given.read().samples, settings.cohort)
     patients = list(lines.index)
     if len(patients) < PATIENTS_IN_GROUP * settings.groups:

@@ -19,6 +19,7 @@ from dasknet.numerics.arrays import Flags
 from dasknet.peaks import stage as peaks_stage
 from dasknet.readers.chip.sheet import ChipSample, read_chip_sheet
 from dasknet.readers.genes.identifiers import match_genes, positions
+from dasknet.readers.genes.symbols import aliases_in
 from dasknet.settings.network import NetworkSettings
 from dasknet.settings.peaks import PeaksSettings
 from dasknet.store.records import Stored
@@ -28,7 +29,7 @@ from dasknet.store.results import Result
 def from_chip(run: Run, settings: NetworkSettings, course: TimeCourse) -> tuple[Candidates, Result]:
     assert settings.annotation
     genes = run.load(load_annotation(settings.annotation)).read().genes
-    genes["row"] = _expression_rows(genes, course.genes, settings)
+    genes["row"] = _expression_rows(genes, course, settings)
     motifs = run.load(load_motifs(settings.motifs)) if settings.motifs else None
     sheet = read_chip_sheet(settings.chip) if settings.chip else []
     _check_one_course(sheet, settings)
@@ -61,11 +62,12 @@ def from_chip(run: Run, settings: NetworkSettings, course: TimeCourse) -> tuple[
     return replace(candidates, aliases=list(zip(genes["id"], genes["name"], strict=True))), result
 
 
-def _expression_rows(genes: pd.DataFrame, measured: pd.Index, settings: NetworkSettings) -> pd.Series:
+def _expression_rows(genes: pd.DataFrame, course: TimeCourse, settings: NetworkSettings) -> pd.Series:
     """Each annotated gene's row of the expression matrix, or -1, by whichever of name and identifier matches more."""
-    key = max(("name", "id"), key=lambda key: (positions(genes[key].unique(), measured) >= 0).sum())
+    measured, aliases = course.genes, aliases_in(course.gene_names)
+    key = max(("name", "id"), key=lambda key: (positions(genes[key].unique(), measured, aliases) >= 0).sum())
     names = genes[key].unique()
-    rows = match_genes(names, measured, settings.annotation, settings.expression)
+    rows = match_genes(names, measured, settings.annotation, settings.expression, aliases)
     if unplaced := len(measured) - (rows >= 0).sum():
         note(f"{unplaced:,} genes of {settings.expression} are not in {settings.annotation}, and get no edges.")
     return genes[key].map(pd.Series(rows, names))

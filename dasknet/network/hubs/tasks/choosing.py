@@ -11,6 +11,7 @@ from dasknet.network.course.tasks import TimeCourse
 from dasknet.network.hubs.candidates import Candidates
 from dasknet.network.hubs.tasks.listed import find_root, from_binding, from_expression
 from dasknet.readers.genes.identifiers import positions
+from dasknet.readers.genes.symbols import aliases_in
 from dasknet.settings.network import NetworkSettings
 from dasknet.store.results import Result
 
@@ -23,10 +24,11 @@ def find_candidates(run: Run, settings: NetworkSettings, course: TimeCourse) -> 
 
         candidates, result = from_chip(run, settings, course)
     elif settings.binding:
-        candidates = from_binding(settings, settings.binding, course.genes)
+        candidates = from_binding(settings, settings.binding, course)
     else:
         candidates = from_expression(settings, course)
-    root = settings.root and find_root(settings.root, candidates.regulators, "the regulators")
+    aliases = aliases_in(course.gene_names)
+    root = settings.root and find_root(settings.root, candidates.regulators, "the regulators", aliases)
     return _usable(candidates, course, settings, root), result
 
 
