@@ -95,7 +95,9 @@ class RegulatorActivities(TransformerMixin, BaseEstimator):  # type: ignore[misc
         """The columns of X that are used, and each prior on them."""
         names = pd.DataFrame({"gene": self.feature_names_in_})
         priors = read_priors(settings.binding, settings.binding_scale, None)
-        matched = priors_on_genes(names, means, varies, expressed, priors, "X", None, settings.binding_scale, None)
+        matched = priors_on_genes(
+            names, means, varies, expressed, priors, "X", None, None, settings.binding_scale, None
+        )
         matrices = [usable(prior, self.min_targets) for prior in matched.priors]
         if not all(matrix.nnz for matrix in matrices):
             raise InputError(f"A prior has no regulator that binds at least {self.min_targets} of the genes of X.")

@@ -57,7 +57,7 @@ def _annotations(cells: Cells, settings: ActivitiesSettings) -> pd.DataFrame:
 def _score(run: Run, cells: Cells, read: _Read, labels: pd.DataFrame, settings: ActivitiesSettings) -> Result:
     """Each cell's activities, and their means by the cells' `labels`."""
     scanned = scan_for_binding(run, settings) if settings.is_scanned else None
-    priors = settings.gene_map, settings.binding, settings.binding_scale, scanned
+    priors = settings.gene_map, settings.organism, settings.binding, settings.binding_scale, scanned
     matched = run.load(match_priors(read.features, read.programs, cells.source.name, *priors))
     binding = run.submit(prepare_binding(matched, False, settings.min_targets))
     model = run.submit(learn_model(read.blocks, read.programs, matched, binding, cells.scale))
@@ -82,6 +82,8 @@ def _score(run: Run, cells: Cells, read: _Read, labels: pd.DataFrame, settings: 
         details={"obs": obs_table(cells.obs)},
         large_matrices={name: LargeMatrix(RowBlocks(shape, own), axes, digest) for name, own in readers.items()},
     )
+    if len(gene_names := matched.read().gene_names):
+        result.tables["gene_names"] = gene_names
     if cells.embedding:
         name, points = cells.embedding
         result.details["embedding"] = pd.DataFrame(points, columns=[f"{name} 1", f"{name} 2"])

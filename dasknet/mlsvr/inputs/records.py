@@ -19,6 +19,8 @@ class Matched:
     expression: Annotated[pd.DataFrame, Axes("gene", "sample")]
     """On a log scale, with the samples in the file's order."""
     genes: Annotated[pd.Index, Axes("gene")]
+    gene_names: pd.DataFrame
+    """The `identifier` of each `gene` that goes by its symbol instead."""
     samples: Annotated[list[str], Axes("sample")]
     is_ratio: bool
     change: Annotated[pd.DataFrame | None, Axes("gene", "sample")]

@@ -84,7 +84,7 @@ def read_gene_map(
         genes = genes.map(symbols).fillna(genes)
     elif (
         find_name([probe], GENE_ID)
-        or known[probe] > LEAST_OVERLAP * min(len(probes), len(known_genes or ()))
+        or known[probe] > LEAST_OVERLAP * min(len(probes), 0 if known_genes is None else len(known_genes))
         or identify(probes)
     ):
         symbols, genes = genes, genes.reindex(probes).fillna(pd.Series(probes, probes))

@@ -22,6 +22,7 @@ from dasknet.mlsvr.inputs.tasks.scan import Scanned
 from dasknet.numerics.arrays import Axes, Flags, Floats, Integers
 from dasknet.readers.cells.names import best_gene_names
 from dasknet.readers.expression.values import Expression
+from dasknet.readers.genes.symbols import named_rows
 from dasknet.sources.source import Source
 from dasknet.store.records import Stored
 
@@ -63,18 +64,22 @@ def priors_on_genes(
     priors: Sequence[ReadPrior],
     name: str,
     gene_map: Source | None,
+    organism: str | None,
     scale: str | None,
     scanned: Stored[Scanned] | None,
 ) -> Matched:
     """The priors on the genes that vary. The one column of `expression` is each gene's position in the matrix."""
     known = [gene for prior in priors for gene in prior.binding.genes]
-    names = pd.Index(best_gene_names(columns, known, gene_map, Source(name)), name="gene")
+    given, aliases = best_gene_names(columns, known, gene_map, Source(name))
+    is_named, shown = given.notna().to_numpy(), given.to_numpy(object, copy=True)
+    shown[is_named], gene_names = named_rows(given.dropna().tolist(), varies[is_named], aliases, organism, name)
+    names = pd.Index(shown, dtype="str", name="gene")
     order = np.argsort(-means, kind="stable")  # Of several genes with one name, the most expressed is taken.
     order = order[varies[order] & names[order].notna()]
     order = order[~names[order].duplicated()]
     positions = pd.DataFrame({"position": order.astype(float)}, names[order]).sort_index()
     has_reads = None if expressed is None else pd.Series(expressed, names).groupby(level=0).any()
-    return match_inputs(Expression(positions, "log", has_reads), Source(name), priors, scale, scanned, None)
+    return match_inputs(Expression(positions, "log", gene_names, has_reads), Source(name), priors, scale, scanned, None)
 
 
 def on_columns(priors: Iterable[csc_array], positions: Integers, width: int) -> list[csc_array]:
@@ -89,13 +94,14 @@ def match_priors(
     programs: Stored[Programs],
     name: str,
     gene_map: Source | None,
+    organism: str | None,
     files: tuple[Source, ...],
     scale: str | None,
     scanned: Stored[Scanned] | None,
 ) -> Matched:
     priors, found = read_priors(files, scale, scanned), programs.read()
     genes = features.read().names, found.means, found.scales > 0, None
-    return priors_on_genes(*genes, priors, name, gene_map, scale, scanned)
+    return priors_on_genes(*genes, priors, name, gene_map, organism, scale, scanned)
 
 
 @task("Relating regulons to programs", learning)

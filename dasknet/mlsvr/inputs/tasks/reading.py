@@ -1,6 +1,7 @@
 """Reading expression, priors and covariates onto the genes that they share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from dasknet.mlsvr.inputs.tasks.scan import Scanned
 from dasknet.numerics.arrays import Floats, Integers
 from dasknet.readers.expression.values import Expression, read_expression
 from dasknet.readers.genes.identifiers import Aliases, match_genes, positions
+from dasknet.readers.genes.symbols import aliases_in, regulator_symbols
 from dasknet.readers.sets.binding import Binding, read_binding
 from dasknet.readers.tables.matrix import read_matrix
 from dasknet.settings.expression import ExpressionSettings
@@ -49,6 +51,14 @@ def _oriented(prior: ReadPrior, scale: str | None, genes: pd.Index) -> ReadPrior
     return prior._replace(binding=read_binding(prior.origin, scale, genes)) if turned > as_read else prior
 
 
+def _named(prior: ReadPrior, genes: pd.Index, aliases: Aliases) -> ReadPrior:
+    """With the regulators of a file named as the genes are. Those of a scan are motifs or the user's own factors."""
+    if not isinstance(prior.origin, Source):
+        return prior._replace(aliases=[*(prior.aliases or ()), *aliases])
+    regulators = regulator_symbols(prior.binding.regulators, genes.tolist(), prior.origin, aliases)
+    return prior._replace(binding=replace(prior.binding, regulators=regulators), aliases=aliases)
+
+
 def _places(prior: ReadPrior, genes: pd.Index, source: Source, is_alone: bool) -> Integers:
     """Each gene's row in the prior, or -1."""
     found = match_genes(genes, prior.binding.genes, source, prior.origin, prior.aliases)
@@ -78,6 +88,14 @@ def _on_regulators(priors: Sequence[ReadPrior], places: Sequence[Integers]) -> t
     return regulators, matrices
 
 
+def _by_regulator(expressed: pd.Series | None, regulators: pd.Index) -> pd.Series | None:
+    """Also under the prior's name for a regulator's gene, where that is another, such as its former symbol."""
+    if expressed is None:
+        return None
+    found = positions(regulators, expressed.index)
+    return pd.concat([expressed, expressed.iloc[found[found >= 0]].set_axis(regulators[found >= 0])])
+
+
 def _of_genes(values: Floats | None, places: Integers) -> Floats | None:
     known = None if values is None else np.where(places >= 0, values[places], np.nan)
     return known if known is not None and np.isfinite(known).any() else None
@@ -104,7 +122,9 @@ def _read_expression(
     known = [name for prior in priors for name in (*prior.binding.genes, *prior.binding.regulators)]
     known += [name for prior in priors for names in prior.aliases or () for name in names]
     scale = settings.expression_scale
-    return read_expression(settings.expression, scale, known, samples, settings.gene_map, settings.normalise)
+    return read_expression(
+        settings.expression, scale, known, samples, settings.gene_map, settings.normalise, settings.organism
+    )
 
 
 def read_priors(files: tuple[Source, ...], scale: str | None, scanned: Stored[Scanned] | None) -> list[ReadPrior]:
@@ -138,7 +158,8 @@ def match_inputs(
     covariates: Source | None,
 ) -> Matched:
     scan = scanned.read() if scanned else None
-    priors = [_oriented(prior, scale, read.values.index) for prior in priors]
+    aliases = aliases_in(read.gene_names)
+    priors = [_named(_oriented(prior, scale, read.values.index), read.values.index, aliases) for prior in priors]
     places = [_places(prior, read.values.index, source, len(priors) == 1) for prior in priors]
 
     kept = places[0] >= 0 if len(priors) == 1 and priors[0].binding.is_complete else np.ones(len(read.values), bool)
@@ -158,17 +179,18 @@ def match_inputs(
         matrix = read_matrix(covariates).groupby(level=0).mean()
         traits = _covariates(matrix, covariates, values.index, source, priors[-1].aliases)
     elif scan and scan.composition is not None:
-        traits = _covariates(scan.composition, "promoter composition", values.index, source, scan.aliases)
+        traits = _covariates(scan.composition, "promoter composition", values.index, source, priors[-1].aliases)
     return Matched(
         expression=values,
         genes=values.index,
+        gene_names=read.gene_names,
         samples=values.columns.tolist(),
         is_ratio=read.scale == "log-ratio",
         change=reported.get("change"),
         q_value=reported.get("q_value"),
         has_reads=None if read.expressed is None else read.expressed[values.index].to_numpy(bool),
         regulators=regulators,
-        expressed=expression_of(regulators.tolist(), read.expressed),
+        expressed=expression_of(regulators.tolist(), _by_regulator(read.expressed, regulators)),
         priors=Parts(matrices),
         prior_names=[prior.name for prior in priors],
         gc=None if gc is None else np.nan_to_num(gc, nan=float(np.nanmedian(gc))),

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
-import pandas as pd
 
 from dasknet.engine.run import Run
 from dasknet.engine.task import task
@@ -18,6 +17,7 @@ from dasknet.numerics.arrays import Axes, Flags
 from dasknet.numerics.design import Design
 from dasknet.numerics.fdr import SIGNIFICANT
 from dasknet.readers.genes.identifiers import match_genes
+from dasknet.readers.genes.symbols import aliases_in
 from dasknet.readers.sets.gmt import read_gene_list
 from dasknet.settings.modules import ModulesSettings
 from dasknet.store.records import Stored
@@ -38,12 +38,14 @@ class Changed:
     flags: Annotated[Flags, Axes("gene", "comparison")]
 
 
-def _listed_genes(genes: pd.Index, settings: ModulesSettings) -> dict[str, Flags]:
+def _listed_genes(inputs: Inputs, settings: ModulesSettings) -> dict[str, Flags]:
     """Flags on the study's genes for each cluster; the one cluster of a plain list has no name."""
+    genes = inputs.binding.read().genes
     if settings.genes is None:
         return {"": np.ones(len(genes), bool)}
     table = read_gene_list(settings.genes, genes)
-    found = match_genes(table.gene, genes, settings.genes, settings.expression)
+    aliases = aliases_in(inputs.matched.read().gene_names)
+    found = match_genes(table.gene, genes, settings.genes, settings.expression, aliases)
     if (absent := table.gene[found < 0]).size:
         note(f"{settings.genes}: left out {counted(len(absent), 'gene')} that the study lacks: {listed(absent)}.")
     labels = table["cluster"] if "cluster" in table else np.full(len(table), "")
@@ -79,7 +81,7 @@ def _changed_genes(
 def select_genes(
     run: Run, inputs: Inputs, changes: Stored[Profiles], tests: Stored[GeneTests] | None, settings: ModulesSettings
 ) -> list[Selection]:
-    design, clusters = inputs.design, _listed_genes(inputs.binding.read().genes, settings)
+    design, clusters = inputs.design, _listed_genes(inputs, settings)
     changed = _changed_genes(run, design, changes, tests, settings.select) if settings.select else {}
     selections = []
     compared = [one.condition for one in design.comparisons if one.is_main and settings.method == "calibrated"]
