@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from dasknet.numerics.arrays import Floats
+from dasknet.numerics.fdr import SIGNIFICANT
 
 CEILING = 0.99
 """The quantile at which heights are cut, since the very highest are often collapsed repeats."""
@@ -23,6 +24,16 @@ def relative_heights(heights: Floats) -> Floats:
     """
     median, ceiling = np.quantile(heights[heights > 0], [0.5, CEILING])
     return np.asarray(np.minimum(heights, ceiling) / median)
+
+
+def changed_shares(differences: pd.DataFrame, peaks: pd.Series) -> Floats:
+    """The share of each peak's greater height that comes or goes: 1 - 2^-|change|, at most over the comparisons.
+
+    `differences` are rows of peak_differences. Where there are q-values, only significant changes count.
+    """
+    changed = differences[~(differences["q_value"] >= SIGNIFICANT)]
+    sizes = changed["log2_fold_change"].abs().groupby(changed["peak"]).max()
+    return np.asarray(1 - 2 ** -sizes.reindex(peaks, fill_value=0).to_numpy())
 
 
 def potentials(links: csr_array, heights: Mapping[str, Floats], genes: pd.Series, peaks: pd.Series) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from dasknet.numerics.arrays import Flags, Floats
+from dasknet.numerics.normalisation import size_factors
 
 GROUPS = 10
 PRESENT_SHARE = 1 / 3
@@ -24,6 +25,14 @@ def relative_depths(counts: Floats, is_first: Flags) -> Floats:
         change = np.log(np.median(sums[:, ~is_first], axis=1) / np.median(sums[:, is_first], axis=1))
         depths = sums[np.argmin(np.abs(change))]
     return np.asarray(depths / np.median(depths))
+
+
+def median_of_ratios(counts: Floats) -> Floats:
+    """DESeq2's size factors, and 0 for a sample without counts."""
+    depths, is_counted = np.zeros(counts.shape[1]), counts.any(axis=0)
+    if is_counted.any():
+        depths[is_counted] = size_factors(counts[:, is_counted])
+    return depths
 
 
 def present(strength: Floats) -> Flags:

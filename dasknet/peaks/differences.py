@@ -8,18 +8,23 @@ variation could explain is not counted as evidence for any peak.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
 
-from dasknet.numerics.arrays import Floats, blocks
+from dasknet.numerics.arrays import Floats, Integers, blocks
 from dasknet.numerics.design import Comparison, Design
+from dasknet.numerics.fdr import SIGNIFICANT, q_values
 from dasknet.numerics.moderated import moderated_tests, residuals
 from dasknet.numerics.normalisation import PRIOR_COUNT, log_counts
 
-MARGIN_ERRORS = 2
-"""Standard errors of the global change that may be a difference in efficiency."""
+CONFIDENCE = 0.95
+"""The margin is this quantile of the global change that differences in efficiency would give by chance."""
 FOLD_PRIOR_COUNT = 0.125
 """Keeps a fold change finite where a condition has no reads, as in edgeR."""
+USUAL_COUNT = 50
 SCORING_STEPS = 5
 _BLOCK_CELLS = 1_000_000
 
@@ -34,6 +39,33 @@ class Differences:
     """For each comparison, the log2 change of all peaks together."""
     margin: Floats
     """The part of it that the replicates' efficiencies could explain."""
+
+    @cached_property
+    def q_value(self) -> Floats:
+        return q_values(self.p_value.T).T
+
+    def peak_table(self, comparisons: Sequence[Comparison], rows: Integers, mean_counts: Floats) -> pd.DataFrame:
+        """A row for each comparison and peak, in that order."""
+        peaks = {"row": np.tile(rows, len(comparisons)), "mean_count": np.tile(mean_counts, len(comparisons))}
+        tests = {name: getattr(self, name).T.ravel() for name in ("log2_fold_change", "p_value", "q_value")}
+        return labels(comparisons, len(rows)).assign(**peaks, **tests)
+
+    def summary(self, comparisons: Sequence[Comparison]) -> pd.DataFrame:
+        """A row for each comparison. Without replicates, the counts of changes are missing."""
+        signs = np.where(np.isnan(self.q_value), np.nan, np.sign(self.log2_fold_change) * (self.q_value < SIGNIFICANT))
+        gained, lost = (np.maximum(side * signs, 0).sum(axis=0) for side in (1, -1))
+        counts = {"n_peaks": len(signs), "n_gained": gained, "n_lost": lost}
+        return labels(comparisons).assign(**counts, global_change=self.global_change, margin=np.abs(self.margin))
+
+
+def labels(comparisons: Sequence[Comparison], repeats: int = 1) -> pd.DataFrame:
+    names = pd.DataFrame([(one.condition, one.reference) for one in comparisons], columns=["condition", "reference"])
+    return names.loc[names.index.repeat(repeats)].reset_index(drop=True)
+
+
+def as_counts(values: Floats) -> Floats:
+    """Normalised values have no natural unit, so they are put on the scale of usual counts."""
+    return values * (USUAL_COUNT / values.mean()) if (values % 1).any() else values
 
 
 def distinct_comparisons(design: Design) -> list[Comparison]:
@@ -76,8 +108,9 @@ def compare(counts: Floats, depths: Floats, design: Design, comparisons: Sequenc
     efficiency = efficiencies(counts, depths)
     (stray,), shares = residuals(efficiency[None], design.model)
     sizes, squares = depths * 2**stray, np.square(weights).sum(axis=0)
-    change, error = efficiency @ weights, np.sqrt(np.square(stray).sum() / max(shares.sum(), 1) * squares)
-    margin = np.clip(change, -MARGIN_ERRORS * error, MARGIN_ERRORS * error)
+    change, freedom = efficiency @ weights, max(round(shares.sum()), 1)
+    by_chance = stdtrit(freedom, CONFIDENCE) * np.sqrt(np.square(stray).sum() / freedom * squares)
+    margin = np.clip(change, -by_chance, by_chance)
 
     logs = log_counts(counts, sizes)
     whole, p_values = moderated_tests(logs, design, weights), []

@@ -17,7 +17,7 @@ def _to_motifs(value: Any, info: ValidationInfo) -> Source | str:
 
 
 MotifsInput = Annotated[Source | str, PlainValidator(_to_motifs), PlainSerializer(str)]
-_OF_CHIP = ("chip", "chrom_sizes")
+_OF_CHIP = ("chip", "chip_reference", "chrom_sizes")
 _OF_BOTH = ("annotation", "max_distance", "gene_key")
 
 
@@ -37,6 +37,8 @@ class SequenceSettings(Scoring):
 
     chip: Input | None = None
     """ChIP-seq in place of motifs: a sheet with the columns sample, factor, and reads or peaks. Needs --annotation."""
+    chip_reference: str | None = None
+    """With --chip, count only the peaks that change against this condition of its sheet, each by its change."""
     chrom_sizes: Input | None = None
     """With --chip, chromosome names and lengths. Reads and peaks on other chromosomes are left out."""
     genome: Input | None = None

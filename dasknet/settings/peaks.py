@@ -5,18 +5,22 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from dasknet.errors import InputError
-from dasknet.settings.base import AnalysisSettings, Input, Inputs
+from dasknet.settings.base import Input, Inputs
+from dasknet.settings.binding import MotifsInput
+from dasknet.settings.design import DesignSettings
 
 
-class PeaksSettings(AnalysisSettings):
+class PeaksSettings(DesignSettings):
     reads: Inputs = ()
     """ChIP-seq reads as BAM, SAM, BED, tagAlign or BEDPE. Each file is one sample."""
     control: Inputs = ()
     """Control reads: one file for each of --reads, in the same order, or any other number to be pooled for all."""
     chip: Input | None = None
-    """A sheet with the columns sample, time, optionally factor, and either reads (with optional control) or peaks."""
+    """A sheet with the column sample, any of condition, time and factor, and reads (with optional control) or peaks."""
     peak_matrix: Input | None = None
-    """Ready-made counts: chrom, start, end, then a column for each time."""
+    """Ready-made counts: chrom, start, end, then a column for each time or sample."""
+    samples: Input | None = None
+    """For --peak-matrix: a sheet with the column sample, and any of condition, time, factor and traits."""
     library_sizes: Input | None = None
     """For --peak-matrix: a table with each column's name and then its total reads. The default is an estimate."""
     chrom_sizes: Input | None = None
@@ -45,6 +49,15 @@ class PeaksSettings(AnalysisSettings):
     """Replicates of one time that must share a consensus peak. The default is half of them, rounded up."""
     coverage: Literal["none", "bigwig", "bedgraph"] = "none"
     """Also write each sample's coverage for a genome browser."""
+    genome: Input | None = None
+    """With --motifs: the genome as FASTA or 2bit."""
+    motifs: MotifsInput | None = None
+    """Say which of these motifs' peaks open or close between conditions: a file, or such as jaspar:vertebrates."""
+
+    @property
+    def asks_for_comparison(self) -> bool:
+        """Conditions are compared wherever they can be. With these options, it is an error if they cannot."""
+        return any((self.reference, self.condition_column, self.adjust_for, self.contrast, self.motifs))
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -54,8 +67,12 @@ class PeaksSettings(AnalysisSettings):
             raise InputError(
                 "--control goes with --reads. In a --chip sheet, name controls in a column called control."
             )
-        if self.library_sizes and not self.peak_matrix:
-            raise InputError("--library-sizes goes with --peak-matrix.")
+        if (self.library_sizes or self.samples) and not self.peak_matrix:
+            raise InputError(f"{'--samples' if self.samples else '--library-sizes'} goes with --peak-matrix.")
+        if bool(self.genome) != bool(self.motifs):
+            raise InputError("Give both --genome and --motifs, or neither.")
+        if self.asks_for_comparison and not (self.chip or self.samples):
+            raise InputError("Comparing needs each sample's condition: give --chip, or --peak-matrix with --samples.")
         if self.min_bin_size > self.max_bin_size:
             raise InputError("--min-bin-size is above --max-bin-size.")
         if self.min_percentile > self.max_percentile:

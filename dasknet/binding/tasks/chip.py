@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from dasknet.binding.factors import Factor
-from dasknet.binding.potential import potentials
+from dasknet.binding.potential import changed_shares, potentials
 from dasknet.binding.tasks.links import link_peaks
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed
@@ -27,9 +27,12 @@ def from_chip(run: Run, settings: BindingSettings, sheet: Source) -> Result:
     assert settings.annotation
     factors = _by_factor(read_chip_sheet(sheet), sheet)
     annotated, key = run.load(load_annotation(settings.annotation)).read().genes, settings.gene_key
-    calling = PeaksSettings.parse({"chip": sheet, "chrom_sizes": settings.chrom_sizes, "seed": settings.seed})
-    called = run.include("peaks", peaks_stage.analyse, calling)
-    heights = _with_peaks({factor: _heights(called, own) for factor, own in factors.items()}, sheet)
+    calling = {"chip": sheet, "reference": settings.chip_reference, "chrom_sizes": settings.chrom_sizes}
+    called = run.include("peaks", peaks_stage.analyse, PeaksSettings.parse(calling | {"seed": settings.seed}))
+    heights = {factor: _heights(called, own) for factor, own in factors.items()}
+    heights = _with_peaks(heights, "that half of the replicates share", sheet)
+    if settings.chip_reference:
+        heights = _with_peaks(_changes(heights, called, settings.chip_reference), "that changes", sheet)
 
     genes = main_starts(annotated, key)
     genes = genes.assign(gene=genes[key])[["gene", "id", "name", "chrom", "start", "end", "strand", "tss"]]
@@ -49,7 +52,7 @@ def from_chip(run: Run, settings: BindingSettings, sheet: Source) -> Result:
     return Result(
         tables={"binding": binding, "chip_factors": summary},
         details={"annotated_genes": genes},
-        findings=_findings(binding, summary, reach),
+        findings=_findings(binding, summary, reach, "peaks that change" if settings.chip_reference else "peaks"),
     )
 
 
@@ -71,22 +74,28 @@ def _heights(called: Result, samples: Sequence[ChipSample]) -> Floats:
     return Factor.of(strength, present, groups).height
 
 
-def _with_peaks(heights: dict[str, Floats], sheet: Source) -> dict[str, Floats]:
+def _changes(heights: dict[str, Floats], called: Result, reference: str) -> dict[str, Floats]:
+    tested = called.tables["peak_differences"]
+    tested, peaks = tested[tested["reference"] == reference], called.tables["consensus_peaks"]["peak"]
+    return {factor: own * changed_shares(tested[tested["factor"] == factor], peaks) for factor, own in heights.items()}
+
+
+def _with_peaks(heights: dict[str, Floats], which: str, sheet: Source) -> dict[str, Floats]:
     kept = {factor: own for factor, own in heights.items() if own.any()}
     if not kept:
-        raise InputError(f"{sheet}: no factor has a peak that half of its replicates share, so none has a target.")
+        raise InputError(f"{sheet}: no factor has a peak {which}, so none has a target.")
     if absent := [factor for factor in heights if factor not in kept]:
-        note(f"Left out {listed(absent)}, with no peak that half of the replicates share.")
+        note(f"Left out {listed(absent)}, with no peak {which}.")
     return kept
 
 
-def _findings(binding: pd.DataFrame, summary: pd.DataFrame, reach: int) -> list[str]:
+def _findings(binding: pd.DataFrame, summary: pd.DataFrame, reach: int, kind: str) -> list[str]:
     within = f"within {reach / 1000:g} kb"
     if len(summary) > MOST_DESCRIBED:
         peaks, genes = summary[["n_peaks", "n_targets"]].median()
-        return [f"The median one of {len(summary):,} factors has {peaks:,.0f} peaks, {within} of {genes:,.0f} genes."]
+        return [f"The median one of {len(summary):,} factors has {peaks:,.0f} {kind}, {within} of {genes:,.0f} genes."]
     return [
-        f"{row.factor} has {row.n_peaks:,} peaks, {within} of {row.n_targets:,} genes. Those with the most binding are "
+        f"{row.factor} has {row.n_peaks:,} {kind}, {within} of {row.n_targets:,} genes. The most bound are "
         f"{', '.join(binding[binding['source'] == row.factor].nlargest(5, 'weight')['target']) or 'none'}."
         for row in summary.itertuples()
     ]

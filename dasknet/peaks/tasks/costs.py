@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 from dasknet.engine.cost import Cost, Estimate, task_blocks
 from dasknet.peaks.coverage import BLOCK_BASES, BLOCK_READS, STEP
+from dasknet.peaks.motif_changes import HALF_WINDOW
 from dasknet.readers.chip.reads import ReadFile
 from dasknet.readers.chip.sheet import ChipSample, read_chip_sheet, samples_of_files
+from dasknet.readers.sequence.motifs import read_motifs
 from dasknet.settings.peaks import PeaksSettings
 from dasknet.sources.source import Source
 
 BYTES_PER_READ = 40
 """In a BAM or BED file of single reads."""
-_TYPICAL_PEAKS = 50_000
+_TYPICAL_PEAKS, _TYPICAL_SAMPLES = 50_000, 6
 _FEWEST_PART_BYTES = 1 << 17
 """Two blocks of a BAM file."""
 
@@ -42,6 +44,16 @@ def finding_summits(end_bytes: float) -> Cost:
 def joining(peaks: float) -> Cost:
     """The consensus of so many peaks, over all samples."""
     return Cost(2e-6 * peaks, 5e7 + 400 * peaks)
+
+
+def comparing(counts: float, comparisons: int) -> Cost:
+    """Of so many counts, over all of a factor's peaks and samples."""
+    return Cost(counts * (8e-7 + 3e-7 * comparisons), 1e8 + counts * (64 + 40 * comparisons))
+
+
+def testing_motifs(pairs: float, counts: float) -> Cost:
+    """A pair is a peak and a motif with a site in it."""
+    return Cost(2e-7 * pairs + 1e-7 * counts, 1e8 + 48 * pairs + 40 * counts)
 
 
 SUMMING = Cost(0.02, 2e7)
@@ -83,6 +95,13 @@ def peaks_estimate(chip: Source | None, peak_matrix: Source | None) -> Estimate:
 
 
 def estimate(settings: PeaksSettings) -> Estimate:
-    if settings.chip or settings.peak_matrix:
-        return peaks_estimate(settings.chip, settings.peak_matrix)
-    return calling_estimate(samples_of_files(settings.reads, settings.control))
+    if settings.reads:
+        return calling_estimate(samples_of_files(settings.reads, settings.control))
+    whole = peaks_estimate(settings.chip, settings.peak_matrix)
+    if settings.asks_for_comparison:
+        whole += Estimate.of([comparing(_TYPICAL_SAMPLES * _TYPICAL_PEAKS, 1)], driver=Cost(0.5))
+    if settings.genome and settings.motifs:
+        from dasknet.motifs.tasks.costs import scan_estimate
+
+        whole += scan_estimate(2 * HALF_WINDOW * _TYPICAL_PEAKS, len(read_motifs(settings.motifs)), settings.genome)
+    return whole

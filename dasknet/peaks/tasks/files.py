@@ -13,6 +13,7 @@ from dasknet.peaks.tasks import bigwig
 from dasknet.peaks.tasks.samples import ReadSample
 from dasknet.peaks.tasks.sweeping import Bins
 from dasknet.store.records import Stored
+from dasknet.store.tsv import write_tsv
 
 
 def write_narrow_peak(sample: str, peaks: pd.DataFrame, path: Path) -> None:
@@ -28,6 +29,13 @@ def write_narrow_peak(sample: str, peaks: pd.DataFrame, path: Path) -> None:
         summit=peaks["summit"] - peaks["start"],
     )
     pl.from_pandas(columns).write_csv(path, separator="\t", include_header=False, float_precision=4)
+
+
+def write_changed(peaks: pd.DataFrame, path: Path) -> None:
+    """BED with five columns. The score is the size of the log2 fold change."""
+    write_tsv(
+        peaks[["chrom", "start", "end", "peak"]].assign(score=peaks["log2_fold_change"].abs()), path, header=False
+    )
 
 
 def _depth_runs(sample: ReadSample, binned: Sequence[Stored[Bins]]) -> Iterator[pl.DataFrame]:

@@ -60,7 +60,9 @@ def _counting_cost(blocks: list[BlockReads], consensus: Stored[Consensus], _own:
 
 
 @task("Counting reads in peaks", _counting_cost)
-def count_fragments(blocks: list[BlockReads], consensus: Stored[Consensus], own: Stored[Peaks]) -> Counts:
+def count_fragments(
+    blocks: list[BlockReads], consensus: Stored[Consensus], own: Stored[Peaks] | Stored[GivenPeaks]
+) -> Counts:
     """A sample's fragment centres in each consensus peak, and in all its own peaks."""
     regions, peaks = consensus.read().regions, own.read().peaks
     counts, in_peaks = np.zeros(len(regions), int), 0

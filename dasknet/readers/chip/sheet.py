@@ -15,11 +15,12 @@ from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Floats
 from dasknet.readers.chip.intervals import COLUMNS, to_intervals
 from dasknet.readers.expression.samples import check_filled, time_column
+from dasknet.readers.genes.identifiers import match_samples
 from dasknet.readers.tables.grid import place
 from dasknet.readers.tables.layout import name_key
 from dasknet.readers.tables.numerals import is_text
 from dasknet.readers.tables.roles import SUMMARIES, candidates, chosen, find_roles, readings
-from dasknet.readers.tables.table import check_labels, check_unique, numbers, read_table, without_commented
+from dasknet.readers.tables.table import check_labels, check_unique, find_name, numbers, read_table, without_commented
 from dasknet.readers.tables.times import MINUTES, parse_times
 from dasknet.readers.tables.vocabulary import ANNOTATION, OF_PEAKS, SAMPLE
 from dasknet.sources.source import Source, locate
@@ -33,6 +34,7 @@ _OPTIONAL = (
     ("peaks", "peak_file"),
     ("replicate",),
 )
+_FILES = ("reads", "control", "peaks")
 _DIVIDING = ("tissue", "treatment", "cell_line", "cell_type", "genotype")
 _ENDINGS = re.compile(r"(?i)(\.(bam|sam|bed|bedpe|tagalign|txt|tsv))?(\.(gz|bgz|bz2|xz|zst))?$")
 _UNIT = "|".join(sorted(MINUTES, key=len, reverse=True))
@@ -41,7 +43,7 @@ _TIME_IN_NAME = re.compile(rf"(?:^[tx]?|[_ ]t?)(\d+(?:[.,]\d+)? ?(?:{_UNIT})(?=$
 
 @dataclass(frozen=True)
 class ChipSample:
-    """It has either `reads`, with any `controls`, or `peaks`. Several files of reads or of controls are pooled."""
+    """It has `reads`, with any `controls`, or `peaks`, or reads to count in its peaks. Several files are pooled."""
 
     name: str
     time: float = np.nan
@@ -94,9 +96,6 @@ def _files(rows: pd.DataFrame, column: str, sheet: Source) -> tuple[Source, ...]
 
 def _as_samples(sheet: pd.DataFrame, dividing: list[str], source: Source) -> pd.DataFrame:
     """The sheets of nf-core and DiffBind, with a name for each replicate and a file for each control."""
-    if (both := sheet["reads"].notna() & sheet["peaks"].notna()).any():
-        note(f"{source}: used the peaks of samples that have reads too. To call peaks anew, give --columns chip:peaks=")
-        sheet = sheet.assign(reads=sheet["reads"].mask(both))
     if (is_control := sheet["sample"].isin(sheet["control"])).any():
         note(f"{source}: used the reads of {listed(sheet['sample'][is_control].unique())} as controls, not as samples.")
         files = sheet[is_control].groupby("sample")["reads"].agg(list)
@@ -111,20 +110,44 @@ def _as_samples(sheet: pd.DataFrame, dividing: list[str], source: Source) -> pd.
     return sheet
 
 
-def read_chip_sheet(source: Source) -> list[ChipSample]:
-    """The samples, by factor, time and name. Rows with one sample's name are its sequencing runs."""
+def _read_fields(source: Source, has_files: bool, apart: Sequence[str]) -> tuple[pd.DataFrame, str | None]:
+    """The sheet as text, with all the known columns, and the unit of its times."""
     sheet = read_table(source, required=[SAMPLE], optional=_OPTIONAL, identifiers=["sample"])
     sheet = without_commented(sheet, "sample", source)
-    if "reads" not in sheet and "peaks" not in sheet:
+    if not has_files:
+        sheet = sheet.drop(columns=list(_FILES), errors="ignore")
+    elif "reads" not in sheet and "peaks" not in sheet:
         raise InputError(f"{source}: no column called reads or peaks. Its columns are {listed(sheet.columns, 12)}.")
     column, unit = time_column(sheet)
-    times = sheet[column] if column else np.nan
-    dividing = candidates(source, "", list(sheet.columns), _DIVIDING)
-    sheet = sheet.reindex(columns=["sample", *(names[0] for names in _OPTIONAL), *dividing]).assign(time=times)
+    sheet = sheet.rename(columns={column: "time"})
+    dividing = [name for name in candidates(source, "", list(sheet.columns), _DIVIDING) if not find_name(apart, [name])]
+    sheet = sheet.reindex(columns=list(dict.fromkeys([*sheet.columns, *(names[0] for names in _OPTIONAL)])))
     check_filled(sheet, "sample", source)
     sheet = _as_samples(sheet, dividing, source)
     if sheet["time"].notna().any():
         check_filled(sheet, "time", source)
+    return sheet, unit
+
+
+def read_chip_sheet(source: Source) -> list[ChipSample]:
+    return read_with_traits(source)[0]
+
+
+def read_with_traits(
+    source: Source, has_files: bool = True, apart: Sequence[str] = (), needs_counts: bool = False
+) -> tuple[list[ChipSample], pd.DataFrame]:
+    """The samples, by factor, time and name, and their traits as text. Rows with one name are sequencing runs.
+
+    The columns `apart` have a place in the design, so they never become part of the condition.
+    """
+    sheet, unit = _read_fields(source, has_files, apart)
+    if (both := sheet["reads"].notna() & sheet["peaks"].notna()).any():
+        use = "counted their reads in them" if needs_counts else "not their reads, which --reference would count"
+        note(f"{source}: used the samples' own peaks, and {use}. To call peaks anew, give --columns chip:peaks=")
+        sheet = sheet if needs_counts else sheet.assign(reads=sheet["reads"].mask(both))
+    traits = sheet.drop(columns=[*_FILES, "factor"]).dropna(axis=1, how="all")
+    of_runs = traits.groupby("sample").nunique().max() > 1  # Such as the lane.
+    traits = traits.drop(columns=of_runs.index[of_runs]).drop_duplicates("sample")
     sheet["time"], in_minutes = parse_times(sheet["time"], source, unit)
     samples = []
     for name, rows in sheet.groupby("sample"):
@@ -132,7 +155,7 @@ def read_chip_sheet(source: Source) -> list[ChipSample]:
         where = place(source, rows.index[-1])
         if len(rows[["time", "factor", "condition"]].drop_duplicates()) > 1 or len(peaks) > 1:
             raise InputError(f"{where}: several samples are called {name}. Give each its own name.")
-        if not reads and not peaks:
+        if has_files and not reads and not peaks:
             raise InputError(f"{where}: {name} needs either reads or peaks.")
         if len(reads) > 1:
             note(f"{source}: pooled the {len(reads)} files of reads of {name}.")
@@ -140,19 +163,10 @@ def read_chip_sheet(source: Source) -> list[ChipSample]:
         controls = _files(rows, "control", source) if reads else ()
         time, ready = float(rows["time"].iloc[0]), next(iter(peaks), None)
         samples.append(ChipSample(name, time, factor, condition, reads, controls, ready, in_minutes))
-    return _in_order(samples)
+    return _in_order(samples), traits
 
 
-def read_peak_matrix(source: Source) -> tuple[pd.DataFrame, list[ChipSample], Floats]:
-    """The peaks as `read_intervals` gives them, the samples by time, and their counts (peaks x samples).
-
-    A column's name is its time, or holds a time with a unit, as `ER_45min_rep1` does.
-    """
-    roles = ("chrom", "start", "end")
-    table = read_table(source, required=[(role, *COLUMNS[role]) for role in roles])
-    lengths = find_roles(source, list(table.columns), {"length": COLUMNS["length"]})
-    peaks = to_intervals(table, dict(zip(roles, roles, strict=True)) | lengths, source)
-    others = [name for name in table.columns if name not in roles]
+def _samples_of_columns(table: pd.DataFrame, others: list[str], source: Source) -> list[ChipSample]:
     values = [name for name in others if name_key(name) not in (*ANNOTATION, *OF_PEAKS) and not re.match("Conc_", name)]
     values = [
         name for name in values if readings(name)[0].role not in SUMMARIES and not is_text(pl.Series(table[name]))
@@ -164,10 +178,36 @@ def read_peak_matrix(source: Source) -> tuple[pd.DataFrame, list[ChipSample], Fl
     if unused := [name for name in others if name not in names]:
         note(f"{source}: left out columns that are not the counts of a time: {listed(unused)}.")
     times, in_minutes = parse_times(pd.Series([found.get(name) for name in names], [1] * len(names)), source)
-    samples = _in_order([ChipSample(n, float(t), in_minutes=in_minutes) for n, t in zip(names, times, strict=True)])
-    counts = np.column_stack([numbers(table, sample.name, source) for sample in samples])
+    return _in_order([ChipSample(n, float(t), in_minutes=in_minutes) for n, t in zip(names, times, strict=True)])
+
+
+def read_peak_matrix(
+    source: Source, described: Sequence[ChipSample] = ()
+) -> tuple[pd.DataFrame, list[ChipSample], Floats]:
+    """The peaks as `read_intervals` gives them, the samples by time, and their counts (peaks x samples).
+
+    The columns are those of the `described` samples. Without any, a column's name is its time, or holds a time with a
+    unit, as `ER_45min_rep1` does.
+    """
+    roles = ("chrom", "start", "end")
+    table = read_table(source, required=[(role, *COLUMNS[role]) for role in roles])
+    lengths = find_roles(source, list(table.columns), {"length": COLUMNS["length"]})
+    peaks = to_intervals(table, dict(zip(roles, roles, strict=True)) | lengths, source)
+    others = [name for name in table.columns if name not in roles]
+    if described:
+        found = match_samples([sample.name for sample in described], others, "--samples", source, partial=True)
+        if (found < 0).any():
+            absent = listed(sample.name for sample, at in zip(described, found, strict=True) if at < 0)
+            raise InputError(f"{source} has no column for {absent} of --samples. Its columns are {listed(others, 12)}.")
+        samples, names = list(described), [others[at] for at in found]
+        if unused := [name for name in others if name not in names]:
+            note(f"{source}: left out columns that --samples does not list: {listed(unused)}.")
+    else:
+        samples = _samples_of_columns(table, others, source)
+        names = [sample.name for sample in samples]
+    counts = np.column_stack([numbers(table, name, source) for name in names])
     for row, column in np.argwhere(counts < 0)[:1]:
-        where = place(source, table.index[row], samples[column].name)
+        where = place(source, table.index[row], names[column])
         raise InputError(f"{where}: {counts[row, column]:g} is negative. Give counts, not logarithms or differences.")
     if (incomplete := np.isnan(counts).any(axis=1)).all():
         raise InputError(f"{source}: every peak has a missing count. Fill them in, or remove the empty columns.")

@@ -1,4 +1,4 @@
-"""Each ChIP-seq sample's peaks, and the sweep that chose its parameters."""
+"""Each ChIP-seq sample's peaks, the sweep that chose its parameters, and the changes between conditions."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ import pandas as pd
 
 from dasknet.report.contents import Chart, Spec, Table, View
 from dasknet.report.reading import Reader, counted
+from dasknet.report.sections import peak_changes
 from dasknet.report.vega import GRADIENT, RED, category, figure, layer, number, tips
 
 MOST_SAMPLES = 200
@@ -94,6 +95,8 @@ def _sweep(study: Reader) -> View:
 def views(study: Reader) -> Iterator[View]:
     if not study.has("chip_samples"):
         return
+    if study.has("peak_comparisons"):
+        yield from peak_changes.views(study)
     samples = study.listing("chip_samples", "Samples", "What each sample gave.", opens="sweep")
     yield View("chip", "Samples", [_counts(study["chip_samples"]), *samples])
     if study.has("sweep"):
