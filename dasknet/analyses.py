@@ -37,7 +37,7 @@ class Analysis:
 ANALYSES = {
     analysis.name: analysis
     for analysis in (
-        Analysis("modules", "mlsvr", "Find active regulators, their activities and their targets."),
+        Analysis("modules", "mlsvr", "Find active regulators, their activities and their targets.", "costs"),
         Analysis("activities", "mlsvr.activities", "Estimate regulators' activities in each sample or cell."),
         Analysis("binding", "binding", "Make a binding table from ChIP-seq peaks, or from a genome and motifs."),
         Analysis("peaks", "peaks", "Call ChIP-seq peaks with the best parameters of a sweep."),

@@ -29,6 +29,7 @@ from dasknet.mlsvr.inputs.tasks.preparing import (
     find_changes,
     load_inputs,
     take_samples,
+    whole,
 )
 from dasknet.mlsvr.inputs.tasks.selection import Selection, select_genes
 from dasknet.mlsvr.published.tasks import assess_as_published
@@ -68,18 +69,18 @@ def _compared(
 def _varying(
     run: Run,
     inputs: Inputs,
-    changes: Stored[Profiles],
+    changes: list[Stored[Profiles]],
     activity: Stored[Estimated],
     selection: Selection,
     settings: ModulesSettings,
 ) -> Pending:
-    """ml-SVR on one condition's samples."""
+    """ml-SVR on one condition's samples. The `changes` are in blocks of genes."""
     binding, members = inputs.binding, inputs.design.conditions[selection.condition]
-    profiles = changes if members.all() else run.submit(take_samples(changes, members))
+    profiles = changes if members.all() else run.submit(take_samples(block, members) for block in changes)
     chosen = run.put(Chosen(selection.genes))
     if settings.method == "published":
-        return assess_as_published(run, binding, profiles, chosen, settings).read
-    components = run.submit(find_components(profiles))
+        return assess_as_published(run, binding, whole(run, profiles), chosen, settings).read
+    components = find_components(run, profiles, int(members.sum()))
 
     views, permuting = run.submit(find_views(binding, components)), (settings.permutations, settings.seed)
     votes = vote(run, binding, components, int(members.sum()))
@@ -98,7 +99,8 @@ def _of_samples(run: Run, settings: ModulesSettings) -> Result:
     size = 4 * MATRIX_COPIES * binding.shape[0] * len(design.samples)
     memory.require(size, f"Holding {settings.expression}", "analyse fewer genes or samples")
 
-    changes = run.submit(find_changes(inputs.matched, inputs.binding, design))
+    blocks = find_changes(run, inputs)
+    changes = whole(run, blocks)
     tests = run.submit(assess_genes(inputs.matched, inputs.binding, design)) if design.comparisons else None
     calls = _calls(run, inputs, tests, np.ones(binding.shape[0], bool)) if tests else None
     selections = select_genes(run, inputs, changes, tests, settings)
@@ -107,27 +109,33 @@ def _of_samples(run: Run, settings: ModulesSettings) -> Result:
         pending = _compared(run, inputs, tests, selections, settings)
     estimated = sample_activities(run, inputs, changes, calls)
     if not is_compared:
-        pending = [_varying(run, inputs, changes, estimated, own, settings) for own in selections]
+        pending = [_varying(run, inputs, blocks, estimated, own, settings) for own in selections]
+
+    # These are ready first, and the driver prepares them while the workers go on.
+    values = {"expression": analysed(inputs.matched.read().expression, binding, design)}
+    values["changes"] = changes.read().expression
+    by_gene = {
+        name: pd.DataFrame(own, binding.genes, design.samples.index, copy=False)[inputs.sample_order]
+        for name, own in values.items()
+    }
+    found, axes = estimated.read(), (design.samples.index, binding.regulators)
+    activity, z = (pd.DataFrame(own, *axes).loc[inputs.sample_order] for own in (found.activity, found.z))
+    activities = tables.activities_table(activity, z)
 
     each = [tables.condition_tables(wait(), binding, settings.min_probability) for wait in pending]
     conditions = {selection.label: found for selection, found in zip(selections, each, strict=True)}
-    found, axes = estimated.read(), (design.samples.index, binding.regulators)
-    activity, z = (pd.DataFrame(own, *axes).loc[inputs.sample_order] for own in (found.activity, found.z))
     written = {
         name: tables.stacked({label: found.tables[name] for label, found in conditions.items()})
         for name in each[0].tables
     }
     written["modules"] = tables.modules_table(conditions, binding.regulators, binding.genes)
-    written["activities"] = tables.activities_table(activity, z)
+    written["activities"] = activities
     if calls:
         own = {selection.label: selection.condition for selection in selections} if is_compared else {}
         differences = differences_table(design, calls.read(), binding, written["regulators"], own)
         written |= specificity(differences, written["regulators"], conditions, binding.regulators, binding.genes)
 
     tested = binding.genes[np.any([selection.genes for selection in selections], axis=0)]
-    values = {"expression": analysed(inputs.matched.read().expression, binding, design)}
-    values["changes"] = changes.read().expression
-    by_gene = {name: pd.DataFrame(own, binding.genes, design.samples.index, copy=False) for name, own in values.items()}
     test = findings.Test(settings.method, is_compared, bool(tests and tests.read().noise is not None))
     return Result(
         tables=written,
@@ -135,8 +143,7 @@ def _of_samples(run: Run, settings: ModulesSettings) -> Result:
             "samples": design.samples.drop(columns="control").loc[inputs.sample_order].reset_index(),
             "tested_genes": pd.DataFrame({"analysis": "modules", "gene": tested}),
         },
-        matrices={name: own[inputs.sample_order] for name, own in by_gene.items()}
-        | {"activity": activity, "activity_z": z},
+        matrices=by_gene | {"activity": activity, "activity_z": z},
         findings=list(findings.about(written, test, design)),
     )
 

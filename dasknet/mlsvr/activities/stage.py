@@ -12,7 +12,7 @@ from dasknet.mlsvr.cells.tasks.reading import as_samples, describe_cells
 from dasknet.mlsvr.comparisons.calls import Calls
 from dasknet.mlsvr.comparisons.tasks.calls import assess_comparisons, assess_genes
 from dasknet.mlsvr.inputs.records import Chosen, Profiles
-from dasknet.mlsvr.inputs.tasks.preparing import Inputs, analysed, find_changes, load_inputs
+from dasknet.mlsvr.inputs.tasks.preparing import Inputs, analysed, find_changes, load_inputs, whole
 from dasknet.settings.activities import ActivitiesSettings
 from dasknet.store.records import Stored
 from dasknet.store.results import Result
@@ -33,7 +33,7 @@ def analyse(run: Run, settings: ActivitiesSettings) -> Result:
     settings, annotations = as_samples(settings)
     inputs = load_inputs(run, settings)
     design, binding, calls = inputs.design, inputs.binding.read(), None
-    changes = run.submit(find_changes(inputs.matched, inputs.binding, design))
+    changes = whole(run, find_changes(run, inputs))
     if design.is_compared:
         tests = run.submit(assess_genes(inputs.matched, inputs.binding, design))
         everything = run.put(Chosen(np.ones(binding.shape[0], bool)))

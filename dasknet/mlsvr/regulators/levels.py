@@ -10,7 +10,7 @@ from dasknet.numerics.streams import stream
 
 SMALLEST_MEAN_CLUSTER = 4
 MOST_CLUSTERS = 2048
-_ITERATIONS = 15
+ITERATIONS = 15
 """Of Lloyd's algorithm. The test is valid for any clusters, so they need not have converged."""
 _POINTS_AT_ONCE = 256
 
@@ -69,7 +69,7 @@ def cluster(points: Floats, count: int, generator: np.random.Generator, radius: 
     products = np.empty((_POINTS_AT_ONCE, count), np.float32)
     # The nearest centre c has the largest p.c - |c|^2 / 2. With a last column of ones, that is one product.
     extended = np.column_stack([points, np.ones(len(points), np.float32)])
-    for width in np.linspace(radius, -radius, _ITERATIONS):
+    for width in np.linspace(radius, -radius, ITERATIONS):
         terms = np.vstack([centres.T, -np.square(centres).sum(axis=1) / 2])
         for block in blocks(len(points), _POINTS_AT_ONCE):
             labels[block] = np.matmul(extended[block], terms, out=products[: block.stop - block.start]).argmax(axis=1)

@@ -15,16 +15,17 @@ from dasknet.mlsvr.inputs.records import Binding, Matched, Profiles
 from dasknet.mlsvr.inputs.regulons import merged, twins
 from dasknet.mlsvr.inputs.tasks.reading import FEWEST_GENES, read_inputs
 from dasknet.mlsvr.inputs.tasks.scan import scan_for_binding
-from dasknet.numerics.arrays import Flags, Floats
+from dasknet.numerics.arrays import Flags, Floats, blocks
 from dasknet.numerics.design import Design
 from dasknet.readers.expression.samples import read_samples, sample_names
 from dasknet.settings.activities import ActivitiesSettings
 from dasknet.settings.expression import ExpressionSettings
 from dasknet.store.bundle import Bundle
-from dasknet.store.records import Parts, Stored
+from dasknet.store.records import Parts, Stored, joined
 
 MATRIX_COPIES = 5
 """Of the expression matrix, that a task on all of it holds at once."""
+_VALUES_TOGETHER = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -116,16 +117,39 @@ def holding_the_matrix(matched: Stored[Matched], *_: object) -> Cost:
     return Cost(seconds=3e-8 * cells, memory=5e7 + 4 * MATRIX_COPIES * cells)
 
 
-@task("Finding changes", holding_the_matrix)
-def find_changes(matched: Stored[Matched], binding: Stored[Binding], design: Design) -> Profiles:
-    changes = np.ascontiguousarray(design.changes(analysed(matched.read().expression, binding.read(), design)))
+def _of_block(_: object, __: object, design: Design, genes: slice) -> Cost:
+    cells = (genes.stop - genes.start) * len(design.samples)
+    return Cost(seconds=3e-8 * cells, memory=5e7 + 4 * MATRIX_COPIES * cells)
+
+
+@task("Finding changes", _of_block)
+def change_genes(matched: Stored[Matched], binding: Stored[Binding], design: Design, genes: slice) -> Profiles:
+    block = binding.read(genes)
+    table = matched.read(slice(block.rows[0], block.rows[-1] + 1)).expression.iloc[block.rows - block.rows[0]]
+    changes = np.ascontiguousarray(design.changes(analysed(table, block, design)))
     return Profiles((changes.shape[0], changes.shape[1]), changes, design.samples.index)
+
+
+@task("Joining changes")
+def join_genes(parts: list[Stored[Profiles]]) -> Profiles:
+    changes = joined(parts, lambda part: part.expression)
+    return Profiles((changes.shape[0], changes.shape[1]), changes, parts[0].read().samples)
+
+
+def find_changes(run: Run, inputs: Inputs) -> list[Stored[Profiles]]:
+    """In blocks of genes. They follow from the shape alone, since sums over them are rounded block by block."""
+    cut = blocks(inputs.binding.read().shape[0], _VALUES_TOGETHER // len(inputs.design.samples))
+    return run.submit(change_genes(inputs.matched, inputs.binding, inputs.design, genes) for genes in cut)
+
+
+def whole(run: Run, parts: list[Stored[Profiles]]) -> Stored[Profiles]:
+    return parts[0] if len(parts) == 1 else run.submit(join_genes(parts))
 
 
 @task("Taking a condition's samples")
 def take_samples(profiles: Stored[Profiles], members: Flags) -> Profiles:
-    whole = profiles.read()
-    return Profiles((whole.shape[0], int(members.sum())), whole.expression[:, members], whole.samples[members])
+    read = profiles.read()
+    return Profiles((read.shape[0], int(members.sum())), read.expression[:, members], read.samples[members])
 
 
 def _samples(settings: ActivitiesSettings, read: Matched) -> pd.DataFrame:

@@ -1,1 +1,0 @@
-"""The tasks of ml-SVR, and the steps that run them."""
