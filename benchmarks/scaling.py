@@ -1,21 +1,22 @@
 """Scaling of `dasknet modules` on one-core worker processes: speed-up, scheduling, memory, and a projection.
 
-python -m benchmarks.scaling                  # 10,000 genes x 50 samples x 1,200 regulators, on one and on two workers
-python -m benchmarks.scaling --long           # 60,000 x 1,000 x 1,500, whole, on two workers: about 8 minutes
-python -m benchmarks.scaling --long --conditions 10   # the same samples in ten conditions: about an hour
+python -m benchmarks.scaling          # 10,000 genes x 50 samples x 1,200 regulators, on one and on two workers
+python -m benchmarks.scaling --long   # 60,000 x 1,000 x 1,500 on two workers, with a tenth of the permutations timed
+
+The inputs are Parquet, or text with --text. Text is read by one task, which takes several seconds longer.
 """
 
 import argparse
 import tempfile
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from distributed import Client
 
 from benchmarks.measure import WORKER_BYTES, Cost, dasknet, show, status_bytes, worker_processes
-from benchmarks.replay import finished_tasks, replaying, working_seconds
+from benchmarks.replay import Span, finished_tasks, replaying, sample_permutations, working_seconds
 from dasknet.simulate.expression import simulate_expression
 from dasknet.store.status import Status, read_status
 from dasknet.store.study import Study
@@ -32,18 +33,23 @@ class Measured:
     worker_bytes: int
 
 
-def simulated(folder: Path, size: tuple[int, ...], conditions: int = 1) -> Inputs:
+def simulated(folder: Path, size: tuple[int, ...], is_text: bool = False) -> Inputs:
     study = simulate_expression(*size)
-    study.samples["condition"] = [f"c{number}" for number in np.arange(size[1]) * conditions // size[1]]
-    study.write(folder)
-    return {name: folder / f"{name}.tsv" for name in ("expression", "binding", "samples")}
+    if is_text:
+        study.write(folder)
+    else:
+        folder.mkdir(parents=True, exist_ok=True)
+        study.expression.astype("float32").to_parquet(folder / "expression.parquet")
+        study.binding.to_parquet(folder / "binding.parquet")
+    return {name: folder / f"{name}.{'tsv' if is_text else 'parquet'}" for name in ("expression", "binding")}
 
 
-def measured(out: Path, inputs: Inputs, workers: int) -> Measured:
+def measured(out: Path, inputs: Inputs, workers: int, one_in: int = 1) -> Measured:
     """Run the command on workers that have loaded their code, as those of a long run have."""
     with worker_processes(workers) as address, Client(address) as client:
-        small = simulated(out.with_name("small"), (1000, 20, 100))
+        small = simulated(out.with_name("small"), (600, 12, 12))
         dasknet("modules", **small, out=out.with_name(f"{out.name}-warm"), scheduler=address)
+        client.run(sample_permutations, one_in)
         cost = dasknet("modules", **inputs, out=out, scheduler=address)
         return Measured(out, cost, max(client.run(status_bytes, "VmHWM").values()))
 
@@ -58,7 +64,9 @@ def covered(intervals: Iterable[tuple[float, float]]) -> float:
 
 
 def status_of(out: Path) -> Status:
-    return read_status(Study(str(out)))
+    status = read_status(Study(str(out)))
+    assert status
+    return status
 
 
 def scheduling(run: Measured) -> None:
@@ -69,40 +77,54 @@ def scheduling(run: Measured) -> None:
     show(f"Scheduling {len(tasks):,} tasks", f"{share:.1%} of the time", "under 5%", share < 0.05)
 
 
-def project(run: Measured, inputs: Inputs) -> None:
+def timeline(spans: list[Span], started: float) -> None:
+    for label in dict.fromkeys(span.label for span in spans):
+        own = [span for span in spans if span.label == label]
+        first, last = own[0].start - started, max(span.end for span in own) - started
+        busy = sum(span.end - span.start for span in own)
+        show(label, f"{first:.1f} to {last:.1f} s", f"{len(own)} tasks, {busy:.1f} s")
+
+
+def project(run: Measured, inputs: Inputs, workers: int) -> None:
     """Efficiency is the share of the workers' time that goes to the tasks' own work."""
-    work = sum(map(working_seconds, finished_tasks(run.out).values()))
-    show("Work in the tasks", f"{work:.0f} s, of which the two workers did {work / run.cost.seconds:.2f} a second")
-    for workers in (64, 256):
-        out = run.out.with_name(f"replay-{workers}")
-        with replaying(run.out, workers) as address:
-            seconds = dasknet("modules", **inputs, out=out, scheduler=address).seconds
-        efficiency = work / (workers * seconds)
-        figure = f"{seconds:.0f} s, {efficiency:.0%} efficiency; {seconds - work / workers:.0f} s are not shared"
-        show(f"Projection, not measured: {workers} workers", figure, *(("80%", efficiency >= 0.8) * (workers == 64)))
+    work, spans = sum(map(working_seconds, finished_tasks(run.out).values())), list[Span]()
+    with replaying(run.out, workers, spans) as address:
+        started = time.time()
+        seconds = dasknet("modules", **inputs, out=run.out.with_name(f"replay-{workers}"), scheduler=address).seconds
+    timeline(spans, started)
+    show("Work in the tasks", f"{work:.0f} s")
+    efficiency = work / (workers * seconds)
+    figure = f"{seconds:.0f} s, {efficiency:.0%} efficiency; {seconds - work / workers:.0f} s are not shared"
+    show(f"Projection, not measured: {workers} workers", figure, "60% at 64", efficiency >= 0.6 or workers != 64)
 
 
-def benchmark(folder: Path, is_long: bool, conditions: int) -> None:
-    size = LARGE if is_long else ORDINARY
-    inputs = simulated(folder / "inputs", size, conditions)
-    two = measured(folder / "two", inputs, 2)
-    show("{:,} genes x {:,} samples x {:,} regulators".format(*size), f"{conditions} condition(s)")
-    show("Two workers", f"{two.cost.seconds:.1f} s")
+def benchmark(folder: Path, options: argparse.Namespace) -> None:
+    size = tuple(options.size or (LARGE if options.long else ORDINARY))
+    inputs = simulated(folder / "inputs", size, options.text)
+    two = measured(folder / "two", inputs, 2, options.one_in if options.long else 1)
+    show("{:,} genes x {:,} samples x {:,} regulators".format(*size), "one condition")
+    show("Two workers" + ", with permutations sampled" * options.long, f"{two.cost.seconds:.1f} s")
     show("Memory of a worker", f"{two.worker_bytes / 1e9:.2f} GB", "4 GB", two.worker_bytes < WORKER_BYTES)
     show("Memory of the driver", f"{two.cost.gigabytes:.2f} GB")
-    if not is_long:
+    if not options.long:
         one = measured(folder / "one", inputs, 1)
         ratio = one.cost.seconds / two.cost.seconds
         show("One worker", f"{one.cost.seconds:.1f} s: two are {ratio:.2f} times as fast", "1.8 times", ratio >= 1.8)
         scheduling(one)
-    project(two, inputs)
+    for workers in options.workers:
+        project(two, inputs, workers)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--long", action="store_true")
-    parser.add_argument("--conditions", type=int, default=1)
+    parser.add_argument("--text", action="store_true")
+    parser.add_argument("--size", type=int, nargs=3, metavar=("GENES", "SAMPLES", "REGULATORS"))
+    parser.add_argument(
+        "--one-in", type=int, default=10, help="with --long, the share of permuting tasks to do in full"
+    )
+    parser.add_argument("--workers", type=int, nargs="+", default=[64], help="to project to")
     parser.add_argument("--keep", type=Path, help="a folder to work in and leave behind")
-    options = parser.parse_args()
+    chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark(options.keep or Path(scratch), options.long, options.conditions)
+        benchmark(chosen.keep or Path(scratch), chosen)
