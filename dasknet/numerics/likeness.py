@@ -5,7 +5,7 @@ import pandas as pd
 
 from dasknet.numerics.arrays import Flags, Floats
 
-COMPARED = 500
+COMPARED = 300
 """Genes, and columns, that are enough to compare with."""
 FEWEST_GENES = 50
 

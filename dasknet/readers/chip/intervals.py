@@ -11,7 +11,7 @@ from dasknet.errors import InputError
 from dasknet.numerics.arrays import Floats
 from dasknet.readers.tables.grid import place
 from dasknet.readers.tables.numerals import is_text
-from dasknet.readers.tables.roles import find_roles, has_header
+from dasknet.readers.tables.roles import find_roles
 from dasknet.readers.tables.table import find_name, numbers, read_table
 from dasknet.sources.source import Source
 
@@ -118,7 +118,7 @@ def read_intervals(source: Source) -> pd.DataFrame:
     if _holds_nothing(source):
         return to_intervals(pd.DataFrame({"chrom": []}, dtype="str"), {"chrom": "chrom"}, source)
     if source.columns:
-        table = read_table(source, header=has_header(source))
+        table = read_table(source, header=not all(name.isdecimal() for _, name in source.columns))
         by_place = dict(zip(("chrom", "start", "end"), table.columns, strict=False))
         return to_intervals(table, by_place | find_roles(source, list(table.columns), COLUMNS), source)
     table = read_table(source, header=False)

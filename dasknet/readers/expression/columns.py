@@ -43,12 +43,13 @@ def choose_columns(matrix: pd.DataFrame, source: Source, known: Collection[str])
 
 
 def _one_unit_each(roles: dict[str, Quantity]) -> dict[str, str]:
-    """The column of each sample's preferred unit, and that sample's name. Means count only if there is nothing else."""
+    """The column of each sample's preferred unit, and that sample's name. Without any, changes or else means."""
     best: dict[str, str] = {}
     for unit in UNITS:
         best = {label: name for name, (role, label) in roles.items() if role == unit} | best
     kept = {name for label, name in best.items() if label or len(best) < 3}
-    kept = kept or {name for name in roles if roles[name].role == "mean"}
+    for role in ("change", "mean"):
+        kept = kept or {name for name in roles if roles[name].role == role}
     return {name: roles[name].label or name for name in roles if name in kept}
 
 

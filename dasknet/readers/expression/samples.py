@@ -9,9 +9,9 @@ import pandas as pd
 from dasknet.errors import InputError, listed, suggestion
 from dasknet.guards.notes import note
 from dasknet.readers.genes.identifiers import match_samples
-from dasknet.readers.tables.grid import place
+from dasknet.readers.tables.grid import place, read_grid
 from dasknet.readers.tables.naming import bare_names
-from dasknet.readers.tables.roles import candidates, doubt, has_header, say
+from dasknet.readers.tables.roles import candidates, doubt, say
 from dasknet.readers.tables.table import check_labels, check_unique, find_name, numbers, read_table, without_commented
 from dasknet.readers.tables.times import MINUTES, parse_times
 from dasknet.readers.tables.vocabulary import SAMPLE
@@ -29,13 +29,14 @@ _LABELS = re.compile(
 
 def _read_sheet(source: Source, names: Collection[str] = ()) -> tuple[pd.DataFrame, list[str]]:
     """The sheet, and the columns that may name the samples: that called so, the first, and any without repeats."""
-    sheet = read_table(source, optional=[SAMPLE, *OPTIONAL], header=has_header(source), identifiers=["sample"])
-    is_named = not {"sample", "condition", "time"}.isdisjoint(sheet.columns)
-    repeats_header = any(sheet[name].str.lower().eq(name.lower()).any() for name in sheet.columns)
-    if not is_named and (sheet.columns[0] in names or repeats_header):
-        if sheet.shape[1] > 2:
+    grid = read_grid(source, known=(known := [*SAMPLE, "condition", "time"]))
+    is_row = grid.names[0] in names or any((grid[name] == name).any() for name in grid.labels)
+    has_header = not is_row or bool(find_name(grid.names, known))
+    if not has_header and not source.columns:
+        if len(grid.names) > 2:
             raise doubt(source, "no header says which column, by number, holds what.", "condition")
-        return _read_sheet(replace(source, columns=(("sample", "1"), ("condition", "2"))[: sheet.shape[1]]))
+        source = replace(source, columns=(("sample", "1"), ("condition", "2"))[: len(grid.names)])
+    sheet = read_table(source, optional=[SAMPLE, *OPTIONAL], header=has_header, identifiers=["sample"])
     free = [name for name in sheet.columns if name not in ("condition", "time", "series", "batch", "control")]
     naming = ["sample"] if "sample" in sheet else [name for name in free if name == sheet.columns[0]]
     if "sample" not in dict(source.columns):

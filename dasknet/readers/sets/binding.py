@@ -61,7 +61,7 @@ def read_binding(source: Source, scale: str | None = None, known_genes: Collecti
     if is_gmt(source):
         pairs = _from_sets(source, scale)
     else:
-        grid = read_grid(source, known=[*SOURCE, *TARGET[:8], "gene"], floats=np.float64)
+        grid = read_grid(source, known=[*SOURCE, *TARGET], floats=np.float64)
         pairs = _from_long_table(grid, scale, known_genes) or _from_matrix(grid, scale, known_genes)
     limits.GENES.check(len(pairs.genes), source)
     limits.REGULATORS.check(len(pairs.regulators), source)
@@ -116,9 +116,7 @@ def _from_long_table(grid: Grid, scale: str | None, known_genes: Collection[str]
         raise _p_value_error(source)
     if weight is None and scale == "pvalue":
         raise doubt(source, "no column of p-values, as --binding-scale says.", "weight")
-    values = (
-        _strengths(grid.numbers([grid.labels.index(weight)])[:, 0], scale, source) if weight else np.ones(len(genes))
-    )
+    values = _strengths(grid.numbers([grid.labels.index(weight)])[:, 0], scale, source) if weight else 1.0
     values = np.where(is_repressed, -np.abs(values), values)
     named = (genes.is_not_null() & regulators.is_not_null()).to_numpy()
     if not named.any():

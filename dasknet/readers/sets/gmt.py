@@ -46,10 +46,8 @@ def _is_table(rows: list[Row], source: Source) -> bool:
     for at, row in enumerate(rows[:10]):
         keys, below = [name_key(field) for field in row.fields[:30]], rows[at + 1 :]
         gene, term = (next((at for at, key in enumerate(keys) if key in own), len(keys)) for own in (GENE, TERM))
-        is_header = gene < len(keys) and (gene < 2 or not row.fields[gene].isupper())
-        is_header |= (
-            gene < len(keys) > term and 1 < len({tuple(own.fields[term:][:1]) for own in below}) <= len(below) / 2
-        )
+        sets = {own.fields[term] for own in below if term < min(len(keys), len(own.fields))}
+        is_header = gene < len(keys) and (gene < 2 or not row.fields[gene].isupper() or 1 < len(sets) <= len(below) / 2)
         is_even = not _GMT.search(source.location) and all(len(own.fields) <= len(row.fields) + 1 for own in below)
         if max(gene, term) < min(2, len(keys)) or (is_header and is_even):
             return True
@@ -61,7 +59,7 @@ def is_gmt(source: Source) -> bool:
     if source.frame is not None or _GMT.search(source.location):
         return source.frame is None
     with source.open() as file:
-        lines = [line.rstrip().split(b"\t") for line in file.read(1 << 18).splitlines()[:-1]]
+        lines = [line.rstrip().split(b"\t") for line in file.read(1 << 18).splitlines()[:-1][:500]]
     lengths = {len(fields) for fields in lines if len(fields) > 3 and all(map(_SYMBOL.fullmatch, fields[2:4]))}
     return len(lengths) > 4 and not any(re.fullmatch(rb"-?[\d.,]+", field) for field in lines[-1][2:])
 
@@ -103,10 +101,7 @@ def read_gmt_lines(source: Source) -> tuple[dict[str, dict[str, float]], dict[st
             sets.setdefault(name, {}).update(_weights(list(filter(None, row.fields[2:]))))
             descriptions[name] = row.fields[1]
     if not sets:
-        raise InputError(
-            f"{source}: no gene sets in it. A GMT line is a name, a description and genes, separated by tabs; "
-            "a table needs the columns term and gene."
-        )
+        raise InputError(f"{source}: no gene sets in it. A GMT line is a name, a description and genes.")
     if repeated:
         note(f"{source}: merged the sets that share a name: {listed(dict.fromkeys(repeated))}.")
     if empty := len(rows) - len(sets) - len(repeated):

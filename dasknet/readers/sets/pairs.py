@@ -56,9 +56,7 @@ def find_weight(grid: Grid, scale: str | None) -> tuple[str | None, bool]:
     if "weight" not in dict(grid.source.columns):
         weights = [name for name in grid.labels if name.endswith("|Average")] + [*filter(numeric.count, weights)]
         if not weights and not (scale == "pvalue" and p_values):
-            spare = [
-                name for name in numeric if name not in (*p_values, "gc") and name_key(name) not in words.ANNOTATION
-            ]
+            spare = [own for own in numeric if own not in (*p_values, "gc") and name_key(own) not in words.ANNOTATION]
             is_third = len(grid.names) == 3 and not any(grid.names)
             weights = [name for name in spare if is_third or grid[name].str.contains(r"^-\d|[.,]\d+$|e-").any()]
             if len(weights) > 1:
@@ -78,5 +76,6 @@ def find_repressed(grid: Grid) -> tuple[list[str], Flags]:
             return down + up, flags[0] & ~np.any(flags[1:], axis=0)
         worded = [name for name in grid.texts if _has_signs(grid[name]) and not re.search("(?i)strand|orient", name)]
         signs = [name for name in signs if name not in grid.texts] + worded
-    fields = grid[signs[0]] if signs else pl.Series([""])
-    return signs[:1], fields.str.contains(words.NEGATIVE).fill_null(False).to_numpy()
+    if not signs:
+        return [], np.zeros(len(grid.lines), bool)
+    return signs[:1], grid[signs[0]].str.contains(words.NEGATIVE).fill_null(False).to_numpy()

@@ -131,7 +131,8 @@ def _joined(blocks: list[Body], schema: _Schema) -> Body:
     texts = {name for frame in frames for name, kind in frame.schema.items() if kind == pl.String}
     as_written = (selectors.by_name(texts) & selectors.float()).cast(pl.String).str.strip_suffix(".0")
     as_written = as_written.str.replace(".", schema.decimal_mark, literal=True)
-    frame = pl.concat([frame.with_columns(as_written) for frame in frames], rechunk=False)
+    alike = [own.with_columns(as_written) if own.dtypes.count(pl.String) < len(texts) else own for own in frames]
+    frame = pl.concat(alike, rechunk=False)
     return Body(frame, np.concatenate(lines), [line for block in short for line in block])
 
 

@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 
 from dasknet.errors import InputError
 from dasknet.guards.notes import note
 from dasknet.readers.tables.dialect import Row
-from dasknet.readers.tables.numerals import NO_NUMBER, UNKNOWN, is_number
+from dasknet.readers.tables.numerals import NO_NUMBER, NUMBER, UNKNOWN, is_number
 from dasknet.readers.tables.vocabulary import DESIGN, IDENTIFIER
 
 _PUNCTUATION = re.compile(r"[\s_.#'()>|:-]")
+_NUMBERS = re.compile(rf"(?:(?>{NUMBER})(?:\n|$))+")
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,9 @@ def name_key(name: str) -> str:
 
 def numeric_columns(rows: list[Row]) -> list[int]:
     """The columns that hold numbers and nothing else."""
-    numbers, words = set(), set()
-    for row in rows:
-        for column, field in enumerate(row.fields):
-            if is_number(field):
-                numbers.add(column)
-            elif field and field not in NO_NUMBER:
-                words.add(column)
-    return sorted(numbers - words)
+    columns = zip_longest(*(row.fields for row in rows), fillvalue="")
+    filled = ("\n".join(field for field in column if field and field not in NO_NUMBER) for column in columns)
+    return [at for at, fields in enumerate(filled) if _NUMBERS.fullmatch(fields)]
 
 
 def _header_position(rows: list[Row], known: Collection[str]) -> int:
@@ -106,10 +102,8 @@ def find_layout(rows: list[Row], name: object, header: bool, known: Collection[s
         more, *body = body
         note(f"{name}: took line {more.line} as part of the header.")
         if len({names[column] for column in numeric}) < len(numeric):
-            is_distinct = len({more.fields[column] for column in numeric}) == len(numeric)
-            names = (
-                more.fields if is_distinct else [f"{a} {b}".strip() for a, b in zip(names, more.fields, strict=True)]
-            )
+            joined = [f"{above} {below}".strip() for above, below in zip(names, more.fields, strict=True)]
+            names = more.fields if len({more.fields[column] for column in numeric}) == len(numeric) else joined
     return Layout(names, body)
 
 

@@ -21,12 +21,13 @@ from dasknet.readers.tables.vocabulary import ANNOTATION, CONTRAST, DESIGN, GENE
 from dasknet.sources.source import Source
 
 # Rows that HTSeq, STAR and Cluster put among the genes.
-SUMMARIES = (
+SUMMARY_ROWS = (
     r"^(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)$"
     r"|^N_(unmapped|multimapping|noFeature|ambiguous)$|^EWEIGHT$|^(?i:(grand )?total|sum):?$"
 )
 _NAMING = re.compile(
-    r"[\W_]id$|gene(?!\W?\d+$)|symbol|probe|entrez|name|_ref|^(orf|id|time|sample)\b|patient|^$", re.IGNORECASE
+    r"(?i)[\W_]id$|(?-i:[a-z]I[Dd]$)|gene(?!\W?\d+$)|symbol|probe|entrez|name|_ref|patient|^$"
+    r"|^(orf|id|time|sample|transcript|feature|accession|row)s?\b"
 )
 
 
@@ -38,7 +39,7 @@ def read_matrix(source: Source, floats: Precision = np.float64, known: Collectio
 def _with_header(grid: Grid, floats: Precision) -> Grid:
     """Samples may be named by numbers, but those ascend, and no gene's name stands before them."""
     corner, source, names = grid.names[0], grid.source, [own for own in grid.labels[1:] if own not in grid.texts]
-    is_gene = len(names) == 1 or corner.isupper() or re.search(rf"\d|{SUMMARIES}", corner)
+    is_gene = len(names) == 1 or corner.isupper() or bool(re.search(rf"\d|{SUMMARY_ROWS}", corner))
     is_gene = is_gene or not pl.Series(names, dtype=pl.String).cast(pl.Float64, strict=False).is_sorted()
     are_values = names and all(is_number(name) or name in NO_NUMBER for name in names)
     if source.frame is not None or not (is_gene and are_values) or _NAMING.search(corner):
@@ -134,7 +135,7 @@ def as_matrix(
             "The file may be cut off; otherwise write NA for each missing value."
         )
     identifiers = _identifiers(grid, known)
-    if not (kept := identifiers.is_not_null() & ~identifiers.str.contains(SUMMARIES)).all():
+    if not (kept := identifiers.is_not_null() & ~identifiers.str.contains(SUMMARY_ROWS)).all():
         if identifiers.has_nulls():
             note(f"{source}: left out {identifiers.null_count():,} rows without an identifier.")
         if len(summaries := identifiers.filter(~kept).drop_nulls()):
@@ -152,9 +153,6 @@ def as_matrix(
     if empty.any():
         note(f"{source}: left out {empty.sum()} columns without any value: {listed(names[empty])}.")
         values, names = values[:, ~empty], names[~empty]
-    matrix = pd.DataFrame(
-        values, pd.Index(identifiers.to_list(), dtype="str"), pd.Index(names, dtype="str"), copy=False
-    )
+    matrix = pd.DataFrame(values, identifiers.to_list(), pd.Index(names, dtype="str"), copy=False)
     matrix = _spread(matrix, grid, keys) if keys else matrix
-    matrix.index = dates_apart(matrix.index)
-    return matrix
+    return matrix.set_axis(dates_apart(matrix.index))

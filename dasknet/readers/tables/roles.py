@@ -37,11 +37,6 @@ def chosen(source: Source, role: str, names: Sequence[str]) -> list[str] | None:
     return list(dict.fromkeys(found)) if wanted else None
 
 
-def has_header(source: Source) -> bool:
-    """Whoever gives a sheet's columns by their numbers alone has no names for them."""
-    return not source.columns or not all(name.isdecimal() for _, name in source.columns)
-
-
 def candidates(source: Source, role: str, names: Sequence[str], aliases: Iterable[str]) -> list[str]:
     """The user's choice for a role, or else the columns that `aliases` name, in the order of those."""
     keys = {name_key(name): name for name in reversed(names)}
