@@ -27,8 +27,9 @@ def choose_columns(matrix: pd.DataFrame, source: Source, known: Collection[str])
     if not samples or not (is_told or any(roles[name].label for name in samples)):
         cause = f"{listed(roles, 8)} are measures of one sample. Merge the samples into one matrix, a column each."
         raise doubt(source, cause, "values")
-    for name in [] if is_told or len(named) == len(samples) else _strangers(matrix[list(samples)], named, source):
-        del samples[name]
+    if not is_told and len(named) < len(samples):
+        for name in _strangers(matrix if len(samples) == len(roles) else matrix[list(samples)], named, source):
+            del samples[name]
     if len(samples) < len(roles):
         say(source, samples=samples)
         note(f"{source}: left out columns that are not samples: {listed((n for n in roles if n not in samples), 8)}.")

@@ -12,6 +12,7 @@ from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Axes, Floats
 from dasknet.readers.cohorts.clinical import read_clinical
 from dasknet.readers.expression.values import read_expression
+from dasknet.readers.sets.signatures import read_signatures
 from dasknet.settings.survival import SurvivalSettings
 from dasknet.sources.source import Source
 from dasknet.store.records import Stored
@@ -33,9 +34,14 @@ class Cohort:
 
 @task("Reading the cohort")
 def read_cohort(
-    source: Source, scale: str, gene_map: Source | None, organism: str | None, patients: list[str]
+    source: Source,
+    scale: str,
+    gene_map: Source | None,
+    organism: str | None,
+    patients: list[str],
+    genes: list[str] | None,
 ) -> Cohort:
-    read = read_expression(source, scale, known_samples=patients, gene_map=gene_map, organism=organism)
+    read = read_expression(source, scale, genes, patients, gene_map, organism=organism)
     return Cohort(read.values.to_numpy(), read.values.index, list(read.values.columns), read.gene_names)
 
 
@@ -51,7 +57,8 @@ def load_cohort(run: Run, settings: SurvivalSettings) -> tuple[Stored[Cohort], P
     endpoint = settings.time_column, settings.event_column, settings.event_values
     clinical = read_clinical(settings.clinical, *endpoint, settings.covariates, settings.features)
     reading = settings.expression_scale, settings.gene_map, settings.organism
-    given = run.load(read_cohort(settings.cohort, *reading, clinical.names))
+    genes = sorted(set(read_signatures(settings.signatures)["gene"])) if settings.signatures else None
+    given = run.load(read_cohort(settings.cohort, *reading, clinical.names, genes))
     lines = clinical.lines_of(given.read().samples, settings.cohort)
     patients = list(lines.index)
     if len(patients) < PATIENTS_IN_GROUP * settings.groups:

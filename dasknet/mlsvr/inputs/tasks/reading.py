@@ -42,13 +42,14 @@ def _names(sources: Sequence[Source]) -> list[str]:
 
 
 def _oriented(prior: ReadPrior, scale: str | None, genes: pd.Index) -> ReadPrior:
-    """Regulators are genes too, so only the expression can say which axis of a matrix holds which."""
-    if not isinstance(prior.origin, Source) or not prior.binding.is_complete:
+    """Regulators are genes too, so only the expression can say which axis, or which column, holds the targets."""
+    if not isinstance(prior.origin, Source):
         return prior
     as_read, turned = (
         (positions(names, genes) >= 0).sum() for names in (prior.binding.genes, prior.binding.regulators)
     )
-    return prior._replace(binding=read_binding(prior.origin, scale, genes)) if turned > as_read else prior
+    is_wrong = turned > as_read if prior.binding.is_complete else 10 * as_read < len(prior.binding.genes)
+    return prior._replace(binding=read_binding(prior.origin, scale, genes)) if is_wrong else prior
 
 
 def _named(prior: ReadPrior, genes: pd.Index, aliases: Aliases) -> ReadPrior:
@@ -176,7 +177,7 @@ def match_inputs(
     first, traits = priors[0].binding, None
     gc, groups = (_of_genes(own, places[0]) if len(priors) == 1 else None for own in (first.gc, first.groups))
     if covariates:
-        matrix = read_matrix(covariates).groupby(level=0).mean()
+        matrix = read_matrix(covariates, known=values.index).groupby(level=0).mean()
         traits = _covariates(matrix, covariates, values.index, source, priors[-1].aliases)
     elif scan and scan.composition is not None:
         traits = _covariates(scan.composition, "promoter composition", values.index, source, priors[-1].aliases)
