@@ -16,6 +16,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints constraints.txt \
 		--editable '.[anndata,kubernetes,s3,slurm]' --group dev
+	$(BIN)/python -m compileall -q dasknet
 	touch $@
 
 demo: install

@@ -1,5 +1,6 @@
 """The tables of ml-SVR, put together from what the steps found."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,10 @@ class Modules(NamedTuple):
     edges: pd.DataFrame
     recovery: pd.DataFrame | None = None
     cooperation: pd.DataFrame | None = None
+
+
+type Pending = Callable[[], Modules]
+"""Waits for a condition's tasks, and gives what they found."""
 
 
 class Condition(NamedTuple):

@@ -62,6 +62,7 @@ def test_the_seed_and_the_order_of_samples_change_nothing(plain):
     other = analyse(STUDY.counts.iloc[:, ::-1], samples=STUDY.samples[::-1], seed=1)
     for name in ("regulators", "edges"):
         pd.testing.assert_frame_equal(plain[name], other[name], atol=1e-4)
+    assert other.conditions.condition.tolist() == ["treated", "control"]
 
 
 @pytest.mark.parametrize(("replicates", "is_paired"), [(2, False), (3, True), (20, False)])

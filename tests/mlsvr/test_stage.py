@@ -141,3 +141,10 @@ def test_cell_cycle_regulators_are_found_in_spellmans_data(data):
     core = known.index[known.in_core_9 == 1]
     assert set(core) <= called(found)
     assert roc_auc_score(found.regulators.regulator.isin(core), found.regulators.score) > 0.95
+
+
+def test_a_shuffled_prior_counts_for_little_beside_a_real_one():
+    shuffled = STUDY.binding.assign(target=np.random.default_rng(0).choice(STUDY.expression.index, len(STUDY.binding)))
+    results = analyse(binding=[STUDY.binding, shuffled], permutations=200, max_set_size=1)
+    assert results.priors.weight.iloc[1] < 0.2 < results.priors.weight.iloc[0]
+    assert called(results) == ACTIVE

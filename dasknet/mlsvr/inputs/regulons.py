@@ -42,7 +42,8 @@ def expression_of(regulators: Sequence[str], expressed: pd.Series | None) -> Flo
     >>> expression_of(["Esr1", "RXRA::VDR", "RXRA::X", "AP1"], pd.Series({"ESR1": True, "RXRA": True, "VDR": False}))
     array([ 1.,  0., nan, nan])
     """
-    known = {} if expressed is None else expressed.groupby(expressed.index.str.casefold()).max().astype(float).to_dict()
+    pairs = () if expressed is None else zip(expressed.index.tolist(), expressed.tolist(), strict=True)
+    known = {gene.casefold(): float(flag) for gene, flag in sorted(pairs, key=lambda pair: pair[1])}
     parts = ([known.get(gene, np.nan) for gene in name.casefold().split("::")] for name in regulators)
     return np.array([0 if 0 in own else np.min(own) for own in parts], float)
 

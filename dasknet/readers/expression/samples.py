@@ -85,7 +85,8 @@ def read_samples(
     - `is_control`: beside `control`, whether the sample is marked as a control or is some sample's control.
     - The columns that `attrs["traits"]` names, to adjust for: factors as text, and continuous traits as floats.
 
-    `attrs["unused"]` names the sheet's other columns that would divide the samples into groups.
+    `attrs["unused"]` names the sheet's other columns that would divide the samples into groups, and
+    `attrs["conditions"]` the conditions in the sheet's order.
     """
     names = list(names)
     if source is None:
@@ -144,6 +145,7 @@ def describe_samples(
         note(f"{source}: did not use the column{'s' * (len(unused) > 1)} {listed(unused)}.")
     dividing = [name for name in unused if 1 < sheet[name].nunique() < max(len(sheet), 3)]
     samples.attrs = {"minutes": has_units, "traits": list(dict.fromkeys(traits)), "unused": dividing}
+    samples.attrs["conditions"] = list(dict.fromkeys(samples.condition.iloc[sheet.index.argsort()]))
     return samples
 
 

@@ -1,7 +1,7 @@
 """Every regulator's activity in every sample: decompose each prior, learn from the study, fit blocks, and join them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from dasknet.mlsvr.activities.ridge import Activities, JointFit, Spectrum
 from dasknet.mlsvr.activities.tasks import costs
 from dasknet.mlsvr.comparisons.calls import Calls
 from dasknet.mlsvr.inputs.records import Binding, Profiles
-from dasknet.mlsvr.inputs.regulons import presence
+from dasknet.mlsvr.inputs.regulons import merged, presence
 from dasknet.numerics.arrays import Axes, Floats, blocks
 from dasknet.store.records import Stored
 
@@ -116,3 +116,11 @@ def estimate_activities(
         models.append(learnt := run.submit(learn_model(profiles, teachers, group, spectra)))
         columns.append(run.submit(fit_activities(profiles, own, group, spectra, learnt) for own in rows))
     return run.submit(join_activities(groups, models, columns))
+
+
+@task("Weighing the priors")
+def weigh_priors(binding: Stored[Binding], estimated: Stored[Estimated]) -> Binding:
+    """The binding, with its priors merged by how well each fits the study."""
+    read = binding.read()
+    kept = {field.name: getattr(read, field.name) for field in fields(Binding)}
+    return Binding(**kept | {"weights": merged(list(read.priors), estimated.read().prior_weights)})

@@ -35,6 +35,8 @@ class Inputs:
     design: Design
     sample_order: list[str]
     """The samples as the user's matrix has them."""
+    condition_order: list[str]
+    """The conditions as the user's sheet has them."""
 
 
 def stored_binding(binding: Bundle, regulators: slice = slice(None)) -> csc_array:
@@ -196,4 +198,6 @@ def load_inputs(run: Run, settings: ActivitiesSettings) -> Inputs:
     binding = run.load(prepare_binding(matched, design.is_compared, settings.min_targets))
     for line in design.summary():
         note(line)
-    return Inputs(matched, binding, design, sample_order)
+    listed_first = [*design.samples.attrs.get("conditions", ()), *design.samples.condition[sample_order]]
+    conditions = [name for name in dict.fromkeys(listed_first) if name in set(design.samples.condition)]
+    return Inputs(matched, binding, design, sample_order, conditions)
