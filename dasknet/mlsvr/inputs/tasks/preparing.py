@@ -20,7 +20,6 @@ from dasknet.numerics.design import Design
 from dasknet.readers.expression.samples import read_samples, sample_names
 from dasknet.settings.activities import ActivitiesSettings
 from dasknet.settings.expression import ExpressionSettings
-from dasknet.store.bundle import Bundle
 from dasknet.store.records import Parts, Stored, joined
 
 MATRIX_COPIES = 5
@@ -37,11 +36,6 @@ class Inputs:
     """The samples as the user's matrix has them."""
     condition_order: list[str]
     """The conditions as the user's sheet has them."""
-
-
-def stored_binding(binding: Bundle, regulators: slice = slice(None)) -> csc_array:
-    """Genes x regulators: all of them, or a block."""
-    return Stored(binding.location, Binding).read(regulators).weights
 
 
 def _repeats(groups: Floats | None, genes: int) -> Flags:
