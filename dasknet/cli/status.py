@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _lines(status: "Status") -> Iterator[str]:
-    from dasknet.engine.progress import clock, describe
+    from dasknet.store.status import clock
 
     is_active = status.state in ("submitted", "running")
     elapsed = clock((time.time() if is_active else status.updated) - status.started)
@@ -40,7 +40,7 @@ def _lines(status: "Status") -> Iterator[str]:
         yield f"{analysis}: {status.analyses.get(analysis, 'included')}"
         for stage in status.stages:
             if stage.analysis == analysis:
-                yield f"  {describe(stage) if is_active else describe(stage).partition(' tasks,')[0]}"
+                yield f"  {stage if is_active else str(stage).partition(' tasks,')[0]}"
     if status.failures:
         yield "Failed attempts (--logs has the details):"
         yield from (f"  {failure}" for failure in status.failures)

@@ -16,12 +16,14 @@ from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster, Security
 from distributed.utils import silence_logging_cmgr
 
-from dasknet.engine.secrets import redacted
 from dasknet.engine.threads import ProcessSetting, in_background
 from dasknet.errors import InputError
+from dasknet.guards.secrets import redacted
 from dasknet.settings.base import Execution
 
 LOOPBACK = "127.0.0.1"
+CORES = int(CPU_COUNT)
+"""That this process may use, within any container's limit."""
 CONNECT_SECONDS = 10
 CLOSE_SECONDS = 2
 _LOCAL_CONFIG = {
@@ -47,11 +49,6 @@ class _Threads(Executor):
         return in_background(function, *arguments, **keywords)
 
 
-def cores() -> int:
-    """The cores that this process may use, within any container's limit."""
-    return int(CPU_COUNT)
-
-
 @contextmanager
 def _local(execution: Execution) -> Iterator[Client]:
     """Kernels release the GIL, so threads use every core, and they start in a twentieth of a process's time."""
@@ -59,7 +56,7 @@ def _local(execution: Execution) -> Iterator[Client]:
     with _settings.held(_configure):
         cluster = LocalCluster(
             n_workers=1,
-            threads_per_worker=execution.workers or cores(),
+            threads_per_worker=execution.workers or CORES,
             processes=False,
             protocol="inproc",  # No port that another user of the machine could send code to.
             worker_dashboard_address=f"{LOOPBACK}:0",
@@ -128,8 +125,6 @@ def _remote(execution: Execution, scheduler: str) -> Iterator[Client]:
 @contextmanager
 def connected(execution: Execution) -> Iterator[Client]:
     """A client, with Dask's log kept off the console: failures reach the user once, in dasknet's words."""
-    with (
-        _log.held(_silence),
-        _remote(execution, execution.scheduler) if execution.scheduler else _local(execution) as client,
-    ):
+    connection = _remote(execution, execution.scheduler) if execution.scheduler else _local(execution)
+    with _log.held(_silence), connection as client:
         yield client

@@ -22,15 +22,10 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 5
 """How long no task may finish before the scheduler is asked whether it has any workers."""
 _WAITING = "Waiting for workers: the scheduler has none."
+_LOST = "The connection to the Dask scheduler was lost."
 
 type Key = tuple[str, str, str, str]
 """A task in the scheduler: its function, its address in the study, its label, and the attempt at its analysis."""
-type Node = tuple[bytes, Sequence[Any]]
-"""A packed call, and the tasks that it depends on."""
-
-
-def _lost() -> RunError:
-    return RunError("The connection to the Dask scheduler was lost.")
 
 
 @contextmanager
@@ -38,10 +33,8 @@ def _talking() -> Iterator[None]:
     """Dask has many errors for a client whose scheduler has gone."""
     try:
         yield
-    except (InputError, RunError):
-        raise
     except Exception as error:
-        raise _lost() from error
+        raise RunError(_LOST) from error
 
 
 class Cluster:
@@ -50,8 +43,7 @@ class Cluster:
         self._execution, self._progress, self._check = execution, progress, check
         self._client: Client | None = None
         self._heard = time.monotonic()
-        self._starting = threading.Lock()
-        self._resources = ExitStack()
+        self._starting, self._resources = threading.Lock(), ExitStack()
         self._probe = Study(execution.out).run / f"probe-{uuid4().hex}" if execution.scheduler else None
         limit = None if execution.scheduler else execution.memory_limit
         self._required = worker.Requirements(worker.version(), str(self._probe) if self._probe else None, limit)
@@ -105,8 +97,8 @@ class Cluster:
             self._heard = time.monotonic()
             self._has_workers(self._client)
 
-    def submit(self, nodes: Mapping[Key, Node]) -> "list[Future[None]]":
-        """Add tasks to the scheduler's graph."""
+    def submit(self, nodes: Mapping[Key, tuple[bytes, Sequence[Any]]]) -> "list[Future[None]]":
+        """Add packed calls to the scheduler's graph, each with the tasks that it depends on."""
         client = self.connect()
         from dask.task_spec import Task, TaskRef
 
@@ -125,7 +117,7 @@ class Cluster:
 
         self._heard, self._progress.status.message = time.monotonic(), ""
         if future.status == "cancelled":
-            raise _lost()
+            raise RunError(_LOST)
         if future.status == "error":
             with _talking():
                 error = future.exception()

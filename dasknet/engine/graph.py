@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
@@ -35,48 +36,48 @@ class Graph:
         self.handles: dict[str, Stored[Any]] = {}
         session.order.stopped.add_done_callback(lambda _: self.stop(RunError("The run has ended.")))
 
-    def missing(self, kinds: dict[str, type], label: str | None = None) -> list[Stored[Any]]:
-        """Make a handle for each key that has none, and return those whose record the study lacks."""
+    def missing(self, kinds: dict[str, type], label: str | None = None) -> list[Bundle]:
+        """Make a handle for each key that has none, and return the bundles that the study lacks."""
         with self._lock:
             if self._error:
                 raise self._error
-            new = [key for key in kinds if key not in self.handles]
-            for key in new:
-                self._unfinished[key] = done = Future[None]()
+            new = [Bundle(f"{self._work}/{key}") for key in kinds if key not in self.handles]
+            for bundle in new:
+                self._unfinished[bundle.key] = done = Future[None]()
                 done.set_running_or_notify_cancel()  # So that a branch that gives up waiting cannot cancel it.
-                self.handles[key] = Stored(f"{self._work}/{key}", kinds[key], done)
-        present = [self.handles[key] for key in new if key in self._present]
-        held = {handle.key for handle, record in zip(present, read_records(present), strict=True) if record}
-        for key in held:
-            self.end(self.handles[key])
+                self.handles[bundle.key] = Stored(bundle, kinds[bundle.key], done)
+        present = [bundle for bundle in new if bundle.key in self._present]
+        held = set(compress(present, read_records(present)))
+        for bundle in held:
+            self.end(bundle)
         if label and len(held) < len(new):
             self._session.progress.add(self._analysis, label, len(new), len(held))
-        return [self.handles[key] for key in new if key not in held]
+        return [bundle for bundle in new if bundle not in held]
 
-    def end(self, handle: Stored[Any], has_run: bool = False) -> None:
-        record = handle.record
+    def end(self, bundle: Bundle, has_run: bool = False) -> None:
+        record = bundle.record
         with self._lock:
-            if done := self._unfinished.pop(handle.key, None):
+            if done := self._unfinished.pop(bundle.key, None):
                 if has_run:
                     self._session.progress.advance(self._analysis, record)
                 done.set_result(None)
 
-    def submit(self, calls: Sequence[tuple[Call[Any], Stored[Any]]]) -> None:
+    def submit(self, calls: Sequence[tuple[Call[Any], Bundle]]) -> None:
         """Hand calls to the scheduler, where each depends on the tasks among its arguments."""
         nodes = {}
-        for call, handle in calls:
-            inputs = {one.key for one in found_in(Stored, call.arguments)} & self._futures.keys()
-            key = call.task.function.__name__, handle.location, call.task.label, self._attempt
-            nodes[key] = pickle.dumps((call, handle)), [self._futures[name].key for name in sorted(inputs)]
-        for future, (_, handle) in zip(self._session.cluster.submit(nodes), calls, strict=True):
-            self._futures[handle.key] = future
-            future.add_done_callback(partial(self._on_end, handle))
+        for call, bundle in calls:
+            inputs = {one.bundle.key for one in found_in(Stored, call.arguments)} & self._futures.keys()
+            key = call.task.function.__name__, bundle.location, call.task.label, self._attempt
+            nodes[key] = pickle.dumps((call, bundle)), [self._futures[name].key for name in sorted(inputs)]
+        for future, (_, bundle) in zip(self._session.cluster.submit(nodes), calls, strict=True):
+            self._futures[bundle.key] = future
+            future.add_done_callback(partial(self._on_end, bundle))
 
-    def _on_end(self, handle: Stored[Any], future: "distributed.Future[None]") -> None:
+    def _on_end(self, bundle: Bundle, future: "distributed.Future[None]") -> None:
         try:
             if not self._error:
                 self._session.cluster.confirm(future)
-                self.end(handle, has_run=True)
+                self.end(bundle, has_run=True)
         except Failure as failure:
             message, attempts = failure.args
             self._session.progress.failed(attempts)
@@ -101,7 +102,7 @@ class Graph:
             raise damage
         self._session.progress.abandon(self._analysis)
         kind = found.rpartition("-")[0]
-        for key, bundle in self.handles.items():
+        for key, bundle in ((key, handle.bundle) for key, handle in self.handles.items()):
             if key == found or (key.startswith(kind) and bundle.read_record() and not bundle.is_intact()):
                 self._session.progress.say(f"The stored task {key} is damaged, and is being redone.")
                 repaired.add(key)

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from dasknet.engine.shared import Shared
 from dasknet.engine.task import Call, found_in
 from dasknet.sources.source import Source
-from dasknet.store.bundle import Bundle, read_records
+from dasknet.store.bundle import read_records
+from dasknet.store.records import Stored
 
 _WORKING_BYTES = 50_000_000
 _BLOCK_BYTES = 500_000_000
@@ -26,13 +27,13 @@ class Need(NamedTuple):
 
 
 def _stored_bytes(arguments: Any) -> int:
-    bundles = set(found_in(Bundle, arguments))
+    bundles = {handle.bundle for handle in found_in(Stored, arguments)}
     read_records(list(bundles))
     return sum(bundle.nbytes for bundle in bundles)
 
 
 @lru_cache(maxsize=64)
-def _shared_bytes(load: Any, arguments: tuple[Any, ...]) -> int:
+def _shared_bytes(arguments: tuple[Any, ...]) -> int:
     return _SHARED_COPIES * _stored_bytes(arguments)
 
 
@@ -44,7 +45,7 @@ def estimate(call: Call[Any]) -> Need:
     else:
         inputs, is_block = _COPIES * _stored_bytes(own), any(isinstance(argument, slice) for argument in own)
         certain = _WORKING_BYTES + (min(inputs, _BLOCK_BYTES) if is_block else inputs)
-    certain += sum(_shared_bytes(one.load, one.arguments) for one in call.arguments if isinstance(one, Shared))
+    certain += sum(_shared_bytes(one.arguments) for one in call.arguments if isinstance(one, Shared))
     files = 0 if stated and stated.streams else sum(source.size for source in found_in(Source, own))
     return Need(certain, certain + files + min(_FILE_COPIES * files, _MOST_FOR_COPIES))
 
@@ -53,9 +54,7 @@ class Budget:
     """Admits the tasks of one process, in turn, while their estimates fit. One task may always run."""
 
     def __init__(self) -> None:
-        self._taken = 0
-        self._queue = threading.Lock()
-        self._freed = threading.Condition()
+        self._taken, self._queue, self._freed = 0, threading.Lock(), threading.Condition()
 
     @contextmanager
     def reserve(self, need: int, available: int) -> Iterator[None]:

@@ -8,17 +8,17 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from dasknet.engine.secrets import redacted
+from dasknet.guards.secrets import redacted
 from dasknet.store.status import RUN_VARIABLE, Stage, State, Status, append_log, write_status
 from dasknet.store.study import Study
 
 if TYPE_CHECKING:
-    from rich.progress import Progress as Bars
-    from rich.progress import TaskID
+    from rich.live import Live
+    from rich.table import Table
 
 LINE_SECONDS = 10
 PAUSE_SECONDS = 1
@@ -26,22 +26,9 @@ PAUSE_SECONDS = 1
 FAILURES_KEPT = 20
 
 
-def clock(seconds: float) -> str:
-    return str(timedelta(seconds=round(seconds)))
-
-
-def describe(stage: Stage) -> str:
-    """A stage's progress in one line."""
-    line = f"{stage.label}: {stage.done}/{stage.total} tasks"
-    if stage.done == stage.total:
-        return f"{line} in {stage.seconds:.1f} s"
-    return line if stage.seconds_left is None else f"{line}, {clock(stage.seconds_left)} left"
-
-
 @dataclass
 class _Running:
     stage: Stage
-    bar: "TaskID | None"
     start: float = field(default_factory=time.monotonic)
     last: float = field(default_factory=time.monotonic)
     """When its latest task ended."""
@@ -49,37 +36,32 @@ class _Running:
 
 class Progress:
     def __init__(self, study: Study, quiet: bool = False) -> None:
-        self._study = study
-        self._quiet = quiet
+        self._study, self._quiet, self._is_closed = study, quiet, False
         self._has_bars = not quiet and (sys.stderr.isatty() or "ipykernel" in sys.modules)
-        self._lock = threading.RLock()
-        self._saving = threading.Lock()
+        self._lock, self._saving = threading.RLock(), threading.Lock()
         self._unsaved: list[str] = []
         self._running: dict[tuple[str, str], _Running] = {}
         self._last_lines = time.monotonic()
-        self._is_closed = False
         self.notes: dict[str, None] = {}
         self.status = Status(state="running", where=f"process {os.getpid()} on {socket.gethostname()}")
         self.status.run = os.environ.get(RUN_VARIABLE, self.status.run)
 
-    @cached_property
-    def _bars(self) -> "Bars":
-        from rich import progress
-        from rich.console import Console
+    def _bars(self) -> "Table":
+        from rich.progress_bar import ProgressBar
+        from rich.table import Table
 
-        bars = progress.Progress(
-            progress.TextColumn("{task.description:<34}", markup=False),
-            progress.BarColumn(),
-            progress.MofNCompleteColumn(),
-            progress.TimeRemainingColumn(),
-            console=Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True),
-            speed_estimate_period=600,
-            refresh_per_second=4,
-            redirect_stdout=False,
-            transient=True,
-        )
-        bars.start()
-        return bars
+        table = Table.grid(padding=(0, 1))
+        for running in list(self._running.values()):
+            table.add_row(ProgressBar(running.stage.total, running.stage.done, width=30), str(running.stage))
+        return table
+
+    @cached_property
+    def _screen(self) -> "Live":
+        from rich.console import Console
+        from rich.live import Live
+
+        console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+        return Live(console=console, get_renderable=self._bars, transient=True, redirect_stdout=False)
 
     def log(self, text: str) -> None:
         with self._lock:
@@ -91,8 +73,8 @@ class Progress:
         with self._lock:
             if self._quiet or self._is_closed:
                 return
-            if "_bars" in vars(self):
-                self._bars.console.print(redacted(text))
+            if "_screen" in vars(self):
+                self._screen.console.print(redacted(text))
             else:
                 with suppress(OSError):  # The terminal or pipe has closed; the run need not.
                     print(redacted(text), file=sys.stderr, flush=True)
@@ -114,14 +96,13 @@ class Progress:
     def add(self, analysis: str, label: str, total: int, done: int) -> None:
         """Show `total` more tasks, `done` of them in an earlier run. They join any of that label that are under way."""
         with self._lock:
-            if (running := self._running.get((analysis, label))) is None:
-                bar = self._bars.add_task(label) if self._has_bars and not self._is_closed else None
-                running = _Running(Stage(analysis=analysis, label=label, total=0, done=0, reused=0), bar)
-                self._running[analysis, label] = running
-                self.status.stages.append(running.stage)
-            stage = running.stage
+            if self._has_bars and not self._is_closed:
+                self._screen.start()
+            if (analysis, label) not in self._running:
+                self.status.stages.append(Stage(analysis=analysis, label=label, total=0, done=0, reused=0))
+                self._running[analysis, label] = _Running(self.status.stages[-1])
+            stage = self._running[analysis, label].stage
             stage.total, stage.done, stage.reused = stage.total + total, stage.done + done, stage.reused + done
-            self._draw(running)
 
     def advance(self, analysis: str, record: Mapping[str, Any]) -> None:
         """Count a task that has ended with this completion record."""
@@ -137,24 +118,14 @@ class Progress:
             elif gap > PAUSE_SECONDS:
                 stage.queued_seconds += max(gap - seconds, 0)
             stage.seconds, stage.done = now - running.start, stage.done + 1
-            self._draw(running)
             if stage.done == stage.total:
-                self.log(describe(stage))
-                self._drop((analysis, label))
+                self.log(str(stage))
+                del self._running[analysis, label]
 
     def abandon(self, analysis: str) -> None:
         """An analysis's unfinished tasks will not end."""
         with self._lock:
-            for key in [key for key in self._running if key[0] == analysis]:
-                self._drop(key)
-
-    def _drop(self, key: tuple[str, str]) -> None:
-        if (bar := self._running.pop(key).bar) is not None:
-            self._bars.remove_task(bar)
-
-    def _draw(self, running: _Running) -> None:
-        if running.bar is not None:
-            self._bars.update(running.bar, total=running.stage.total, completed=running.stage.done)
+            self._running = {key: running for key, running in self._running.items() if key[0] != analysis}
 
     def save(self) -> None:
         """Bring the study's status and log up to date, and print the periodic lines if they are due."""
@@ -167,7 +138,7 @@ class Progress:
                 for running in begun:
                     running.stage.seconds = now - running.start
                 for running in (begun or list(self._running.values())[:1]) if is_due else ():
-                    (self.log if self._has_bars else self.say)(describe(running.stage))
+                    (self.log if self._has_bars else self.say)(str(running.stage))
                 status, lines = self.status.model_copy(update={"updated": time.time()}, deep=True), self._unsaved[:]
             write_status(self._study, status)
             if lines:
@@ -180,5 +151,5 @@ class Progress:
         with self._lock:
             self._is_closed = True
             self.status.state, self.status.message = state, redacted(message)
-            if "_bars" in vars(self):
-                self._bars.stop()
+            if "_screen" in vars(self):
+                self._screen.stop()

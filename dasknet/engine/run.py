@@ -1,10 +1,8 @@
 """What a stage is given, and how it becomes a published result."""
 
-import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from itertools import islice
 from typing import Any, overload
 
 import pandas as pd
@@ -13,14 +11,14 @@ from dasknet.engine.graph import Graph
 from dasknet.engine.order import Step
 from dasknet.engine.provenance import provenance, request
 from dasknet.engine.session import Session
-from dasknet.engine.task import Call, Task, content_key, found_in
-from dasknet.engine.threads import in_background, single_threaded
+from dasknet.engine.task import Call, content_key, found_in
+from dasknet.engine.threads import single_threaded
 from dasknet.errors import RunError
 from dasknet.guards.notes import listening, note
 from dasknet.settings.base import AnalysisSettings
 from dasknet.sources.downloads import Downloaded
 from dasknet.sources.source import Source, tracking
-from dasknet.store.bundle import Bundle, Damaged
+from dasknet.store.bundle import Damaged
 from dasknet.store.records import Stored, entries
 from dasknet.store.results import Result, digests_of, is_stale, publish
 
@@ -40,7 +38,6 @@ class Run:
         self.graph = Graph(session, analysis)
         self._reads: dict[str, dict[str, str]] = {}
         self._includes: list[str] = []
-        self._adding = threading.RLock()
 
     @overload
     def submit[R](self, calls: Call[R], /) -> Stored[R]: ...
@@ -56,72 +53,34 @@ class Run:
             return self.submit([calls])[0]
         calls = list(calls)
         by_key = {call.key: call for call in calls}
-        with self._adding:
-            if calls and (
-                missing := self.graph.missing(dict.fromkeys(by_key, calls[0].task.returns), calls[0].task.label)
-            ):
-                if self._session.is_dry:
-                    raise Checked
-                self._session.order.before_work(self._outer)
-                self.graph.submit([(by_key[handle.key], handle) for handle in missing])
+        if calls and (missing := self.graph.missing(dict.fromkeys(by_key, calls[0].task.returns), calls[0].task.label)):
+            if self._session.is_dry:
+                raise Checked
+            self._session.order.before_work(self._outer)
+            self.graph.submit([(by_key[bundle.key], bundle) for bundle in missing])
         return [self.graph.handles[call.key] for call in calls]
 
-    @overload
-    def load[R](self, call: Call[R], /) -> Stored[R]: ...
-    @overload
-    def load(self, task: Task[..., Any], /, *arguments: Any) -> Bundle: ...
-    def load(self, call: Any, /, *arguments: Any) -> Any:
+    def load[R](self, call: Call[R]) -> Stored[R]:
         """`submit` for a task that reads files. Small files, DataFrames and downloads are read in the driver."""
-        if isinstance(call, Task):
-            return self._waited([self.load(call(*arguments))])[0]
         sources = list(found_in(Source, call.arguments))
         is_bulk = sum(source.size for source in sources) >= (DRY_BULK_BYTES if self._session.is_dry else BULK_BYTES)
         if is_bulk and not any(source.frame is not None or isinstance(source, Downloaded) for source in sources):
             return self.submit(call)
-        for handle in self.graph.missing({call.key: call.task.returns}, call.task.label):
+        for bundle in self.graph.missing({call.key: call.task.returns}, call.task.label):
             for earlier in found_in(Stored, call.arguments):
                 earlier.wait()
-            call.execute(handle)
-            self.graph.end(handle, has_run=True)
+            call.execute(bundle)
+            self.graph.end(bundle, has_run=True)
         return _noted(self.graph.handles[call.key])
 
-    @overload
-    def put[R](self, record: R, /) -> Stored[R]: ...
-    @overload
-    def put(self, name: str, items: Mapping[str, Any], /, **dimensions: Sequence[str]) -> Bundle: ...
-    def put(self, record: Any, items: Any = None, /, **dimensions: Sequence[str]) -> Any:
+    def put[R](self, record: R) -> Stored[R]:
         """Store a record that is in memory here, keyed by its content, for tasks to read."""
-        if items is None:
-            name, kind, content = type(record).__name__, type(record), list(entries(record))
-        else:
-            axes = {n: [f"{n}_{axis}" for axis in range(getattr(item, "ndim", 0))] for n, item in items.items()}
-            name, kind, content = record, dict, [(n, item, dimensions.get(n, axes[n])) for n, item in items.items()]
-        for handle in self.graph.missing({(key := f"{name}-{content_key(content)}"): kind}):
-            handle.complete(handle.write_entries(content), notes=[])
-            self.graph.end(handle)
-        return _noted(self.graph.handles[key])
-
-    def _waited(self, handles: Sequence[Stored[Any]]) -> list[Bundle]:
-        for handle in handles:
-            handle.wait()
-        return list(handles)
-
-    def map(self, task: Task[..., Any], calls: Iterable[Sequence[Any]]) -> list[Bundle]:
-        return self._waited(self.submit(task(*arguments) for arguments in calls))
-
-    def map_groups(self, task: Task[..., Any], groups: Iterable[Sequence[Sequence[Any]]]) -> list[tuple[Bundle, ...]]:
-        groups = list(groups)
-        outputs = iter(self.map(task, [call for group in groups for call in group]))
-        return [tuple(islice(outputs, len(group))) for group in groups]
-
-    def one(self, task: Task[..., Any], *arguments: Any) -> Bundle:
-        return self.map(task, [arguments])[0]
-
-    def together(self, *steps: Callable[[], Any]) -> list[Any]:
-        """Do independent steps at once, so that their tasks share the cluster; return what each returns."""
-        futures = [in_background(step) for step in steps]
-        self._session.order.wait(futures)
-        return [future.result() for future in futures]
+        content = list(entries(record))
+        key = f"{type(record).__name__}-{content_key(content)}"
+        for bundle in self.graph.missing({key: type(record)}):
+            bundle.complete(bundle.write(content), notes=[])
+            self.graph.end(bundle)
+        return self.graph.handles[key]
 
     def include(self, analysis: str, stage: Callable[["Run", Any], Result], settings: AnalysisSettings) -> Result:
         """Run another analysis in the same study, publish it, and return its result.
@@ -155,6 +114,8 @@ class Run:
         """
         if self._session.is_dry and self._outer.after:
             raise Checked
+        for handle in self.graph.handles.values():  # What they find wrong must not wait for those analyses.
+            handle.wait()
         self._session.order.before_reading(self._outer, self._outer.after)
         with self._session.publishing:
             self._reads[name] = read = digests_of(name, self._session.published.records(), self._analysis)
@@ -187,7 +148,7 @@ class Run:
 def _noted[R](handle: Stored[R]) -> Stored[R]:
     """Wait for a task, and pass its notes on."""
     handle.wait()
-    for text in handle.record["notes"]:
+    for text in handle.bundle.record["notes"]:
         note(text)
     return handle
 

@@ -9,9 +9,9 @@ from dasknet.engine.cluster import Cluster
 from dasknet.engine.order import Order, Step
 from dasknet.engine.progress import Progress
 from dasknet.engine.threads import in_background
-from dasknet.engine.worker import explained
 from dasknet.errors import RunError
 from dasknet.settings.base import Execution
+from dasknet.store.files import explained
 from dasknet.store.status import State, is_cancelled
 from dasknet.store.study import Study
 
@@ -40,13 +40,13 @@ class Session:
         """Keep the study's status current, and stop if the run is cancelled or loses the study."""
         while not ended.wait(STATUS_SECONDS):
             if lost.is_set():
-                return self.order.stop(RunError(f"{self.study.location}: another run took this study over."))
+                self.order.stop(RunError(f"{self.study.location}: another run took this study over."))
+                break
             with suppress(Exception):  # A full disk or a lost connection is for the tasks to report.
                 if is_cancelled(self.study, self.progress.status.run):
                     self.order.stop(Cancelled())
                 self.progress.save()
                 self.cluster.look_for_workers()
-        return None
 
     @contextmanager
     def _reporting(self, lost: threading.Event) -> Iterator[None]:

@@ -3,13 +3,9 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from inspect import signature
-from typing import Any, Generic
-
-from typing_extensions import TypeVar
-
-T = TypeVar("T", default=Any)
+from typing import Any, cast
 
 KEPT = 2
 """A process keeps this many values: those of the stage that fills it, and of one that cuts in."""
@@ -18,23 +14,24 @@ _finding = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Shared(Generic[T]):
+class Shared[T]:
     """An argument whose value a worker process works out once, for all its tasks. They must not change that value."""
 
     load: Callable[..., T]
     arguments: tuple[Any, ...]
 
-    def read(self) -> T:
+    @cached_property
+    def _value(self) -> T:
         """Only the threads that need the same value wait while it is loaded."""
-        if "value" not in vars(self):
-            with _finding:
-                loading, slot = _slot(Shared(self.load, self.arguments))
-            with loading:
-                if not slot:
-                    slot.append(self.load(*self.arguments))
-            vars(self)["value"] = slot[0]
-        value: T = vars(self)["value"]
-        return value
+        with _finding:
+            loading, slot = _slot(self.load, self.arguments)
+        with loading:
+            if not slot:
+                slot.append(self.load(*self.arguments))
+        return cast(T, slot[0])
+
+    def read(self) -> T:
+        return self._value
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Shared, (self.load, self.arguments)
@@ -55,7 +52,7 @@ def shared[**P, T](load: Callable[P, T], *arguments: P.args, **keywords: P.kwarg
 
 
 @lru_cache(maxsize=KEPT)
-def _slot(_: Shared[Any]) -> tuple[threading.Lock, list[Any]]:
+def _slot(*_: object) -> tuple[threading.Lock, list[Any]]:
     return threading.Lock(), []
 
 

@@ -5,13 +5,13 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, Protocol, cast, get_type_hints
+from typing import Any, get_type_hints
 
 import numpy as np
 import pandas as pd
@@ -22,32 +22,29 @@ from dasknet.engine.shared import Shared, positional
 from dasknet.guards.notes import listening
 from dasknet.sources.source import Source, frame_digest
 from dasknet.store.bundle import Bundle
-from dasknet.store.records import entries
+from dasknet.store.records import Stored, entries
 
-type Output = Mapping[str, Any]
-"""Arrays, DataFrames and small JSON values by name."""
+type Costing = Cost | Callable[..., Cost]
 
 
 @cache
 def code_version() -> str:
     """A hash of the package's source: any change to an algorithm is a new version."""
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
 
 
 def _identity(value: Any) -> Any:
     """What stands for an argument in a task's key."""
     match value:
-        case Bundle():
-            return value.key
+        case Stored():
+            return value.bundle.key
         case Source():  # The file's name may name a sample; the folder, and how it was typed, mean nothing.
             return [os.path.basename(value.location) or value.name, value.fingerprint, *value.columns]
         case Shared():
             return [value.load.__module__, value.load.__name__, value.arguments]
         case slice():
-            return [value.start, value.stop]
+            return [value.start, value.stop, value.step]
         case np.ndarray() if value.dtype.kind in "biuf":
             return [value.dtype.str, value.shape, hashlib.sha256(np.ascontiguousarray(value)).hexdigest()]
         case np.ndarray() | np.generic() | pd.Index():
@@ -71,8 +68,7 @@ class Task[**P, R]:
 
     function: Callable[P, R]
     label: str
-    cost: Cost | Callable[..., Cost] | None
-    dimensions: Mapping[str, Sequence[str]]
+    cost: Costing | None
 
     @property
     def address(self) -> str:
@@ -80,7 +76,7 @@ class Task[**P, R]:
 
     @cached_property
     def returns(self) -> Any:
-        return get_type_hints(self.function).get("return", Output)
+        return get_type_hints(self.function)["return"]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return resolve_name, (self.address,)
@@ -108,34 +104,21 @@ class Call[R]:
             for source in found_in(Source, self.arguments):
                 if source.location:
                     files.enter_context(source.vouched())
-            loaded = [one.read() if isinstance(one, Shared) else one for one in self.arguments]
+            for argument in found_in(Shared, self.arguments):
+                argument.read()
             loading = time.time() - started
-            if self.task.returns is Output:
-                written = bundle.write(cast(Any, self.task.function(*loaded)).items(), self.task.dimensions)
-            else:
-                written = bundle.write_entries(entries(self.task.function(*self.arguments)))
+            written = bundle.write(entries(self.task.function(*self.arguments)))
         about |= {"started": started, "seconds": time.time() - started, "cpu_seconds": time.thread_time() - cpu}
         bundle.complete(written, label=self.task.label, notes=notes, loading_seconds=loading, **about)
 
 
-class _Decorator(Protocol):
-    def __call__[**P, R](self, function: Callable[P, R], /) -> Task[P, R]: ...
-
-
-def task(
-    label: str,
-    cost: Cost | Callable[..., Cost] | None = None,
-    *,
-    memory: Callable[..., float] | None = None,
-    **dimensions: Sequence[str],
-) -> _Decorator:
+def task[**P, R](label: str, cost: Costing | None = None) -> Callable[[Callable[P, R]], Task[P, R]]:
     """Declare a module-level function as a task. `label` is shown beside the progress bar.
 
     `cost` is the task's cost, or a function that takes its arguments and gives it. Without one, the task is taken to
     need twice the memory of its stored inputs.
     """
-    stated = (lambda *arguments: Cost(memory=memory(*arguments))) if memory else cost
-    return cast(_Decorator, lambda function: Task(function, label, stated, dimensions))
+    return lambda function: Task(function, label, cost)
 
 
 def found_in[T](kind: type[T], value: Any) -> Iterator[T]:
@@ -148,5 +131,5 @@ def found_in[T](kind: type[T], value: Any) -> Iterator[T]:
                 yield from found_in(kind, item)
     elif isinstance(value, Mapping | BaseModel):
         yield from found_in(kind, list(dict(value).values()))
-    elif dataclasses.is_dataclass(value) and not isinstance(value, Bundle | Source):
+    elif dataclasses.is_dataclass(value) and not isinstance(value, Stored | Source):
         yield from found_in(kind, [getattr(value, field.name) for field in dataclasses.fields(value)])

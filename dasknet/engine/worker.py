@@ -1,12 +1,8 @@
 """What runs on a worker: checking that it can serve the study, and one task at a time in each thread."""
 
-import errno
-import os
 import pickle
 import socket
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -16,17 +12,16 @@ import psutil
 
 import dasknet
 from dasknet.engine.memory import Budget, estimate
-from dasknet.engine.secrets import redacted
 from dasknet.engine.task import Call, code_version
 from dasknet.engine.threads import single_threaded
 from dasknet.errors import InputError, RunError
 from dasknet.guards import memory
+from dasknet.guards.secrets import redacted
 from dasknet.sources.source import locate
 from dasknet.store.bundle import Bundle, Damaged
-from dasknet.store.files import refresh, remove, replace_bytes
+from dasknet.store.files import explained, refresh, remove, replace_bytes
 
 ATTEMPTS = 3
-_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _SHARE = 0.9  # Dask restarts a worker at 95% of its limit.
 _budget = Budget()
 
@@ -48,24 +43,6 @@ def version() -> str:
     return f"{dasknet.__version__} (code {code_version()})"
 
 
-def _is_full(error: Exception) -> bool:
-    """Whether a write failed for want of space. Polars gives the system's reason only as text."""
-    return isinstance(error, OSError) and any(error.errno == code or os.strerror(code) in str(error) for code in _FULL)
-
-
-@contextmanager
-def explained(study: str | None = None) -> Iterator[None]:
-    """Put a full disk in plain words, and the loss of S3 too if the `study` is given."""
-    try:
-        yield
-    except Exception as error:
-        if _is_full(error):
-            raise RunError("The study's disk is full, or its quota is used up. Free some space.") from error
-        if study and type(error).__module__.startswith(("botocore", "aiohttp")):
-            raise RunError(f"{study}: the connection to S3 was lost ({type(error).__name__}).") from None
-        raise
-
-
 def _name() -> str:
     return f"the worker on {socket.gethostname()}"
 
@@ -73,10 +50,8 @@ def _name() -> str:
 @cache
 def admit(required: Requirements) -> None:
     """Refuse to work with other code than the driver's, or without access to its study."""
-    if version() != required.version:
-        raise InputError(
-            f"This is dasknet {required.version}, but {_name()} has {version()}. Install the same on both."
-        )
+    if version() != (wanted := required.version):
+        raise InputError(f"This is dasknet {wanted}, but {_name()} has {version()}. Install the same on both.")
     if required.probe is None:
         return
     memory.reuse_freed_memory()

@@ -4,10 +4,9 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 
-from dasknet.engine.clients import cores
+from dasknet.engine.clients import CORES
 from dasknet.engine.cost import Estimate
 from dasknet.engine.order import Step
-from dasknet.engine.progress import clock
 from dasknet.engine.session import Session
 from dasknet.engine.steps import run_steps
 from dasknet.guards.memory import PROCESS_BYTES, gigabytes, machine_limit
@@ -16,6 +15,7 @@ from dasknet.job.file import Job
 from dasknet.job.simulated import simulation
 from dasknet.job.steps import steps_of
 from dasknet.settings.base import Execution
+from dasknet.store.status import clock
 from dasknet.store.study import Study
 
 
@@ -43,7 +43,7 @@ def _needs(job: Job, whole: Estimate) -> Iterator[str]:
     if job.settings.scheduler:
         return
     limit, least = machine_limit(job.settings.memory_limit), driver + whole.task_memory
-    workers = min(job.settings.workers or cores(), max(int((limit - driver) / max(whole.task_memory, 1)), 1))
+    workers = min(job.settings.workers or CORES, max(int((limit - driver) / max(whole.task_memory, 1)), 1))
     yield (
         f"Here, with {workers} task{'s' * (workers > 1)} at once: about "
         f"{clock(whole.serial_seconds + whole.seconds / workers)}, and "

@@ -6,7 +6,6 @@ layout of every array, so whatever is missing or altered raises `Damaged`.
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import cached_property
@@ -18,7 +17,6 @@ from upath import UPath
 
 from dasknet.errors import RunError
 from dasknet.numerics.arrays import Array
-from dasknet.sources.content import is_remote
 from dasknet.sources.source import locate
 from dasknet.store.arrays import Layout, RowBlocks, Unreadable, checksum, read_array, verify_arrays, write_array
 from dasknet.store.files import read_files, refresh, remove, write_files
@@ -139,13 +137,7 @@ class Bundle:
     def key(self) -> str:
         return self.location.rpartition("/")[2]
 
-    def write(self, items: Iterable[tuple[str, Any]], dimensions: Mapping[str, Sequence[str]]) -> dict[str, Any]:
-        def axes(name: str, item: Any) -> Sequence[str]:
-            return dimensions.get(name, [f"{name}_{axis}" for axis in range(getattr(item, "ndim", 0))])
-
-        return self.write_entries((name, item, axes(name, item)) for name, item in items)
-
-    def write_entries(self, items: Iterable[tuple[str, Any, Sequence[str]]]) -> dict[str, Any]:
+    def write(self, items: Iterable[tuple[str, Any, Sequence[str]]]) -> dict[str, Any]:
         """Write entries, each a name, content and any dimensions, in turn. Pass what this returns to `complete`.
 
         Nothing is removed first, so two workers that are given the same task cannot spoil each other's output.
@@ -217,9 +209,9 @@ class Bundle:
         """An array, or some of its rows."""
         return self._expected(lambda: read_array(f"{self.location}/{name}", self.layouts[name], rows))
 
-    def names(self, name: str, rows: slice = slice(None)) -> list[str]:
+    def names(self, name: str) -> list[str]:
         """An array of text, as a list."""
-        return list(self.array(name, rows).tolist())
+        return list(self.array(name).tolist())
 
     def value(self, name: str) -> Any:
         """A small value, as JSON gives it back."""
@@ -252,9 +244,3 @@ class Bundle:
         except Damaged:
             return False
         return True
-
-
-def joined(bundles: Sequence[Bundle], name: str, axis: int = 0) -> Array:
-    """The arrays of one name in several bundles, end to end. On S3 the requests overlap."""
-    with ThreadPoolExecutor(16 if is_remote(bundles[0].location) else 1) as readers:
-        return np.concatenate(list(readers.map(lambda bundle: bundle.array(name), bundles)), axis)

@@ -1,5 +1,6 @@
 """Whole-or-nothing writes to a local folder or an object store, and users' names as file names."""
 
+import errno
 import os
 import re
 import shutil
@@ -19,6 +20,7 @@ from dasknet.sources.source import locate
 
 PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial.*")
 """The name of a file that is still being written."""
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def file_name(name: str, most_bytes: int = 200) -> str:
@@ -152,3 +154,21 @@ def refresh(location: str) -> None:
         names_in(locate(location).parent)
         for _ in os.walk(location):
             pass
+
+
+def _is_full(error: Exception) -> bool:
+    """Whether a write failed for want of space. Polars gives the system's reason only as text."""
+    return isinstance(error, OSError) and any(error.errno == code or os.strerror(code) in str(error) for code in _FULL)
+
+
+@contextmanager
+def explained(study: str | None = None) -> Iterator[None]:
+    """Put a full disk in plain words, and the loss of S3 too if the `study` is given."""
+    try:
+        yield
+    except Exception as error:
+        if _is_full(error):
+            raise RunError("The study's disk is full, or its quota is used up. Free some space.") from error
+        if study and type(error).__module__.startswith(("botocore", "aiohttp")):
+            raise RunError(f"{study}: the connection to S3 was lost ({type(error).__name__}).") from None
+        raise

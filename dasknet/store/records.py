@@ -169,19 +169,41 @@ def _read(bundle: Bundle, kind: Any, rows: Rows, prefix: str = "") -> Any:
 
 
 @dataclass(frozen=True)
-class Stored[R](Bundle):
+class _Path:
+    """Stands in for a record, to learn which field is picked from it."""
+
+    _names: tuple[str, ...] = ()
+
+    def __getattr__(self, name: str) -> "_Path":
+        return _Path((*self._names, name))
+
+
+@dataclass(frozen=True)
+class Stored[R]:
     """The handle of a record in the study, whose task may not have run yet. Pass it to other tasks, or read it."""
 
+    bundle: Bundle
     kind: type[R] = field(compare=False)
     done: Future[None] | None = field(default=None, compare=False)
     """Set in the process that submitted the task."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Stored, (self.location, self.kind)
+        return Stored, (self.bundle, self.kind)
 
     def wait(self) -> None:
         if self.done:
             self.done.result()
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that all the record's arrays would take."""
+        self.wait()
+        return self.bundle.nbytes
+
+    def shape(self, pick: Callable[[R], Array]) -> Sequence[int]:
+        """The shape of one of its arrays, which is not read: `handle.shape(lambda record: record.counts)`."""
+        self.wait()
+        return self.bundle.layouts[".".join(cast(_Path, pick(cast(R, _Path())))._names)].shape
 
     def read(self, rows: Rows = ALL) -> R:
         """The record, once its task has ended, with only these `rows` of its arrays and tables.
@@ -189,7 +211,7 @@ class Stored[R](Bundle):
         A dataclass reads each field when it is first used. A named tuple is read whole.
         """
         self.wait()
-        return cast(R, _read(self, self.kind, rows))
+        return cast(R, _read(self.bundle, self.kind, rows))
 
     async def ready(self) -> R:
         """`read` for a branch of a flow chart, which lets the other branches go on while it waits."""
@@ -202,5 +224,5 @@ class Stored[R](Bundle):
 
 def joined[R](parts: Sequence[Stored[R]], pick: Callable[[R], Array], axis: int = 0) -> Array:
     """One array of several records, end to end: `joined(parts, lambda part: part.counts)`. On S3 requests overlap."""
-    with ThreadPoolExecutor(16 if is_remote(parts[0].location) else 1) as readers:
+    with ThreadPoolExecutor(16 if is_remote(parts[0].bundle.location) else 1) as readers:
         return np.concatenate(list(readers.map(lambda part: pick(part.read()), parts)), axis)

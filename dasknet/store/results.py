@@ -105,7 +105,7 @@ def publish(study: Study, analysis: str, result: Result, provenance: Mapping[str
     aside = None if is_remote(study.location) else Bundle(str(study.work(analysis) / "publishing"))
     if aside:
         aside.discard()
-        aside.complete(aside.write(items.items(), {}), **record)
+        aside.complete(aside.write((name, item, ()) for name, item in items.items()), **record)
     stale = [name for name in _stale(before | {analysis: record}) if name != analysis]
     after = {name: other for name, other in before.items() if name not in stale} | {analysis: record}
     with replacing_files(study, before, after, _reader(study, after, analysis, result, aside), result.files):
@@ -115,5 +115,5 @@ def publish(study: Study, analysis: str, result: Result, provenance: Mapping[str
         if aside:
             os.rename(aside.location, bundle.location)
         else:
-            bundle.complete(bundle.write(items.items(), {}), **record)
+            bundle.complete(bundle.write((name, item, ()) for name, item in items.items()), **record)
     return stale

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from datetime import timedelta
 from typing import Literal
 from uuid import uuid4
 
@@ -15,6 +16,10 @@ RUN_VARIABLE = "DASKNET_RUN"
 """The environment variable through which a submitted job learns the identifier that `announce` gave it."""
 
 type State = Literal["submitted", "running", "finished", "failed", "interrupted", "cancelled", "dead"]
+
+
+def clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
 
 
 class Stage(BaseModel):
@@ -34,6 +39,12 @@ class Stage(BaseModel):
     def seconds_left(self) -> float | None:
         new = self.done - self.reused
         return max(self.seconds - self.queued_seconds, 0) * (self.total - self.done) / new if new else None
+
+    def __str__(self) -> str:
+        line = f"{self.label}: {self.done}/{self.total} tasks"
+        if self.done == self.total:
+            return f"{line} in {self.seconds:.1f} s"
+        return line if self.seconds_left is None else f"{line}, {clock(self.seconds_left)} left"
 
 
 class Status(BaseModel):

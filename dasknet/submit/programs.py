@@ -4,8 +4,8 @@ import os
 import subprocess
 from collections.abc import Mapping, Sequence
 
-from dasknet.engine.secrets import redacted
 from dasknet.errors import InputError
+from dasknet.guards.secrets import redacted
 
 _FILTERS = ("SQUEUE_", "SCANCEL_")
 """Variables such as SQUEUE_STATES, with which a user's shell narrows the jobs that Slurm's programs see."""

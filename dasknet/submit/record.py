@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import time
 
-from dasknet.engine.secrets import redacted
+from dasknet.guards.secrets import redacted
 from dasknet.sources.content import is_remote
 from dasknet.store.status import append_log, read_status, write_status
 from dasknet.store.study import Study

@@ -107,7 +107,7 @@ def test_a_study_is_made_changed_and_repaired_as_on_a_disk(out, tmp_path):
 
 def test_arrays_of_several_chunks(out):
     values, bundle = np.arange(3e6).reshape(-1, 3), Bundle(out)
-    bundle.complete(bundle.write([("values", values)], {}))
+    bundle.complete(bundle.write([("values", values, [f"axis_{n}" for n in range(values.ndim)])]))
     np.testing.assert_array_equal(bundle.array("values", slice(170_000, 180_000)), values[170_000:180_000])
     (bundle.path / "values/c.1.0").unlink()
     assert not bundle.is_intact()

@@ -76,7 +76,7 @@ def test_a_task_that_always_fails_is_named_once_and_quotes_no_secret(out, orders
     (orders / "fail").write_text("99")
     environment = os.environ | {"AWS_SECRET_ACCESS_KEY": "dummy-secret"}
     process = start(*toy.COMMAND, "--out", out, "--orders", orders, env=environment, **PIPED)
-    said = process.communicate()[1]
+    said = process.communicate()[1].removeprefix("Numbers were raised.\n")
     assert process.returncode == 1
     assert re.fullmatch(r"dasknet: Raising: task raise_block-\w+ failed 3 times: ZeroDivisionError.*\n.*kept.*\n", said)
     assert len(attempts(orders)) == 3

@@ -19,7 +19,7 @@ def stored(folder, values, chunk_bytes):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(stored_arrays, "CHUNK_BYTES", chunk_bytes)
         bundle = Bundle(str(folder))
-        bundle.complete(bundle.write([("values", values)], {}))
+        bundle.complete(bundle.write([("values", values, [f"axis_{n}" for n in range(np.ndim(values))])]))
     return bundle
 
 

@@ -10,7 +10,7 @@ from dasknet.store.tsv import write_tsv
 
 def stored(folder, **items):
     bundle = Bundle(str(folder / "bundle"))
-    bundle.complete(bundle.write(items.items(), {}))
+    bundle.complete(bundle.write((name, item, ["row"]) for name, item in items.items()))
     return bundle
 
 
@@ -42,5 +42,5 @@ def test_names_are_not_formulas(tmp_path):
 def test_flags_with_gaps_stay_flags(tmp_path):
     table = pd.DataFrame({"gaps": pd.array([True, None, False], "boolean"), "whole": pd.array([True] * 3, "boolean")})
     bundle = Bundle(str(tmp_path))
-    bundle.complete(bundle.write_entries([("flags", table, ())]))
+    bundle.complete(bundle.write([("flags", table, ())]))
     pd.testing.assert_frame_equal(bundle.table("flags"), table)

@@ -51,8 +51,8 @@ def stored(tmp_path):
         present=VALUES,
     )
     bundle = Bundle(str(tmp_path / "task"))
-    bundle.complete(bundle.write_entries(entries(record)))
-    return Stored(bundle.location, Everything)
+    bundle.complete(bundle.write(entries(record)))
+    return Stored(bundle, Everything)
 
 
 @pytest.mark.parametrize("rows", [slice(None), slice(1, 3), slice(2, 2)])
@@ -70,5 +70,6 @@ def test_every_kind_of_field_comes_back_with_the_rows_asked_for(stored, rows):
 def test_only_the_fields_that_are_used_are_read(stored, tmp_path):
     (tmp_path / "task/values/c.0.0").unlink()
     assert stored.read().names == NAMES
+    assert [stored.shape(lambda one: one.values), stored.shape(lambda one: one.fit.slopes)] == [[4, 3], [4]]
     with pytest.raises(Damaged):
         _ = stored.read().values

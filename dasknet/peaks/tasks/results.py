@@ -108,7 +108,7 @@ def _profile(found: Peaks) -> pd.DataFrame:
 def _coverage_index(sample: ReadSample, binned: Sequence[Stored[Bins]]) -> pd.DataFrame:
     """Where in study.zarr each chromosome's bins are."""
     rows = [
-        (name, "/".join([*bins.path.parts[-3:], "counts"]), origin // STEP, size)
+        (name, "/".join([*bins.bundle.path.parts[-3:], "counts"]), origin // STEP, size)
         for reads, bins in zip(sample.chip, binned, strict=True)
         for name, origin, size in zip(reads.block.names, reads.block.origins, reads.block.sizes, strict=False)
     ]

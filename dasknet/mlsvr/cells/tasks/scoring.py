@@ -47,8 +47,8 @@ def teacher_logs(blocks: Sequence[Stored[Block]], scale: str) -> csr_array:
 
 
 def learning(blocks: Sequence[Stored[Block]], *_: object) -> Cost:
-    values = sum(block.layouts["teachers.values"].shape[0] for block in blocks)
-    return costs.learning(values, costs.MOST_TEACHERS, blocks[0].value("teachers.width"), 1000)
+    values = sum(block.shape(lambda one: one.teachers.values)[0] for block in blocks)
+    return costs.learning(values, costs.MOST_TEACHERS, blocks[0].read().teachers.width, 1000)
 
 
 @task("Finding expression programs", learning)
@@ -117,7 +117,7 @@ def learn_model(
 
 
 def _scoring(block: Stored[Block], model: Stored[CellModel], _: str, shown: Flags, *more: object) -> Cost:
-    return costs.scoring(block.read().size, len(shown), model.layouts["loadings"].shape[1])
+    return costs.scoring(block.read().size, len(shown), model.shape(lambda one: one.loadings)[1])
 
 
 @task("Scoring cells", _scoring)
