@@ -14,6 +14,6 @@ def test_blocks_of_any_size_are_stored_as_one_matrix(tmp_path, monkeypatch, cuts
     values = np.random.default_rng(0).random((rows, 3), np.float32)
     frame = pd.DataFrame(values, pd.Index([f"c{n}" for n in range(rows)], name="cell"), pd.Index([*"abc"], name="tf"))
     bundle, blocks = Bundle(str(tmp_path / "a")), RowBlocks(values.shape, lambda: np.split(values, cuts))
-    bundle.complete(bundle.write_entries([("z", LargeMatrix(blocks, frame.axes, ""), ())]))
+    bundle.complete(bundle.write([("z", LargeMatrix(blocks, frame.axes, ""), ())]))
     assert bundle.is_intact()
     pd.testing.assert_frame_equal(bundle.matrix("z"), frame)
