@@ -94,8 +94,11 @@ def dense_prior(folder: Path, genes: pd.Series) -> None:
     ratio = cost.seconds / small
     figure = f"{cost}: {ratio:.1f} times the yeast run"
     show("`modules`, that prior, 200 samples", figure, "30 times, 4 GB", ratio <= 30 and cost.gigabytes < 4)
-    called = pd.read_csv(folder / "dense/tables/regulators.tsv", sep="\t").query("q_value < 0.05")["regulator"]
-    show("Active motifs called", f"{called.isin(active).sum()} of {len(active)}, among {len(called)} calls")
+    called = pd.read_csv(folder / "dense/tables/regulators.tsv", sep="\t").query("active")
+    planted, groups = called[called.regulator.isin(active)], called.group.nunique()
+    show("Active motifs called", f"{len(planted)} of {len(active)}, among {len(called)} calls")
+    figure = f"{groups}, of which {planted.group.nunique()} hold an active motif"
+    show("Groups called", figure, f"about {len(active)}", abs(groups - len(active)) <= len(active) / 4)
 
 
 def yeast_accuracy(folder: Path) -> None:

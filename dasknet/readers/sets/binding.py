@@ -73,8 +73,10 @@ def read_binding(source: Source, scale: str | None = None, known_genes: Collecti
 
 
 def _coded(names: pl.Series) -> tuple[list[str], Integers]:
-    distinct = names.unique().sort()
-    return distinct.to_list(), names.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
+    encoded = names.rechunk().to_arrow().dictionary_encode()  # One pass over the names, of which there are millions.
+    distinct = pl.Series(encoded.dictionary)
+    positions = distinct.arg_sort().arg_sort().to_numpy().astype(np.int32)
+    return distinct.sort().to_list(), positions[encoded.indices.to_numpy()]
 
 
 def _listed_pairs(genes: pl.Series, regulators: pl.Series, values: Floats, **of_targets: Floats) -> _Pairs:
@@ -102,7 +104,8 @@ def _from_long_table(grid: Grid, scale: str | None, known_genes: Collection[str]
         raise InputError(f"{source}: pySCENIC's table of motifs. Give its regulons as GMT: pyscenic ctx -o x.gmt.")
     n_named = len(find_roles(source, grid.labels, roles))
     means = [name for name in grid.names if name.endswith("|Average")]  # ChIP-Atlas lists one factor's targets.
-    is_list = len(grid.texts) > 1 and (grid[grid.texts[0]].is_duplicated().any() or len(grid.texts) == len(grid.names))
+    is_list = n_named != 2 and len(grid.texts) > 1
+    is_list = is_list and (len(grid.texts) == len(grid.names) or grid[grid.texts[0]].is_duplicated().any())
     is_list &= len(grid.names) - len(grid.texts) < 4
     if not (n_named == 2 or means or is_list or "source" in dict(source.columns) or "weight" in grid.names[:3]):
         return None
