@@ -74,6 +74,18 @@ def _flank_rates(tiles: Array, is_background: Array, rates: Array) -> None:
             rates[before] = max(rates[before], rate)
 
 
+@kernel
+def _mark_background(tiles: Array, rates: Array, least: np.float32, in_gap: Array, marks: Array) -> tuple[int, int]:
+    """Mark the tiles that are no peaks; return their fragments, and their number outside gaps."""
+    fragments = n_tiles = 0
+    for at in range(len(tiles)):
+        expected = max(rates[at], least)
+        marks[at] = is_marked = np.float32(tiles[at]) <= expected + np.float32(3) * np.sqrt(expected) + np.float32(1.5)
+        fragments += tiles[at] * is_marked
+        n_tiles += is_marked & ~in_gap[at]
+    return fragments, n_tiles
+
+
 def _in_gaps(tiles: Integers) -> Flags:
     """Runs of empty tiles that chance cannot explain: at least 100 kb, and 15 times the median distance of reads."""
     edges = np.concatenate([[-1], np.flatnonzero(tiles), [len(tiles)]])
@@ -96,9 +108,9 @@ def local_rates(totals: Integers) -> tuple[Floats, BackgroundSums]:
     fragments, n_tiles = int(tiles.sum()), int(np.count_nonzero(~in_gap))
     for _ in range(ROUNDS):
         _flank_rates(tiles, is_background, rates)
-        expected = np.maximum(rates, np.float32(fragments / max(n_tiles, 1)))
-        is_background = tiles.astype(np.float32) <= expected + 3 * np.sqrt(expected) + np.float32(1.5)
-        fragments, n_tiles = int((tiles * is_background).sum()), int(np.count_nonzero(is_background & ~in_gap))
+        least = np.float32(fragments / max(n_tiles, 1))
+        fragments, n_tiles = _mark_background(tiles, rates, least, in_gap, is_background)
+    expected = np.maximum(rates, least)
     rates[in_gap] = -1
     # Leaving out every tile that is not background would hide the variation, so only plain peaks are left out here.
     plain = tiles.astype(np.float32)

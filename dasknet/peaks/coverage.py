@@ -19,6 +19,8 @@ MARGIN = 1500
 BLOCK_BASES = 400_000_000
 BLOCK_READS = 4_000_000
 """Gaps and the least background are judged within a block, so its size is part of the method."""
+CACHED_BINS = 40 * 2520
+"""A multiple of every width, whose totals stay in the processor's cache while all widths pass over them."""
 MOST = 65535
 """Counts stop here, to fit in two bytes."""
 
@@ -57,7 +59,8 @@ def into_blocks(sizes: Mapping[str, int], reads: Mapping[str, int]) -> list[Bloc
 @kernel
 def _count(centres: Integers, counts: Array) -> None:
     for centre in centres:
-        counts[centre // STEP] += counts[centre // STEP] < MOST
+        at = np.uint64(centre) // np.uint64(STEP)  # Unsigned numbers need no tests for a negative index.
+        counts[at] += counts[at] < MOST
 
 
 def bin_counts(centres: Integers, block: Block) -> Integers:
@@ -68,33 +71,37 @@ def bin_counts(centres: Integers, block: Block) -> Integers:
 
 @kernel
 def _accumulate(counts: Array, totals: Array) -> None:
-    total = 0
+    total = totals[0] = 0
+    after = totals[1:]
     for at in range(len(counts)):
         total += counts[at]
-        totals[at + 1] = total
+        after[at] = total
 
 
 def running_totals(counts: Integers) -> Integers:
     """`totals[j] - totals[i]` is the count in bins i to j - 1, even where the totals have wrapped around."""
-    totals = np.zeros(len(counts) + 1, np.int32)
-    _accumulate(counts.astype(np.uint16, copy=False), totals)
+    totals = np.empty(len(counts) + 1, np.int32)
+    _accumulate(counts if counts.dtype == np.uint8 else counts.astype(np.uint16, copy=False), totals)
     return totals
 
 
 @kernel
 def _add_frequencies(totals: Array, width: int, frequencies: Array) -> None:
     # Most counts are equal, and increments of one cell wait on each other, so four copies take turns.
-    for at in range((len(totals) - 1) // width):
-        frequencies[at & 3, min((totals[(at + 1) * width] - totals[at * width]) & 0xFFFFFFFF, MOST)] += 1
+    borders = totals[::width]
+    before, after = borders[:-1], borders[1:]
+    for at in range(len(after)):
+        frequencies[np.uint64(4 * min(np.uint32(after[at] - before[at]), np.uint32(MOST)) + (at & 3))] += 1
 
 
 def count_frequencies(totals: Integers) -> Integers:
     """How many bins of each size hold 0, 1, 2, ... fragments: sizes x counts, up to the highest."""
-    copies = np.zeros((len(WIDTHS), 4, MOST + 1), np.int32)
-    for width, own in zip(WIDTHS, copies, strict=True):
-        _add_frequencies(totals, width, own)
-    frequencies = copies.sum(axis=1)
-    return np.asarray(frequencies[:, : np.flatnonzero(frequencies.any(axis=0)).max(initial=1) + 2])
+    copies = np.zeros((len(WIDTHS), 4 * (MOST + 1)), np.int32)
+    for first in range(0, len(totals), CACHED_BINS):
+        for width, own in zip(WIDTHS, copies, strict=True):
+            _add_frequencies(totals[first : first + CACHED_BINS + 1], width, own)
+    highest = np.flatnonzero(copies.any(axis=0)).max(initial=4) // 4
+    return np.asarray(copies.reshape(len(WIDTHS), -1, 4)[:, : highest + 1].sum(axis=2))
 
 
 def pooled_frequencies(blocks: Iterable[Integers]) -> Integers:

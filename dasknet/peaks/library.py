@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import pdtrc
 
 from dasknet.numerics.arrays import Array, Axes, Flags, Integers
+from dasknet.numerics.compiled import kernel
 
 DUPLICATE_LOSS = 0.01
 """The share of occupied positions at which removing duplicates may cost a true read."""
@@ -22,7 +23,7 @@ DISTINCT_LENGTHS = 100
 
 
 def single_keys(start: Integers, end: Integers, is_reverse: Flags) -> Integers:
-    return np.where(is_reverse, end - 1, start).astype(np.uint32) << 1 | is_reverse
+    return (start + is_reverse * (end - 1 - start)).astype(np.uint32) << 1 | is_reverse
 
 
 def pair_keys(start: Integers, end: Integers) -> Integers:
@@ -138,6 +139,36 @@ class Collector:
         return Collected(self.singles.as_read(count), self.pairs.as_read(count), self.read_lengths, self.reached)
 
 
+def on_axis(keys: Integers, begins: Integers, stops: Integers, origins: Integers, are_pairs: bool) -> Integers:
+    """Stretches of `keys` end to end, each moved by its chromosome's origin."""
+    moved, at = np.empty((stops - begins).sum(), np.int64), 0
+    for begin, stop, shift in zip(begins, stops, origins << 32 | origins if are_pairs else 2 * origins, strict=True):
+        np.add(keys[begin:stop], shift, out=moved[at : (at := at + stop - begin)])
+    return moved
+
+
+def _joined(parts: Sequence[Integers]) -> Integers:
+    """Most libraries have one kind of read, and most samples one library, which is then not copied."""
+    filled = [part for part in parts if len(part)]
+    return filled[0] if len(filled) == 1 else np.concatenate(parts)
+
+
+@kernel
+def _shifted(singles: Integers, bases: int) -> Integers:
+    return (singles >> 1) + bases - (singles & 1) * (2 * bases)
+
+
+@kernel
+def _by_strand(singles: Integers) -> tuple[Integers, Integers]:
+    """The positions of forward reads, and of reverse ones. Strands are random, so the loop has no branch."""
+    positions, counts = np.empty((2, len(singles)), np.int64), np.zeros(2, np.uint64)
+    for key in singles:
+        strand = np.uint64(key & 1)
+        positions[strand, counts[strand]] = key >> 1
+        counts[strand] += np.uint64(1)
+    return positions[0, : counts[0]], positions[1, : counts[1]]
+
+
 class Reads(NamedTuple):
     """Single reads and pairs as keys, on one axis."""
 
@@ -146,19 +177,14 @@ class Reads(NamedTuple):
 
     @classmethod
     def pooled(cls, parts: Iterable["Reads"]) -> "Reads":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def moved(self, singles_by: Integers, pairs_by: Integers) -> "Reads":
-        return Reads(self.singles + 2 * singles_by, self.pairs + (pairs_by << 32 | pairs_by))
+        return cls(*map(_joined, zip(*parts, strict=True)))
 
     def centres(self, fragment_length: int) -> Integers:
         """The middle of each fragment. A single read is shifted half a fragment towards its 3' end."""
-        half = fragment_length // 2
-        shifted = (self.singles >> 1) + half - (self.singles & 1) * (2 * half)
-        return np.concatenate([shifted, (self.pairs >> 32) + pair_lengths(self.pairs) // 2])
+        shifted = _shifted(self.singles, fragment_length // 2)
+        return _joined([shifted, (self.pairs >> 32) + pair_lengths(self.pairs) // 2])
 
     def ends(self) -> tuple[Integers, Integers]:
         """The first bases of fragments, where they were sequenced, and the last."""
-        positions, is_reverse = self.singles >> 1, (self.singles & 1).astype(bool)
-        first = np.concatenate([positions[~is_reverse], self.pairs >> 32])
-        return first, np.concatenate([positions[is_reverse], (self.pairs & 0xFFFFFFFF) - 1])
+        forward, reverse = _by_strand(self.singles)
+        return _joined([forward, self.pairs >> 32]), _joined([reverse, (self.pairs & 0xFFFFFFFF) - 1])

@@ -67,18 +67,23 @@ class Windows(NamedTuple):
 
 
 @kernel
-def _mark(before: Array, after: Array, least: int, marks: Array) -> None:
-    for at in range(len(marks)):
-        marks[at] = np.int32(after[at] - before[at]) >= np.int32(least)
+def _reaching(totals: Array, width: int, least: int) -> tuple[Integers, Integers]:
+    """The first bins and the counts of the windows with at least so many. Few do, so 32 are ruled out at a time."""
+    before, after = totals[:-width], totals[width:]
+    starts, counts, found = np.empty(len(after) + 1, np.int64), np.empty(len(after) + 1, np.int32), np.uint64(0)
+    for first in range(0, len(after), 32):
+        low, high, most = before[first : first + 32], after[first : first + 32], np.int32(0)
+        for at in range(len(high)):
+            most = max(most, np.int32(high[at] - low[at]))
+        for at in range(len(high) if most >= least else 0):
+            starts[found], counts[found] = first + at, np.int32(high[at] - low[at])
+            found += np.uint64(counts[found] >= least)
+    return starts[:found], counts[:found]
 
 
 def enriched_windows(background: Background, width: int, needed: Integers) -> Windows:
     """The windows that hold the `needed` count (by level) or more."""
-    totals = background.chip.totals
-    marks = np.empty(len(totals) - width, bool)
-    _mark(totals, totals[width:], int(needed[0]), marks)
-    starts = np.flatnonzero(marks)
-    counts = totals[width:][starts] - totals[starts]
+    starts, counts = _reaching(background.chip.totals, width, int(needed[0]))
     windows = Windows(starts, counts, background.tile_levels[(starts + width // 2) // TILE]).passing(needed)
     levels = np.maximum(windows.levels, background.control_levels(windows.starts, width))
     return windows._replace(levels=levels).passing(needed)

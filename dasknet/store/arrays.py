@@ -1,8 +1,8 @@
 """Zarr v3 arrays whose every chunk is written and checksummed, so that a damaged one is never read as zeros.
 
-An array of several chunks goes through zarr-python. That library spends about 3 ms a call, on one event loop that all
-threads share, which is more than most tasks' small arrays are worth. An array of one chunk therefore goes straight
-through the same codecs.
+An array of many chunks goes through zarr-python. That library spends about 3 ms a call, on one event loop that all
+threads share, and half a second to import, which is more than most tasks' arrays are worth. A few chunks therefore go
+straight through the same codecs.
 """
 
 import json
@@ -23,9 +23,10 @@ if TYPE_CHECKING:
     import zarr
 
 CHUNK_BYTES = 1 << 22
+FEW_CHUNKS = 16
 TEXT = "string"
-_FLOAT_LEVEL = -1
-"""Finds repeats, and does not try to shorten the digits of measurements, which takes longest and saves little."""
+_FAST_LEVEL = -1
+"""Finds repeats, and does not try to shorten measurements or reads' positions, which is slow and saves little."""
 
 
 class Unreadable(Exception):
@@ -71,7 +72,7 @@ class Layout(NamedTuple):
             return cls(TEXT, values.shape, max(len(values), 1), dimensions)
         row_bytes = max(values.itemsize * math.prod(values.shape[1:]), 1)
         layout = cls(values.dtype.name, values.shape, max(min(len(values), CHUNK_BYTES // row_bytes), 1), dimensions)
-        return layout._replace(level=_FLOAT_LEVEL) if values.dtype in (np.float32, np.float64) else layout
+        return layout._replace(level=_FAST_LEVEL) if values.dtype in (np.float32, np.float64, np.uint32) else layout
 
     @property
     def nbytes(self) -> int:
@@ -131,21 +132,40 @@ def _encoded(chunk: Array, layout: Layout) -> bytes:
 
 
 def write_array(location: str, layout: Layout, values: Array | RowBlocks) -> dict[str, bytes]:
-    """Write an array of several chunks, and return the small files that are left to write."""
+    """Write an array of many chunks, and return the small files that are left to write."""
     files = {f"{location}/zarr.json": json.dumps(layout.metadata).encode()}
     if isinstance(values, RowBlocks):
         for name, chunk in zip(layout.chunks, values.chunks(layout.rows), strict=True):
             write_files({f"{location}/{name}": _encoded(chunk, layout)})
-    elif len(layout.chunks) > 1:
+    elif len(layout.chunks) > FEW_CHUNKS:
         _opened(location, layout)[...] = values
-    elif layout.chunks:
-        files[f"{location}/{layout.chunks[0]}"] = _encoded(values, layout)
+    else:
+        for number, name in enumerate(layout.chunks):
+            chunk = values[number * layout.rows :][: layout.rows]
+            if missing := layout.rows - len(chunk):  # Zarr's last chunk is as large as the others.
+                chunk = np.concatenate([chunk, np.zeros((missing, *chunk.shape[1:]), chunk.dtype)])
+            files[f"{location}/{name}"] = _encoded(chunk, layout)
     return files
+
+
+def _read_chunks(location: str, layout: Layout, numbers: range) -> Array:
+    """Consecutive chunks of numbers, end to end."""
+    values = np.empty((len(numbers), layout.rows, *layout.shape[1:]), np.dtype(layout.dtype).newbyteorder("<"))
+    contents = read_files([f"{location}/{name}" for name in layout.chunks[numbers.start : numbers.stop]])
+    for content, chunk in zip(contents, values, strict=True):
+        Zstd().decode(_checked(content), out=chunk)
+    return values.reshape(-1, *layout.shape[1:])
 
 
 def read_array(location: str, layout: Layout, rows: slice | Array) -> Array:
     """Some rows of an array."""
     if len(layout.chunks) > 1:
+        if isinstance(rows, slice) and (wanted := range(layout.shape[0])[rows]) and wanted.step == 1:
+            numbers = range(wanted.start // layout.rows, -(-wanted.stop // layout.rows))
+            if len(numbers) <= FEW_CHUNKS:
+                held = _read_chunks(location, layout, numbers)
+                chosen = held[wanted.start % layout.rows :][: len(wanted)]
+                return chosen if 2 * len(chosen) > len(held) else chosen.copy()
         layout_rows = np.empty((layout.shape[0], 0))[rows]  # A bad selection is the caller's fault, and no damage.
         try:
             stored = _opened(location, layout)

@@ -37,7 +37,7 @@ def test_arrays_and_their_rows_come_back(tmp_path_factory, values, chunk_bytes, 
         assert read.flags.c_contiguous
 
 
-@pytest.mark.parametrize("chunk_bytes", [80, 1 << 22])
+@pytest.mark.parametrize("chunk_bytes", [8, 80, 1 << 22])
 @pytest.mark.parametrize("kept", [None, 0, 3, -1])
 def test_a_missing_or_cut_chunk_of_zeros_is_never_read(tmp_path, chunk_bytes, kept):
     bundle, chunk = stored(tmp_path, np.zeros(30), chunk_bytes), tmp_path / "values/c.0"

@@ -1,6 +1,6 @@
 """Taking the reads of a block of chromosomes out of their libraries."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from dasknet.engine.cost import Cost
 from dasknet.numerics.arrays import Integers
 from dasknet.peaks.coverage import Block
-from dasknet.peaks.library import Reads
+from dasknet.peaks.library import Reads, on_axis
 from dasknet.peaks.tasks import costs
 from dasknet.peaks.tasks.reading import Library
 from dasknet.store.records import Stored
@@ -30,25 +30,18 @@ class LibraryOnBlock:
         chromosomes = tuple(numbers.get(name, -1) for name in block.names)
         return cls(library, chromosomes, sum(counts[number] for number in chromosomes if number >= 0))
 
-    def _keys(
-        self, pick: Callable[[Library], Integers], offsets: Sequence[int], block: Block
-    ) -> tuple[Integers, Integers]:
-        """The keys, and the origin of each one's chromosome."""
-        borders, numbers = np.array(offsets), np.array(self.chromosomes)
-        is_held = numbers >= 0
+    def _keys(self, block: Block, are_pairs: bool) -> Integers:
+        whole, numbers = self.library.read(), np.array(self.chromosomes)
+        borders, is_held = np.array(whole.pair_offsets if are_pairs else whole.single_offsets), numbers >= 0
         begins, stops = borders[numbers[is_held]], borders[numbers[is_held] + 1]
-        origins = np.repeat(block.origins[:-1][is_held], stops - begins)
-        if not len(origins):
-            return origins, origins
-        first = int(begins.min())
-        stored = pick(self.library.read(slice(first, int(stops.max()))))
-        return np.concatenate([stored[a:b] for a, b in zip(begins - first, stops - first, strict=True)]), origins
+        if not (stops - begins).any():
+            return np.zeros(0, np.int64)
+        part = self.library.read(slice(first := int(begins.min()), int(stops.max())))
+        keys = part.pairs if are_pairs else part.singles
+        return on_axis(keys, begins - first, stops - first, block.origins[:-1][is_held], are_pairs)
 
     def reads(self, block: Block) -> Reads:
-        whole = self.library.read()
-        singles, single_origins = self._keys(lambda own: own.singles, whole.single_offsets, block)
-        pairs, pair_origins = self._keys(lambda own: own.pairs, whole.pair_offsets, block)
-        return Reads(singles, pairs).moved(single_origins, pair_origins)
+        return Reads(self._keys(block, are_pairs=False), self._keys(block, are_pairs=True))
 
 
 @dataclass(frozen=True)

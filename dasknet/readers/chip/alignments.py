@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -72,7 +71,11 @@ def read_bam_header(file: IO[bytes], source: Source) -> dict[str, int]:
 
 @inlined
 def _int32(data: Array, at: int) -> int:
-    return np.int32(data[at] | data[at + 1] << 8 | data[at + 2] << 16 | data[at + 3] << 24)  # type: ignore[return-value]
+    """Unsigned positions need no test for a negative index, so that the four bytes are loaded as one."""
+    value = np.uint32(0)
+    for byte in range(4):
+        value |= np.uint32(data[np.uint64(at) + np.uint64(byte)]) << np.uint32(8 * byte)
+    return np.int32(value)  # type: ignore[return-value]
 
 
 @kernel
@@ -130,11 +133,7 @@ def _pieces(source: Source, span: slice) -> Iterator[tuple[int, Sequence[bytes |
             yield from ((0, [piece]) for piece in iter(lambda: file.read(BUFFER_BYTES), b""))
         return
     with source.open(unpack=False) as file:
-        numbered = enumerate(bgzf.blocks(file, span.start, source))
-        count = 1 + BUFFER_BYTES // bgzf.BLOCK_BYTES
-        for _, run in groupby(numbered, lambda block: (block[0] // count, block[1][0] < span.stop)):
-            positions, contents = zip(*(block for _, block in run), strict=True)
-            yield positions[0], contents
+        yield from bgzf.runs(file, span, BUFFER_BYTES, source)
 
 
 class BamPart:
