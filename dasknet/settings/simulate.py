@@ -10,8 +10,8 @@ from dasknet.settings.base import Location, Settings
 class SimulateSettings(Settings):
     out: Location
     """A new or empty folder for the files."""
-    study: Literal["all", "expression", "time-course"] = "all"
-    """expression is for modules, time-course for peaks and network; all adds gene sets and a cohort to both."""
+    study: Literal["all", "counts", "expression", "time-course"] = "all"
+    """counts and expression are for modules, time-course for network; all is the last two, gene sets and a cohort."""
     genes: int = Field(2000, ge=100, le=1_000_000)
     """Genes of each study."""
     samples: int = Field(40, ge=2, le=100_000)

@@ -1,11 +1,14 @@
 """RNA-seq counts of an ordinary experiment, in which regulons vary together between replicates whatever is done."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from dasknet.numerics.arrays import Floats
 from dasknet.numerics.streams import stream
+from dasknet.store.tsv import write_tsv
 
 _TRUE_SITES = 0.6
 _BYSTANDERS = 0.05
@@ -22,6 +25,12 @@ class CountStudy:
     differences: pd.DataFrame
     """The true change in activity: treatments x regulators."""
     true_edges: pd.DataFrame
+
+    def write(self, folder: Path) -> None:
+        write_tsv(self.counts.reset_index(), folder / "expression.tsv")
+        write_tsv(self.differences.reset_index(names="condition"), folder / "true_differences.tsv")
+        for name in ("binding", "samples", "true_edges"):
+            write_tsv(getattr(self, name), folder / f"{name}.tsv")
 
 
 def simulate_counts(
@@ -74,7 +83,7 @@ def simulate_counts(
         {"sample": labels[condition] + "_" + (donor + 1).astype(str), "condition": labels[condition]}
     )
 
-    def pairs(values: np.ndarray) -> pd.DataFrame:
+    def pairs(values: Floats) -> pd.DataFrame:
         source, target = np.nonzero(values.T)
         return pd.DataFrame({"source": names[source], "target": gene_names[target], "weight": values[target, source]})
 

@@ -15,6 +15,7 @@ from dasknet.errors import InputError
 from dasknet.guards import limits
 from dasknet.settings.simulate import SimulateSettings
 from dasknet.simulate.cohort import write_cohort, write_gene_sets
+from dasknet.simulate.counts import simulate_counts
 from dasknet.simulate.expression import simulate_expression
 from dasknet.simulate.time_course import Tables, score_time_course, simulate_time_course
 from dasknet.sources.content import is_remote
@@ -67,11 +68,15 @@ def move_simulation(made: Path, folder: UPath, renaming: bool = False) -> None:
 def _simulate(settings: SimulateSettings, folder: Path) -> None:
     seed = settings.seed
     job: dict[str, dict[str, Any]] = {}
-    if settings.study != "time-course":
+    if settings.study == "counts":
+        simulate_counts(3, settings.genes, settings.regulators, responding=0.1, is_paired=True, seed=seed).write(folder)
+        job["modules"] = {name: folder / f"{name}.tsv" for name in ("expression", "binding", "samples")}
+        job["modules"]["adjust_for"] = "donor"
+    if settings.study in ("all", "expression"):
         study = simulate_expression(**settings.model_dump(include=_EXPRESSION), seed=seed)
         study.write(folder)
         job["modules"] = {name: folder / f"{name}.tsv" for name in ("expression", "binding", "samples")}
-    if settings.study != "expression":
+    if settings.study in ("all", "time-course"):
         sizes = settings.genes, settings.peaks, settings.hubs, settings.times
         job["network"] = simulate_time_course(folder / COURSE, *sizes, seed=seed)
     if settings.study == "all":
@@ -82,6 +87,17 @@ def _simulate(settings: SimulateSettings, folder: Path) -> None:
         cohort, clinical = write_cohort(folder / "cohort", genes, targets.iloc[0] if len(targets) else [], seed=seed)
         job["survival"] = {"name": "simulated", "cohort": cohort, "clinical": clinical}
     _write_job(folder, job)
+
+
+def differences_recovered(results: Tables, folder: Path) -> str:
+    """The same as `recovered`, for a study of counts."""
+    true = pd.read_csv(folder / "true_differences.tsv", sep="\t", index_col=0).iloc[0]
+    called = results["regulators"].query("active")
+    right = int((called.difference * true[called.regulator].to_numpy() > 0).sum())
+    return (
+        f"Comparison: found {right} of the {(true != 0).sum()} regulators that the treatment changes, each in its "
+        f"direction, and {len(called) - right} false ones."
+    )
 
 
 def recovered(results: Tables, folder: Path) -> Iterator[str]:
