@@ -34,8 +34,8 @@ test: lint
 # The same tests with each dependency at the lowest version that pyproject.toml allows. TESTS picks some of them.
 test-lowest: install
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct --all-extras pyproject.toml \
-		> $(LOWEST)/lowest.txt
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --resolution lowest-direct --all-extras \
+		--only-binary :all: --no-binary gtfreader pyproject.toml > $(LOWEST)/lowest.txt
 	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python --requirements $(LOWEST)/lowest.txt --editable . --group dev
 	$(LOWEST)/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(TESTS)
 
