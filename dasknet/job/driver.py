@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from dasknet.analyses import ANALYSES
 from dasknet.engine.order import Step
+from dasknet.errors import InputError
 from dasknet.guards.notes import listening
 from dasknet.settings.base import AnalysisSettings, Execution
 from dasknet.sources.source import Source, tracking
@@ -36,6 +37,11 @@ def run(execution: Execution, steps: Sequence[Step], quiet: bool = False, report
     inputs = found_in(Source, [step.settings for step in steps])
     session = Session(execution, steps, quiet)
     with session.opened(), tracking(inputs), listening(session.progress.say):
+        if {"modules", "activities"} <= {*session.study.records(), *(step.name for step in steps)}:
+            raise InputError(
+                f"{execution.out}: a study holds modules or activities, as modules gives the activities too. "
+                "Keep one of them, or give the other its own --out."
+            )
         run_steps(session)
         if report:
             write_report(session.study)

@@ -8,6 +8,7 @@ import pandas as pd
 from dasknet.errors import InputError
 from dasknet.guards.notes import listening
 from dasknet.job.file import Section
+from dasknet.readers.cells.formats import is_annotated
 from dasknet.readers.expression.samples import read_samples, sample_names
 from dasknet.readers.expression.values import read_expression
 from dasknet.readers.sets.gmt import read_described_sets
@@ -24,6 +25,7 @@ class Feed(NamedTuple):
 
 FEEDS = {
     "modules": Feed(("binding",), ("binding", *SequenceSettings.model_fields)),
+    "activities": Feed(("binding",), ("binding", *SequenceSettings.model_fields)),
     "network": Feed(("peaks",), ("chip", "peak_matrix", "binding", "regulators")),
     "enrich": Feed(("modules", "network"), ("signatures",)),
     "survival": Feed(("modules", "network"), ("signatures",)),
@@ -63,7 +65,7 @@ def expression_of(settings: Any) -> pd.DataFrame:
 def check_early(kind: str, settings: Any) -> None:
     """Check the inputs that a stage reads only once another analysis has given it a result."""
     with listening(lambda _: None):  # The stage makes the same notes when it reads them.
-        if kind == "modules" and not settings.binding:
+        if kind in ("modules", "activities") and not settings.binding and not is_annotated(settings.expression):
             expression_of(settings)
         if kind == "enrich" and not settings.signatures:
             for source in settings.gene_sets:

@@ -31,3 +31,9 @@ def test_several_priors_in_small_tasks_agree_with_the_transformer(monkeypatch):
     transformer = dasknet.RegulatorActivities(priors).fit(COUNTS.T)
     np.testing.assert_allclose(transformer.transform(COUNTS.T), results.activity_z, atol=1e-3)
     np.testing.assert_allclose(transformer.transform(COUNTS.T[3:4]), results.activity_z[3:4], atol=1e-3)
+
+
+def test_one_study_does_not_hold_two_sets_of_activities(tmp_path):
+    dasknet.infer_activities(COUNTS, STUDY.binding, out=tmp_path, quiet=True)
+    with pytest.raises(dasknet.InputError, match="modules or activities"):
+        dasknet.find_modules(COUNTS, STUDY.binding, out=tmp_path, quiet=True)

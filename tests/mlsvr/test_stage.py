@@ -144,7 +144,8 @@ def test_cell_cycle_regulators_are_found_in_spellmans_data(data):
 
 
 def test_a_shuffled_prior_counts_for_little_beside_a_real_one():
-    shuffled = STUDY.binding.assign(target=np.random.default_rng(0).choice(STUDY.expression.index, len(STUDY.binding)))
-    results = analyse(binding=[STUDY.binding, shuffled], permutations=200, max_set_size=1)
+    study = simulate_expression(600, 16, 12, active=0.34, bound=0.08, false_sites=0.2, noise=0.7)
+    shuffled = study.binding.assign(target=np.random.default_rng(0).choice(study.expression.index, len(study.binding)))
+    results = analyse(expression=study.expression, binding=[study.binding, shuffled], permutations=200, max_set_size=1)
     assert results.priors.weight.iloc[1] < 0.2 < results.priors.weight.iloc[0]
     assert called(results) == ACTIVE

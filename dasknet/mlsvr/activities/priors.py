@@ -18,6 +18,8 @@ SHUFFLED_EXCESS = 0.05
 """Shuffled priors reach this much variance of z beyond 1, as they keep the real one's liking for certain genes."""
 ACTIVATING_SITES = 3.0
 """How many signed sites the assumption that a regulator activates is worth."""
+FEW_REGULATORS = 12
+"""The variance of so few z is skewed enough to need one more standard error."""
 LEAST_FIT = 0.01
 """Where no prior fits, they all count alike."""
 
@@ -151,12 +153,14 @@ def prior_weights(z: Floats, known: Floats, overlaps: Floats, independent: float
     """
     shared = known[:, None] * known[None]
     counts = shared.sum(axis=2)
-    covariance = ratio(np.einsum("ksr,lsr->kl", z, z) / z.shape[1], counts)
-    own = np.eye(len(z))
-    signal = (covariance - ratio((overlaps * shared).sum(axis=2), counts) - SHUFFLED_EXCESS * own).clip(0)
-    variances = np.diag(covariance).clip(1)
+    excess = (np.einsum("ksr,lsr->klr", z, z) / z.shape[1] - overlaps) * shared
+    means, own = ratio(excess.sum(axis=2), counts), np.eye(len(z))
+    signal, variances = (means - SHUFFLED_EXCESS * own).clip(0), 1 + np.diag(means).clip(0)
     error = np.sqrt(np.where(own, 2, np.outer(variances, variances)) / (counts * independent).clip(1))
-    fit = (signal / (signal + SHUFFLED_EXCESS) * ndtr(signal / error - 2)).max(axis=1) + LEAST_FIT
+    # A few very active regulators can carry a covariance by chance, which the scatter among regulators shows.
+    scatter = np.sqrt(ratio(((excess - means[:, :, None]) ** 2 * shared).sum(axis=2), counts * (counts - 1)))
+    sureness = signal / np.maximum(error, scatter * (1 - own)) - 2 - FEW_REGULATORS / counts.clip(1)
+    fit = (signal / (signal + SHUFFLED_EXCESS) * ndtr(sureness)).max(axis=1) + LEAST_FIT
     return np.asarray(fit / fit.max())
 
 

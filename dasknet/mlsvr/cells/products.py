@@ -6,6 +6,8 @@ from scipy.sparse import csr_array
 from dasknet.numerics.arrays import Floats, Integers
 from dasknet.numerics.compiled import vector_kernel
 
+_TILE = 32
+
 
 @vector_kernel
 def _times_dense(borders: Integers, genes: Integers, values: Floats, dense: Floats, out: Floats) -> None:
@@ -27,12 +29,20 @@ def _times_dense(borders: Integers, genes: Integers, values: Floats, dense: Floa
 def _times_sparse(
     borders: Integers, genes: Integers, values: Floats, starts: Integers, columns: Integers, sites: Floats, out: Floats
 ) -> None:
-    for cell in range(len(out)):
-        total = out[cell]
-        for at in range(borders[cell], borders[cell + 1]):
-            gene, value = np.uint64(genes[at]), values[at]
-            for site in range(np.uint64(starts[gene]), np.uint64(starts[gene + np.uint64(1)])):
-                total[np.uint64(columns[site])] += value * sites[site]
+    """A tile of cells is laid out gene by gene, so that each site is one vector operation on them all."""
+    tile, totals = np.zeros((len(starts) - 1, _TILE), np.float32), np.zeros((out.shape[1], _TILE), np.float32)
+    for first in range(0, len(out), _TILE):
+        count = min(_TILE, len(out) - first)
+        for lane in range(count):
+            for at in range(borders[first + lane], borders[first + lane + 1]):
+                tile[np.uint64(genes[at]), lane] += values[at]
+        for gene in range(len(tile)):
+            for site in range(starts[gene], starts[gene + 1]):
+                column, weight = np.uint64(columns[site]), sites[site]
+                for lane in range(tile.shape[1]):
+                    totals[column, lane] += weight * tile[gene, lane]
+        out[first : first + count] = totals.T[:count]
+        tile[:], totals[:] = 0, 0
 
 
 def times(cells: csr_array, other: Floats | csr_array) -> Floats:

@@ -1,11 +1,11 @@
 """Regulators' activities in each cell.
 
-A cell's standardised genes y are split into its programs and a residual. For a regulon x of unit length,
+A cell's logs, about the mean of all cells, are split into its programs and a residual. For a regulon x,
 
     score = x . programs + trust * x . residual,
 
-where `trust` is the share of the variance of x . residual, across cells, that independent genes would not give. So
-a cell borrows strength from cells like it, and keeps what is its own as far as that is more than noise.
+where `trust` squared is the share of the variance of x . residual, across cells, that independent genes would not
+give. So a cell borrows strength from cells like it, and keeps what is its own as far as that is more than noise.
 
 Regulators are scored one at a time. Cells differ in a few dozen ways at most, and a joint fit of a thousand regulons
 to those shares the credit out arbitrarily: it turns CEBPB down in monocytes.
@@ -25,7 +25,7 @@ from dasknet.mlsvr.cells.products import times, with_values
 from dasknet.mlsvr.cells.programs import Programs
 from dasknet.numerics.arrays import Axes, Floats
 
-LEAST_TRUST = 0.05
+LEAST_TRUST = 0.2
 """Where cells share no program, z is then the plain regression of a cell on the regulon."""
 _TAIL = 2.5
 """The z at which heavy tails are allowed for exactly."""
@@ -43,7 +43,7 @@ class CellModel(NamedTuple):
     sites: Annotated[csr_array, Axes("gene", "regulator")]
     """What a cell's logs add to the activities directly."""
     loadings: Annotated[Floats, Axes("term", "regulator")]
-    """What its programs' levels add, then the sum of its y, then a constant."""
+    """What its programs' levels add, then the sum of its logs, then a constant."""
     moments: Annotated[Floats, Axes("program", "other")]
     """The covariance of the programs' axes among the prior's targets."""
     common: Annotated[Floats, Axes("program")]
@@ -51,11 +51,12 @@ class CellModel(NamedTuple):
     sensitivity: Annotated[Floats, Axes("source", "regulator")]
     """How much of each of `Scores.noise` a shuffled regulon's activity has."""
     weights: Annotated[Floats, Axes("prior")]
+    usual_noise: Annotated[Floats, Axes("source")]
 
     def score(self, cells: csr_array) -> Scores:
         """From cells x genes logs."""
         programs = self.programs
-        directions = np.column_stack([programs.axes, np.ones(len(programs.means)), programs.means * programs.scales])
+        directions = np.column_stack([programs.axes, programs.deviations, programs.means * programs.scales])
         projected = programs.project(cells, directions)
         levels, along_means = projected[:, :-2], projected[:, -1].copy()
         projected[:, -1] = 1
@@ -69,8 +70,11 @@ class CellModel(NamedTuple):
         return Scores(activity, noise.astype(np.float32))
 
     def z(self, scores: Scores) -> Floats:
-        """Each activity over the standard deviation that a shuffled regulon's has in that cell."""
-        spread = scores.noise @ self.sensitivity
+        """Each activity over the standard deviation that a shuffled regulon's has in that cell.
+
+        A cell's own variance rests on a few programs, so it is averaged with that of all cells.
+        """
+        spread = (scores.noise + self.usual_noise) / 2 @ self.sensitivity
         np.sqrt(spread.clip(1e-30, out=spread), out=spread)
         return np.asarray(np.divide(scores.activity, spread, out=spread))
 
@@ -92,20 +96,23 @@ def _as_one(bindings: Sequence[csc_array], signal: Floats) -> tuple[Regulons, Fl
 
 def learn_cells(cells: csr_array, programs: Programs, bindings: Sequence[csc_array]) -> CellModel:
     """From a sample of cells x genes logs, their programs, and each prior's genes x regulators strengths."""
-    axes, varies = programs.axes, programs.scales > 0
-    signal = (axes * np.sqrt(programs.variances))[varies] if axes.size else np.zeros((varies.sum(), 1))
+    varies = programs.scales > 0
+    axes, noise = (
+        (programs.axes * programs.deviations[:, None])[varies],
+        (programs.noise * programs.deviations**2)[varies],
+    )
+    signal = axes * np.sqrt(programs.variances) if axes.size else np.zeros((varies.sum(), 1))
     among_targets, weights = _as_one([csc_array(binding[varies]) for binding in bindings], signal)
     genes = len(signal)
     regulons = Regulons(among_targets.sites, np.full(genes, 1 / genes), among_targets.strengths)
-    axes, scales, noise = axes[varies], programs.scales[varies], programs.noise[varies]
     sites = regulons.sites @ diags_array(regulons.inverse_lengths)
     totals, seen = regulons.totals * regulons.inverse_lengths, regulons.project(axes)
     expected = sites.power(2).T @ noise - 2 * totals / genes * (sites.T @ noise) + (totals / genes) ** 2 * noise.sum()
-    placer = csr_array((scales, (np.flatnonzero(varies), np.arange(genes))), (len(varies), genes))
+    placer = csr_array((np.ones(genes), (np.flatnonzero(varies), np.arange(genes))), (len(varies), genes))
     direct = placer @ sites
     residual = np.vstack([-seen, -totals / genes, -(programs.means @ direct)])
 
-    def model(trust: Floats, own: Floats, units: Floats, sensitivity: Floats) -> CellModel:
+    def model(trust: Floats, own: Floats, units: Floats, sensitivity: Floats, usual: Floats) -> CellModel:
         loadings = (trust * residual + np.vstack([own, np.zeros((2, len(trust)))])) * units
         leverage = regulons.leverage[:, None]
         about_mean = axes - among_targets.background @ axes
@@ -117,12 +124,15 @@ def learn_cells(cells: csr_array, programs: Programs, bindings: Sequence[csc_arr
             (among_targets.background - 1 / genes) @ axes,
             (sensitivity * units**2).astype(np.float32),
             weights,
+            usual,
         )
 
     ones = np.ones(len(totals))
-    observed = model(ones, 0 * seen, ones, ones[None]).score(cells).activity.var(axis=0, dtype=float)
-    trust = (1 - ratio(expected, observed)).clip(LEAST_TRUST, 1)
+    trial = model(ones, 0 * seen, ones, ones[None], ones).score(cells)
+    observed = trial.activity.var(axis=0, dtype=float)
+    trust = np.sqrt((1 - ratio(expected, observed)).clip(LEAST_TRUST**2, 1))
     tails = with_normal_tails(np.full((signal.shape[1], len(ones)), _TAIL), signal, regulons.leverage, regulons.sizes)
     heavy = ratio(_TAIL * ones, np.average(tails, axis=0, weights=(signal**2).sum(axis=0) + 1e-30)).clip(1)
-    responses = sites.multiply(regulons.strengths).T @ scales - totals / genes * (regulons.strengths.T @ scales)
-    return model(trust, seen, ratio(ones, responses), np.array([heavy**2, totals**2, trust**2 * expected]))
+    responses = sites.multiply(regulons.strengths).sum(axis=0) - totals / genes * regulons.strengths.sum(axis=0)
+    sensitivity = np.array([heavy**2, totals**2, trust**2 * expected])
+    return model(trust, seen, ratio(ones, responses), sensitivity, trial.noise.mean(axis=0))

@@ -47,7 +47,10 @@ def look_like_cells(rows: csr_array, count: int, stated: str) -> bool:
         return False
     values = rows[:, np.unique(rows.indices)].toarray()
     unseen = (values == values.min(axis=0)).mean()  # Scaling moves the zeros, and leaves them equal.
-    is_shallow = scale_of(rows, "auto", "") == "counts" and np.median(values.sum(axis=1)) < _SHALLOW
+    is_shallow = False
+    if (scale := scale_of(rows, "auto", "")) != "scaled":
+        counts = unlogged(rows, scale).toarray()  # Whatever the normalisation, a row's least value is one read.
+        is_shallow = np.median(counts.sum(axis=1) / counts.min(axis=1, where=counts > 0, initial=np.inf)) < _SHALLOW
     return bool(unseen > (0.2 if is_shallow else 0.65))
 
 

@@ -90,7 +90,7 @@ def views(study: Reader) -> Iterator[View]:
         if study.has("embedding", "shown_z"):
             yield _on_embedding(study, means)
         yield View("cell_sums", "", [*study.listing("cell_sums", "Sums of cells", "The samples that were tested.")])
-    elif study.has("priors", "samples", "activity_z"):
+    elif "activities" in study.records:
         yield View("activities", "", [_in_samples(study.matrix("activity_z"), SampleAxis.of(study["samples"]))])
     if study.has("priors") and len(study["priors"]) > 1:
         yield View("priors", "", [*study.listing("priors", "Priors", "Each counts as far as it fits the study.")])

@@ -5,8 +5,8 @@ from dasknet.numerics.arrays import blocks
 from dasknet.readers.cells.matrix import VALUES_AT_ONCE
 
 MOST_CELLS_AT_ONCE = 20_000
-MOST_TEACHERS = 15_000
-"""The cells that the programs are learnt from. A type of one cell in a thousand has 15 among them."""
+MOST_TEACHERS = 10_000
+"""The cells that the programs are learnt from. A type of one cell in a thousand has ten among them."""
 
 
 def cell_blocks(cells: int, stored: int) -> list[slice]:
