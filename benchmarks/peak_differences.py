@@ -2,7 +2,7 @@
 
     python -m benchmarks.peak_differences [--quick]
 
-`--quick` runs the peer on a fiftieth of the peaks, and scales its time up.
+`--quick` runs the peer on a tenth of the peaks, and scales up its time beyond starting.
 """
 
 import os
@@ -92,7 +92,8 @@ def simulated(folder: Path, every: int) -> None:
         show(
             f"{name}: found; realised FDR", f"{is_called[is_changed].mean():.0%}; {(~is_changed[is_called]).mean():.1%}"
         )
-    ratio = every * theirs.seconds / ours.seconds
+    starting = measure(peer("pydeseq2", "pydeseq2") / "python", "-c", "import pydeseq2.ds").seconds
+    ratio = (starting + every * (theirs.seconds - starting)) / ours.seconds
     show("The whole command, with its report", ours)
     show(f"PyDESeq2{f' on 1/{every} of the peaks' * (every > 1)}", theirs)
     show("Times faster", f"{ratio:.0f}", "5", ratio >= 5)
@@ -102,7 +103,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         if DATA.is_dir():
             estradiol(Path(name))
-        simulated(Path(name), 50 if "--quick" in sys.argv else 1)
+        simulated(Path(name), 10 if "--quick" in sys.argv else 1)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from dasknet.errors import counted, listed
-from dasknet.numerics.design import ZERO
+from dasknet.numerics.design import Design
 from dasknet.numerics.fdr import SIGNIFICANT
 
 MOST_NAMED = 8
@@ -51,8 +51,14 @@ def background(uncontrolled: Sequence[str]) -> list[str]:
 
 def title(row: pd.Series) -> str:
     """Of a comparison with a factor, condition and reference."""
-    compared = row["condition"] if row["reference"] == ZERO else f"{row['condition']} against {row['reference']}"
-    return f"{row['factor']}, {compared}" if pd.notna(row["factor"]) else str(compared)
+    compared = f"{row['condition']} against {row['reference']}"
+    return f"{row['factor']}, {compared}" if pd.notna(row["factor"]) else compared
+
+
+def of_design(factor: str, design: Design) -> str:
+    """Each condition's samples, for the user to check."""
+    adjusted = f" Adjusted for {' and '.join(design.traits)}." if design.traits else ""
+    return f"Samples{f' of {factor}' if factor else ''} by condition: {design.summary()[0]}{adjusted}"
 
 
 def of_comparison(row: pd.Series) -> str:

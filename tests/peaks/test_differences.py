@@ -140,5 +140,9 @@ def test_what_cannot_be_compared_is_an_error_only_when_asked_for(tmp_path):
         call_peaks(chip=sheet, reference="off", quiet=True)
     with pytest.raises(InputError, match="Did you mean off"):
         call_peaks(chip=sheet.rename(columns={"peaks": "reads"}), reference="of", quiet=True)
+    aged = pd.concat([sheet, sheet]).rename(columns={"peaks": "reads"})
+    aged = aged.assign(sample=list("abcd"), age=["31.5", "#DIV/0!", "22.5", "40.5"])
+    with pytest.raises(InputError, match="the age is missing"):
+        call_peaks(chip=aged, adjust_for="age", quiet=True)
     with pytest.raises(InputError, match="each sample's condition"):
         call_peaks(tmp_path / "a.bed", reference="off")

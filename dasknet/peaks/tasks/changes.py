@@ -57,5 +57,5 @@ def add_changes(result: Result, factors: Mapping[str, Comparing], motifs: Mappin
                 )
     if rest := len(comparisons) - len(sentences):
         sentences.append([f"tables/peak_comparisons.tsv has {counted(rest, 'more comparison')}."])
-    sentences += [[f"{factor}: " * bool(factor) + own.design.summary()[-1]] for factor, own in factors.items()][:3]
+    sentences += [[findings.of_design(factor, own.design)] for factor, own in factors.items()][:3]
     result.findings[:0] = [sentence for own in sentences for sentence in own]

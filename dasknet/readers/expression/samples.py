@@ -169,6 +169,7 @@ def _trait(sheet: pd.DataFrame, name: str, source: Source) -> pd.Series:
     if fields.nunique() < len(fields) / 2 + 1 and not is_number.all():
         return fields
     values = pd.Series(numbers(sheet, name, source), sheet.index)
+    check_filled(values.to_frame(name), name, source)  # A spreadsheet's #DIV/0! is read as missing.
     return fields if (values % 1 == 0).all() and values.duplicated(keep=False).all() else values
 
 
