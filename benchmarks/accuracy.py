@@ -101,6 +101,9 @@ def targets(long: bool) -> None:
         found = {
             "dasknet": edge_scores(analyse(study, min_probability=0, **SHORT).edges),
             "Prior alone": study.prior,
+            "Rank product with variance": -study.prior.rank(ascending=False).mul(
+                genes.std(axis=1).rank(ascending=False), axis=0
+            ),
             "ULM correlation + prior": correlated / correlated.std() + 2 * (study.prior != 0),
         }
         if long:
@@ -121,6 +124,7 @@ def targets(long: bool) -> None:
             for process, name in (("stress", "gasch"), ("cell cycle", "spellman"))
             for kind in ("motifs", "ChIP")
         },
+        "Th17, ChIP-seq against knockouts": [studies.th17()],
     }
     compare("Targets: mean AUPR per regulator", cases, lambda *given: score(*given, average_precision_score))
     cases = {"SynTReN": [studies.syntren(seed) for seed in SEEDS]}

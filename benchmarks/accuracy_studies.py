@@ -89,6 +89,19 @@ def yeast_targets(expression_name: str, kind: str) -> Study:
     return Study(expression, prior[shared], truth[shared])
 
 
+def th17() -> Study:
+    """A course of mouse T cells with ChIP-seq of nine factors. The truth is what five knockouts change."""
+    expression = centred(matrix("courses/th17/expression.tsv.gz"))
+    expression = expression[expression.std(axis=1) > 1e-9]
+    prior, changed = (
+        pd.read_csv(DATA / f"courses/th17/{name}.tsv.gz", sep="\t")
+        .pivot_table("weight", "target", "source", "max")
+        .reindex(expression.index)
+        for name in ("chip", "knockouts")
+    )
+    return Study(expression, prior.fillna(0), changed.notna())
+
+
 def cell_cycle(listed: str) -> Study:
     expression = matrix("yeast/spellman_expression.tsv.gz")
     prior = yeast_prior("ChIP", expression.index, by_orf=False)

@@ -17,7 +17,7 @@ _TAIL = 100
 # The statistic is a sum of squares, so its tail is exponential (shape 0), or heavier where a few genes dominate.
 _SHAPES = np.linspace(0.001, 0.6, 25)[:, None]
 _MEAN_SHAPE = 0.1
-"""Of the shape's exponential prior. At 0.03, `benchmarks.tail` finds too many small p-values for small regulons."""
+"""Of the shape's exponential prior. At 0.03, long runs show too many small p-values for small regulons."""
 _SCALES = np.geomspace(0.1, 4, 64)
 """In units of the mean excess."""
 
