@@ -15,8 +15,8 @@ from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Flags, Floats, Integers
 from dasknet.numerics.contrasts import parse_contrast
 
-REST, ZERO = "rest", "0"
-"""The references that are no condition: the mean of the other conditions, and no change."""
+REST, ZERO = "rest", "no change"
+"""The references that are no condition: the mean of the other conditions, and zero."""
 _MOST_PAIRED = 6
 _FEWEST_TIMES = 3
 _CONTROL_WORD = (

@@ -24,7 +24,7 @@ def pairs(design):
 def test_an_interaction_is_estimated_within_nested_donors():
     contrast = "extra = (K-O_dex - K-O_veh) - (WT_dex - WT_veh)"
     design = design_of(FACTORIAL, contrasts=[contrast], condition_column=BOTH, adjust_for=["mouse"])
-    assert pairs(design) == [("extra", "0", True)]
+    assert pairs(design) == [("extra", "no change", True)]
     np.testing.assert_allclose(design.comparisons[0].weights, np.array([1, -1, 1, -1, -1, 1, -1, 1]) / 2)
     assert design.replicates.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
 
