@@ -6,7 +6,7 @@ from scipy.special import ndtri
 from dasknet.mlsvr.activities.regulons import ratio
 from dasknet.numerics.arrays import Floats
 
-SPREAD_PRIOR = 4.0
+SPREAD_PRIOR = 2.0
 """How many independent samples the assumption that a regulator varies no more than a shuffled one is worth."""
 _BINS_PER_UNIT = 20
 
