@@ -1,6 +1,5 @@
 """The design of a study: what is compared with what, and the linear model that tells a change from noise."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,20 +9,17 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from dasknet.errors import InputError, counted, listed, suggestion
+from dasknet.errors import InputError, counted, listed
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Flags, Floats, Integers
 from dasknet.numerics.contrasts import parse_contrast
+from dasknet.numerics.controls import with_controls
+from dasknet.numerics.linear import estimator, indicators
 
 REST, ZERO = "rest", "no change"
 """The references that are no condition: the mean of the other conditions, and zero."""
 _MOST_PAIRED = 6
 _FEWEST_TIMES = 3
-_CONTROL_WORD = (
-    "control|ctrl|ctl|untreated|unstim(ulated)?|uninfected|naive|vehicle|veh|mock|dmso|pbs|sham|scrambled?"
-    "|wt|wild.?type|baseline|normal|healthy"
-)
-_CONTROL_NAME = re.compile(f"({_CONTROL_WORD})(_({_CONTROL_WORD}))*", re.IGNORECASE)
 
 
 class Comparison(NamedTuple):
@@ -35,44 +31,12 @@ class Comparison(NamedTuple):
     """Whether this is the condition's own comparison, and not a further one between conditions."""
 
 
-def indicators(labels: Integers) -> Floats:
-    """Samples x distinct labels."""
-    return np.asarray(labels[:, None] == np.unique(labels), float)
-
-
 def _row_means(values: Floats) -> Floats:
     """As a column; NaN where nothing was measured."""
     with np.errstate(invalid="ignore"):
         known = np.isfinite(values)
         sums = values.sum(axis=1, dtype=float, keepdims=True, where=known)
         return np.asarray(sums / np.count_nonzero(known, axis=1, keepdims=True), values.dtype)
-
-
-def estimator(model: Floats, terms: Floats) -> Floats:
-    """Samples x contrasts: the least-squares weights for contrasts of the model's terms. NaN where there are none."""
-    weights = np.linalg.pinv(model, rtol=1e-10).T @ terms
-    return np.where(np.isclose(model.T @ weights, terms, atol=1e-7).all(axis=0), weights, np.nan)
-
-
-def _with_controls(samples: pd.DataFrame, reference: str | None, may_guess: bool, sheet: object) -> pd.DataFrame:
-    """Without a control column, the reference condition's samples are the controls."""
-    conditions = sorted(set(samples.condition))
-    if reference is not None and reference not in conditions:
-        hint = suggestion(reference, conditions)
-        raise InputError(f"--reference {reference}: the conditions are {listed(conditions, 10)}.{hint}")
-    if "control" in samples and samples.is_control.any():
-        if reference is not None:
-            raise InputError(f"{sheet} has a control column, which already says what to compare. Drop --reference.")
-        if (uncompared := samples.index[~samples.is_control & ~samples.control.astype(bool)]).size:
-            raise InputError(f"{sheet}: {listed(uncompared)} have no control, and are not one. Name their controls.")
-        return samples
-    named = [condition for condition in conditions if _CONTROL_NAME.fullmatch(condition)]
-    if reference is None and may_guess and len(named) == 1 and len(conditions) > 1:
-        reference = named[0]
-        note(f"Took the condition {reference} as the reference; --reference names another.")
-    is_control = samples.condition == reference
-    pool = tuple(samples.index[is_control])
-    return samples.assign(control=[() if flag else pool for flag in is_control], is_control=is_control)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +55,7 @@ class Design:
     def of_contrasts(cls, samples: pd.DataFrame) -> Self:
         """Each of several columns is a condition."""
         conditions = samples[["condition"]] if len(samples) == 1 else samples[[]].assign(condition=samples.index)
-        return cls(_with_controls(conditions, None, False, ""), True, is_contrasts=True)
+        return cls(with_controls(conditions, None, False, ""), True, is_contrasts=True)
 
     @classmethod
     def of(
@@ -99,7 +63,7 @@ class Design:
     ) -> Self:
         """Check that the sheet's comparisons can be made, and say what they are."""
         traits = tuple(samples.attrs.get("traits", ()))
-        design = cls(_with_controls(samples, reference, not contrasts, sheet), is_ratio, traits, tuple(contrasts))
+        design = cls(with_controls(samples, reference, not contrasts, sheet), is_ratio, traits, tuple(contrasts))
         if not design.conditions:
             raise InputError(f"{sheet}: every sample is a control, so there is nothing to compare.")
         confounded = [one for one in design._wanted if np.isnan(one.weights).any()]

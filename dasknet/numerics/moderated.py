@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import digamma, polygamma, stdtr
 
 from dasknet.numerics.arrays import Floats
-from dasknet.numerics.design import Design, indicators
+from dasknet.numerics.design import Design
+from dasknet.numerics.linear import indicators, residuals
 
 _MOST_KNOTS, _FEATURES_PER_KNOT = 10, 100
 
@@ -47,14 +48,6 @@ def moderate(variances: Floats, freedom: Floats, trend: Floats | None = None) ->
     prior, prior_freedom = variance_prior(centre, float(scatter - errors.mean()))
     prior_freedom = min(prior_freedom, float(freedom.sum()))
     return (prior_freedom * prior + freedom * variances) / (prior_freedom + freedom), prior_freedom + freedom
-
-
-def residuals(values: Floats, model: Floats) -> tuple[Floats, Floats]:
-    """What the model leaves of features x samples, and each sample's share of the residual degrees of freedom."""
-    axes, sizes, _ = np.linalg.svd(model, full_matrices=False)
-    axes = axes[:, sizes > 1e-10 * sizes[0]]
-    own = axes.astype(values.dtype)
-    return values - values @ own @ own.T, (1 - np.square(axes).sum(axis=1)).round(9)
 
 
 class ModeratedTests(NamedTuple):

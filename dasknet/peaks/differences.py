@@ -17,7 +17,8 @@ from scipy.special import stdtrit
 from dasknet.numerics.arrays import Floats, Integers, blocks
 from dasknet.numerics.design import Comparison, Design
 from dasknet.numerics.fdr import SIGNIFICANT, q_values
-from dasknet.numerics.moderated import moderated_tests, residuals
+from dasknet.numerics.linear import residuals
+from dasknet.numerics.moderated import moderated_tests
 from dasknet.numerics.normalisation import PRIOR_COUNT, log_counts
 
 CONFIDENCE = 0.95

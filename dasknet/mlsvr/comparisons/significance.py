@@ -20,9 +20,9 @@ from scipy.special import log_ndtr, logsumexp, ndtr, ndtri_exp
 from dasknet.mlsvr.activities.calibration import with_normal_tails
 from dasknet.mlsvr.comparisons.inflation import INFLATIONS, learn_prior, posterior
 from dasknet.numerics.arrays import Flags, Floats, Integers
-from dasknet.numerics.design import Design, estimator, indicators
+from dasknet.numerics.design import Design
 from dasknet.numerics.fdr import SIGNIFICANT, q_values
-from dasknet.numerics.moderated import residuals
+from dasknet.numerics.linear import estimator, indicators, residuals
 
 MOST_FOLDS = 30
 """With more replicates than this, several are left out at a time."""
