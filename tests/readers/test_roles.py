@@ -204,6 +204,7 @@ PRIORS = {
     "no header, targets first": (text(table(b=GENES, a=TFS), header=False), 1),
     "SIF": (text(table(a=TFS, how=WORDS, b=GENES), header=False), SIGN),
     "RegNetwork": (text(table(a=TFS, id=[at % 4 for at in range(N)], b=GENES, entrez=LENGTH), header=False), 1),
+    "flags as floats": (text(table(tf=TFS, gene=GENES, is_directed=1.0, is_inhibition=1.0 * (SIGN < 0))), SIGN),
     "DoRothEA": (text(table(tf=TFS, confidence="A", target=GENES, mor=SIGN)), SIGN),
     "a source that is a database": (text(table(TF=TFS, Target=GENES, Source=["ENCODE", "ChEA"] * (N // 2))), 1),
     "a weight and a sign": (text(table(TF=TFS, target=GENES, importance=WEIGHT, regulation=SIGN)), WEIGHT * SIGN),
@@ -318,6 +319,13 @@ def test_nf_core_replicates_are_samples(saved):
     rows = f"sample,bam,replicate,antibody,control\nIP,{a},1,ER,IN\nIP,{b},2,ER,IN\nIN,{c},1,,\n"
     samples = read_chip_sheet(saved(rows))
     assert [(own.name, own.controls[0].location) for own in samples] == [("IP_REP1", c), ("IP_REP2", c)]
+    assert samples[0].group == samples[1].group
+
+
+def test_a_stray_column_among_the_counts_of_peaks(saved):
+    peaks = table(chrom="chr1", start=LENGTH, end=LENGTH + 99, a=COUNTS.wt1.array, b=COUNTS.ko1.array, purity=P)
+    with pytest.raises(InputError, match="purity may not be"):
+        read_peak_matrix(saved(text(peaks)))
 
 
 def test_a_report_of_peaks_has_only_its_counts_read(saved):

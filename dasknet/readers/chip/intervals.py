@@ -97,7 +97,7 @@ def to_intervals(table: pd.DataFrame, columns: Mapping[str, str], source: Source
             f"{place(source, table.index[row])}: '{' '.join(table.iloc[row].dropna())[:60]}' is not a chromosome with "
             "a start and a later end. Give a BED, narrowPeak or MACS xls file, or name columns chrom, start and end."
         )
-    is_homer = table.columns[0].startswith("PeakID")
+    is_homer = table.columns.str.contains(r"^PeakID|\(cmd=|(?i:focus.?ratio|find.?peaks)").any()
     origin = int(
         is_homer or (length == end - start + 1).sum() > (length == end - start).sum()
     )  # These, MACS and R count from 1.
@@ -127,7 +127,7 @@ def read_intervals(source: Source) -> pd.DataFrame:
     for at, fields in enumerate([] if found else table.head(HEAD_LINES).fillna("").to_numpy().tolist()):
         if (found := named_columns(fields)) or is_interval(fields):
             table = table.iloc[at + bool(found) :]
-            table = table.rename(columns={table.columns[0]: "PeakID"}) if fields[0].startswith("PeakID") else table
+            table.columns = [f"{name} ({at})" for at, name in enumerate(fields, 1)] if found else table.columns
             break
     if found:
         return to_intervals(table, {role: table.columns[at] for role, at in found.items()}, source)

@@ -13,13 +13,15 @@ import polars as pl
 from dasknet.errors import InputError, listed
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Floats
+from dasknet.numerics.likeness import unlike_columns
 from dasknet.readers.chip.intervals import COLUMNS, to_intervals
 from dasknet.readers.expression.samples import check_filled, time_column
 from dasknet.readers.genes.identifiers import match_samples
 from dasknet.readers.tables.grid import place
 from dasknet.readers.tables.layout import name_key
+from dasknet.readers.tables.naming import bare_names
 from dasknet.readers.tables.numerals import is_text
-from dasknet.readers.tables.roles import SUMMARIES, candidates, chosen, find_roles, readings
+from dasknet.readers.tables.roles import SUMMARIES, candidates, chosen, doubt, find_roles, readings
 from dasknet.readers.tables.table import check_labels, check_unique, find_name, numbers, read_table, without_commented
 from dasknet.readers.tables.times import MINUTES, parse_times
 from dasknet.readers.tables.vocabulary import ANNOTATION, OF_PEAKS, SAMPLE
@@ -101,6 +103,8 @@ def _as_samples(sheet: pd.DataFrame, dividing: list[str], source: Source) -> pd.
         files = sheet[is_control].groupby("sample")["reads"].agg(list)
         sheet = sheet.assign(control=[files.get(own, own) for own in sheet["control"]])[~is_control].explode("control")
     if (several := sheet.groupby("sample")["replicate"].transform("nunique") > 1).any():
+        if sheet[["time", "condition"]].isna().all(axis=None):
+            sheet = sheet.assign(condition=sheet["sample"])
         sheet = sheet.assign(sample=sheet["sample"].mask(several, sheet["sample"] + "_REP" + sheet["replicate"]))
     for name in ("factor", "condition", *dividing):
         check_labels(sheet[name], source)
@@ -195,7 +199,9 @@ def read_peak_matrix(
     peaks = to_intervals(table, dict(zip(roles, roles, strict=True)) | lengths, source)
     others = [name for name in table.columns if name not in roles]
     if described:
-        found = match_samples([sample.name for sample in described], others, "--samples", source, partial=True)
+        bare = bare_names(others, [sample.name for sample in described])
+        spelt = [bare.get(name, name) for name in others] if len({*bare.values()}) == len(bare) else others
+        found = match_samples([sample.name for sample in described], spelt, "--samples", source, partial=True)
         if (found < 0).any():
             absent = listed(sample.name for sample, at in zip(described, found, strict=True) if at < 0)
             raise InputError(f"{source} has no column for {absent} of --samples. Its columns are {listed(others, 12)}.")
@@ -206,6 +212,8 @@ def read_peak_matrix(
         samples = _samples_of_columns(table, others, source)
         names = [sample.name for sample in samples]
     counts = np.column_stack([numbers(table, name, source) for name in names])
+    if not (described or source.columns) and (is_odd := unlike_columns(counts)[1]).any():
+        raise doubt(source, f"{listed(np.array(names)[is_odd])} may not be samples: the others are unlike.", "values")
     for row, column in np.argwhere(counts < 0)[:1]:
         where = place(source, table.index[row], names[column])
         raise InputError(f"{where}: {counts[row, column]:g} is negative. Give counts, not logarithms or differences.")

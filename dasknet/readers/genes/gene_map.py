@@ -36,7 +36,7 @@ def _read(source: Source, names: Sequence[str]) -> pd.DataFrame:
         raise InputError(f"{source}: a gene map needs two columns, the matrix's identifiers and their genes.")
     if not set(names).isdisjoint(table.columns) and not find_column(table, *SYMBOL):
         return read_table(source, header=False)
-    return table.apply(lambda fields: fields.str.replace(_ASSIGNMENT, r"\1\2", regex=True))
+    return table.apply(lambda fields: fields.str.replace(_ASSIGNMENT, r"\1\2", regex=True).str.removesuffix(".0"))
 
 
 def _single(table: pd.DataFrame, key: str, gene: str, source: Source) -> pd.Series:

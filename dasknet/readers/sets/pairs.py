@@ -58,7 +58,7 @@ def find_weight(grid: Grid, scale: str | None) -> tuple[str | None, bool]:
         if not weights and not (scale == "pvalue" and p_values):
             spare = [own for own in numeric if own not in (*p_values, "gc") and name_key(own) not in words.ANNOTATION]
             is_third = len(grid.names) == 3 and not any(grid.names)
-            weights = [name for name in spare if is_third or grid[name].str.contains(r"^-\d|[.,]\d+$|e-").any()]
+            weights = [name for name in spare if is_third or grid[name].str.contains(r"^-\d|[.,]0*[1-9]|e-").any()]
             if len(weights) > 1:
                 raise doubt(grid.source, f"any of {listed(weights)} may be the weight.", "weight")
             p_values += [name for name in weights if 0 < np.nanmedian(grid.numbers([grid.labels.index(name)])) < 0.05]

@@ -19,7 +19,8 @@ NORMAL_TISSUE = re.compile(r"TCGA\W\w\w\W\w{4}\W1\d")
 
 def _parts(name: str, fields: pl.Series) -> dict[str, pl.Series]:
     """The column, after the parts that its fields are joined from, with symbols first."""
-    top = fields.head(200).drop_nulls()
+    if (top := fields.head(200).drop_nulls()).str.contains(r"^\d+\.0$").any():  # pandas' Entrez identifiers.
+        fields = fields.str.strip_suffix(".0")
     pattern = next((own for own in (r"\|", *_JOINED) if 3 * top.str.contains(own).sum() > len(top)), None)
     if pattern is None:
         return {name: fields}
