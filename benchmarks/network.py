@@ -16,6 +16,7 @@ from benchmarks.measure import DATA, Cost, dasknet, measure, show
 from dasknet import infer_network, open_study
 from dasknet.simulate.time_course import score_time_course, simulate_time_course
 
+REFSEQ = DATA / "human/hg19.refseq.tsv.gz"
 FOREST = """
 import sys
 import numpy as np, pandas as pd
@@ -103,7 +104,7 @@ def regulatory_potential(peaks: pd.DataFrame, genes: pd.DataFrame) -> pd.Series:
 
 
 def dzida(folder: Path) -> None:
-    source, annotation = DATA / "er/dzida", DATA / "human/hg19.refseq.tsv.gz"
+    source, annotation = DATA / "er/dzida", REFSEQ
     replicates = (read(source / f"PolII_rep{k}_gene_counts.tsv.gz").filter(like="min") for k in (1, 2))
     counts = pd.concat([own.groupby(level=0).sum().add_suffix(f"_{k}") for k, own in enumerate(replicates)], axis=1)
     counts.to_csv(folder / "polii.tsv", sep="\t")
@@ -130,12 +131,66 @@ def dzida(folder: Path) -> None:
     show(label, f"{ours:.3f}", f"BETA's rank product, {beta:.3f}", ours >= beta)
 
 
+def estrogen(folder: Path, chromosomes: list[str] | None = None, **options: object) -> pd.DataFrame:
+    """The edges of Carroll's expression with Holding's ER peaks."""
+    rows = []
+    for name in (f"{replicate}{minutes}" for replicate in "ABCD" for minutes in (0, 45, 90)):
+        peaks = pd.read_csv(DATA / f"er/peaks/{name}_peaks.bed.gz", sep="\t", header=None)
+        peaks[peaks[0].isin(chromosomes or peaks[0])].to_csv(folder / name, sep="\t", header=False, index=False)
+        rows.append((name, f"{name[1:]}min", str(folder / name)))
+    return infer_network(
+        DATA / "er/carroll/expression.tsv.gz",
+        read(DATA / "er/carroll/samples.tsv").rename(columns={"hours": "time (h)"}),
+        root="ESR1",
+        chip=pd.DataFrame(rows, columns=["sample", "time", "peaks"]),
+        annotation=REFSEQ,
+        quiet=True,
+        **options,
+    ).network_edges
+
+
+def carroll(folder: Path) -> None:
+    """GRO-seq's list has no directions, so the activated targets are those of it whose Pol II rises."""
+    values = read(DATA / "er/carroll/expression.tsv.gz").groupby(level=0).mean()
+    peaks = pd.read_csv(DATA / "er/peaks/A45_peaks.bed.gz", sep="\t", header=None).iloc[:, :3]
+    potential = regulatory_potential(peaks.set_axis(["chrom", "start", "end"], axis=1), pd.read_csv(REFSEQ, sep="\t"))
+    potential = potential.reindex(values.index).dropna()
+    cube = values.loc[potential.index].to_numpy().reshape(-1, 4, 3)
+    variance = cube.var(axis=2, ddof=1).mean(axis=1)
+    change = (cube[:, 3].mean(axis=1) - cube[:, 0].mean(axis=1)) / np.sqrt(variance + np.median(variance))
+    beta = -rankdata(-potential) * rankdata(-change)
+    activated = estrogen(folder, min_probability=0).query("weight > 0").groupby("target")["probability"].max()
+    responsive = potential.index.isin(pd.read_csv(DATA / "er/dzida/GROseq_DE_genes_FDR0.001.txt.gz").iloc[:, 0])
+    polymerase = read(DATA / "er/dzida/PolII_rep1_gene_counts.tsv.gz").filter(like="min").groupby(level=0).sum()
+    logs = np.log2(polymerase / polymerase.mean() + 0.01).reindex(potential.index)
+    rises = (logs.iloc[:, 3:8].mean(axis=1) > logs.iloc[:, :2].mean(axis=1)).to_numpy()
+    for label, truth in (("respond in GRO-seq", responsive), ("also gain Pol II", responsive & rises)):
+        ours = average_precision_score(truth, activated.reindex(potential.index).fillna(0))
+        peer = average_precision_score(truth, beta)
+        show(f"Carroll's course: AUPR for genes that {label}", f"{ours:.3f}", f"BETA's, {peer:.3f}", ours > peer)
+
+
+def partners(folder: Path) -> None:
+    genome, files = folder / "genome.fa.gz", ("chr20.fa.gz", "chr22_partial_from_reads.fa.gz")
+    genome.write_bytes(b"".join((DATA / "human" / name).read_bytes() for name in files))
+    motifs = DATA / "motifs/JASPAR2024_CORE_vertebrates_non-redundant_pfms_transfac.txt"
+    found = (estrogen(folder, ["chr20", "chr22"], genome=genome, motifs=motifs, seed=seed) for seed in (0, 1))
+    first, second = (set(zip(edges["source"], edges["target"], strict=True)) for edges in found)
+    sources = sorted({source for source, _ in first & second})
+    figure = f"{len(first & second)} of {len(first | second)}, from {', '.join(sources) or 'none'}"
+    is_met = "ESR1" in sources and len(sources) > 1
+    show("chr20 and chr22 with hubs: probable edges under both of two seeds", figure, "ESR1 and partners", is_met)
+
+
 def genome_sized(folder: Path) -> None:
     options = simulate_time_course(folder / "large", genes=20_000, peaks=50_000, hubs=20, times=10)
     cost = dasknet("network", **options, max_hubs=20, out=folder / "large_study")
     show("20,000 genes, 50,000 peaks, 10 times and 20 hubs, from reads", cost, "3 GB", cost.gigabytes < 3)
     scores = score_time_course(open_study(folder / "large_study"), folder / "large")
     show("Its accuracy", ", ".join(f"{name} {value:.3g}" for name, value in scores.items() if name != "aupr"))
+    right, coverage = scores["signs_right"], scores["coverage"]
+    show("Its confident edges that are right", f"{right:.0%}", "92%", right >= 0.92)
+    show("Its true strengths inside the 90% interval", f"{coverage:.0%}", "85 to 95%", 0.85 <= coverage <= 0.95)
 
 
 def main(long: bool) -> None:
@@ -145,6 +200,8 @@ def main(long: bool) -> None:
         for number in (1, 2):
             dream4(folder, number, 100 if long else 5)
         dzida(folder)
+        carroll(folder)
+        partners(folder)
         if long:
             genome_sized(folder)
 

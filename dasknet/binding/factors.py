@@ -32,11 +32,6 @@ class Factor:
         return np.asarray(self.strength.max(axis=1))
 
     @property
-    def size(self) -> Floats:
-        """Each peak's weight as evidence of regulation, which grows more slowly than its height."""
-        return np.asarray(np.sqrt(self.height))
-
-    @property
     def changes(self) -> bool:
         """Whether the occupancy changes enough over time to stand for the factor's activity."""
         return bool(np.ptp(self.strength, axis=1).sum() > LEAST_CHANGE * self.height.sum())

@@ -19,11 +19,11 @@ class NetworkSettings(ExpressionSettings):
     rates: bool = False
     """The values are transcription rates already, such as Pol II or nascent RNA."""
     root: str | None = Field(None, min_length=1)
-    """The factor at the top of the network, which ChIP-seq measured."""
+    """The factor at the top of the network, which ChIP-seq measured. Open chromatin has none."""
     chip: Input | None = None
     """A sheet with the columns sample, time, optionally factor, and either reads (with optional control) or peaks."""
     peak_matrix: Input | None = None
-    """The root's ready-made counts: chrom, start, end, then a column for each time."""
+    """Counts of the root or of open chromatin: chrom, start, end, a column for each time, and any for motifs."""
     library_sizes: Input | None = None
     """For --peak-matrix: a table with each column's name and then its total reads. The default is an estimate."""
     chrom_sizes: Input | None = None
@@ -59,8 +59,8 @@ class NetworkSettings(ExpressionSettings):
     def _check(self) -> Self:
         if sum(source is not None for source in (self.chip, self.peak_matrix, self.binding)) > 1:
             raise InputError("Give only one of --chip, --peak-matrix and --binding.")
-        if self.has_chip and not (self.root and self.annotation):
-            raise InputError("ChIP-seq needs --root, the factor that it measured, and --annotation, to find its genes.")
+        if self.has_chip and not self.annotation:
+            raise InputError("Peaks need --annotation, to find their genes.")
         if self.has_chip and self.regulators:
             raise InputError("--regulators does not go with ChIP-seq. Choose hubs with --add-hubs and --remove-hubs.")
         for name in _WITH_CHIP:

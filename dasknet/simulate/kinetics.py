@@ -14,6 +14,8 @@ ACTIVATING = 0.75
 FLIPPING = 0.06
 INDIRECT = 0.1
 """The share of genes that also respond to something outside the network."""
+NOTICEABLE = 0.2
+"""The least input, in log2, by which an edge counts as acting."""
 STEPS = 16
 
 
@@ -67,10 +69,10 @@ def respond(rng: np.random.Generator, sites: Sites, genes: int, minutes: Floats)
     held = occupancy[target, source]
 
     activity = _pulses(rng, np.linspace(0.1, 1, hubs), clock) * np.resize([1, 1, -1], hubs)[:, None]
-    drivers = activity[source] * (held[:, moment] > 0)
+    felt = activity[source] * (held[:, moment] > 0)
     between = np.array([np.interp(clock, np.linspace(0, 1, times), unit) for unit in np.eye(times)])
     change = (held - held[:, :1])[source == 0] @ between
-    drivers[source == 0] = change / np.abs(change).max(axis=1, keepdims=True)
+    felt[source == 0] = change / np.abs(change).max(axis=1, keepdims=True)
     sizes = rng.lognormal(0.3, 0.35, len(source)) * np.where(rng.random(len(source)) < ACTIVATING, 1, -1)
     sizes[target < hubs] = np.where(source[target < hubs] == 0, 1.8, -1.8)
     sizes[(target == 0) & (source == 0)] = -1  # Like ESR1, the root represses its own gene while it is most active.
@@ -79,13 +81,15 @@ def respond(rng: np.random.Generator, sites: Sites, genes: int, minutes: Floats)
 
     inputs = _pulses(rng, rng.uniform(0.2, 1.2, genes), clock) * rng.normal(size=(genes, 1))
     inputs *= (rng.random((genes, 1)) < INDIRECT) & (np.arange(genes) >= hubs)[:, None]
-    np.add.at(inputs, target, strength[:, moment] * drivers)
+    np.add.at(inputs, target, strength[:, moment] * felt)
     half_life, level, levels = rng.lognormal(np.log(45), 0.5, genes), np.zeros(genes), np.zeros((genes, times))
     for step in steps:
         level += (inputs[:, step] - level) * (1 - 0.5 ** (np.diff(minutes)[moment[step] - 1] / STEPS / half_life))
         levels[:, moment[step]] = level
 
-    edge, time = np.nonzero(held > 0)
-    fullest = strength * np.abs(drivers).max(axis=1, keepdims=True)
+    # An edge exists while it is bound and moves its gene, and so not before the stimulus.
+    effect = np.abs(strength[:, 1:] * felt.reshape(len(source), times - 1, STEPS).mean(axis=2))
+    edge, time = np.nonzero((held > 0) & (np.pad(effect, ((0, 0), (1, 0))) > NOTICEABLE))
+    fullest = strength * np.abs(felt).max(axis=1, keepdims=True)
     edges = {"time": time, "source": source[edge], "target": target[edge], "strength": fullest[edge, time]}
     return levels, pd.DataFrame(edges)

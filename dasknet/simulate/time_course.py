@@ -8,7 +8,7 @@ import pandas as pd
 
 from dasknet.errors import InputError
 from dasknet.motifs.regions import GENOME_WIDE
-from dasknet.network.model.posterior import scaled
+from dasknet.network.model.edges import scaled
 from dasknet.numerics.arrays import Floats, Integers
 from dasknet.numerics.streams import stream
 from dasknet.simulate.genome import Genome, random_motif, simulate_genome, write_motifs

@@ -3,14 +3,17 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
+from scipy.optimize import approx_fprime
 
 from dasknet.network.course.points import Points
 from dasknet.network.model import published
-from dasknet.network.model.activities import interpolation
+from dasknet.network.model.activities import Activities, from_targets, interpolation, persistence
+from dasknet.network.model.edges import Inference, Levels, scaled
 from dasknet.network.model.genes import Genes
 from dasknet.network.model.kinetics import DRIFTS, PERSISTENCE, Kinetics, half_lives, response
-from dasknet.network.model.posterior import Posterior, scaled
-from dasknet.network.model.priors import Evidence, Prior, shapes
+from dasknet.network.model.learning import Evidence, Marginal, Pilot, updated
+from dasknet.network.model.posterior import Posterior
+from dasknet.network.model.priors import SIZES, Prior, shapes
 
 POINTS = Points(np.zeros(5, int), np.array([0.0, 1, 3, 6, 12]), np.array([2.0, 3, 3, 1, 2]))
 
@@ -26,64 +29,119 @@ def test_response_solves_the_differential_equation():
 
 
 def enumerated(genes, activities, prior, segment):
-    """The exact posterior of two regulators: every pair of states, in every regime, over a grid of noise variances."""
-    y, odds = genes.means[0], np.add(*prior.odds(genes.binding, genes.stratum))[0]
+    """The exact posterior of two regulators' activation, over all pairs of states, regimes and noise variances."""
+    y, odds = genes.means[0], np.add(*prior.odds_of(genes.binding, genes.stratum))[0]
     signs = shapes(segment[-1] + 1)[:, segment]
     states = [(np.zeros(5), 0, 0, np.ones(2))]
     states += [(w, *prior.slab[k], odds[k] * prior.shapes[m]) for m, w in enumerate(signs) for k in range(len(odds))]
     pairs = list(product(states, repeat=2))
-    shape, mean, spread = (np.array([[a[n], b[n]] for a, b in pairs]) for n in range(3))
+    shape, mean, variances = (np.array([[a[n], b[n]] for a, b in pairs]) for n in range(3))
     weight = np.array([a[3][0] * b[3][1] for a, b in pairs])
     correlation = PERSISTENCE ** np.abs(np.subtract.outer(range(5), range(5)))
-    sums = np.zeros((3, 2, 5))
-    total = 0
+    sums, total, either = np.zeros((3, 2, 5)), 0, np.zeros(5)
+    rises = shape * mean[:, :, None] > 0
     for (half_life, drift), share in zip(product(half_lives(POINTS, False), DRIFTS), prior.regimes, strict=True):
         f = response(POINTS, half_life)
         design = (shape * activities[0].T) @ f.T
         residual = y - np.einsum("sjn,sj->sn", design, mean)
-        for variance in np.geomspace(0.008, 0.5, 14):
+        for variance in np.geomspace(0.008, 0.5, 10):
             noise = variance * (np.diag(1 / POINTS.weight) + drift * f @ correlation @ f.T) + 1e4
-            covariance = noise + np.einsum("sjn,sj,sjm->snm", design, spread, design)
+            covariance = noise + np.einsum("sjn,sj,sjm->snm", design, variances, design)
             solved = np.linalg.solve(covariance, residual[:, :, None])[:, :, 0]
             log_density = -(np.linalg.slogdet(covariance)[1] + (solved * residual).sum(axis=1)) / 2
             log_density -= genes.df[0] / 2 * np.log(variance) + genes.squares[0] / variance / 2
             mass = share * weight * np.exp(log_density)
-            gain = spread[:, :, None] * design
+            gain = variances[:, :, None] * design
             first = mean + np.einsum("sjn,sn->sj", gain, solved)
-            second = first**2 + spread - np.einsum("sjn,snj->sj", gain, np.linalg.solve(covariance, gain.mT))
-            terms = np.abs(shape), shape * first[:, :, None], np.abs(shape) * second[:, :, None]
+            second = first**2 + variances - np.einsum("sjn,snj->sj", gain, np.linalg.solve(covariance, gain.mT))
+            terms = rises, rises * shape * first[:, :, None], rises * second[:, :, None]
             sums += [np.tensordot(mass, term, 1) for term in terms]
+            either += mass @ rises.any(axis=1)
             total += mass.sum()
     probability, first, second = sums.mT / total
-    return probability, first / probability, np.sqrt(second / probability - (first / probability) ** 2)
+    return probability, first / probability, np.sqrt(second / probability - (first / probability) ** 2), either / total
 
 
 def test_sampler_agrees_with_the_enumerated_posterior():
     activities = np.array([[0, 1, 1, 0.8, 0.6], [0, 0.3, 0.6, 1, 1]]).T[None]
-    y = np.array([[0, 0.5, 1.0, 0.9, 0.3]])
+    y = np.array([[0, 0.35, 0.7, 0.85, 0.8]])
     genes = Genes(y, np.array([0.4]), np.array([10.0]), np.ones((1, 2)), np.zeros(1, int), np.array([0]))
-    prior, segment = Prior.initial(y * 0.4, genes.binding, 2, 5), np.array([0, 0, 0, 1, 1])
-    kinetics = Kinetics.of(POINTS, False)
-    edges = Posterior.sample(genes, activities, kinetics, prior, segment, POINTS.time_index, 100_000).edges()
-    probability, mean, spread = enumerated(genes, activities, prior, segment)
-    assert 0.05 < probability.min() < probability.max() < 0.95
-    assert edges.probability[0] == pytest.approx(probability, abs=0.015)
-    assert edges.weight[0] == pytest.approx(scaled(mean), abs=0.015)
-    assert edges.upper[0] == pytest.approx(scaled(mean + 1.645 * spread), abs=0.015)
+    prior, segment = Prior.initial(y * 0.8, genes.binding, 2, 5), np.array([0, 0, 0, 1, 1])
+    posterior = Posterior.sample(
+        genes, activities, Kinetics.of(POINTS, False), prior, segment, POINTS.time_index, 60_000
+    )
+    always = Levels(np.ones((1, 5, 2)), np.zeros((1, 5, 2)), np.zeros((1, 1, 2)))
+    inference = Inference(posterior, always, noticeable=-100)
+    edges, (probability, mean, sd, either) = inference.edges, enumerated(genes, activities, prior, segment)
+    assert 0.05 < probability[:3].min() < probability.max() < 0.95
+    assert edges.probability[0, :3] == pytest.approx(probability[:3], abs=0.015)
+    assert edges.weight[0, :3] == pytest.approx(scaled(mean[:3]), abs=0.015)
+    assert edges.upper[0, :3, 0] == pytest.approx(scaled(mean + 1.645 * sd)[:3, 0], abs=0.015)
+    groups = inference.groups(np.array([7]), np.ones((1, 5, 2), bool), edges.probability[0, 0].max() + 0.005)
+    assert groups.places[0].tolist() == [0, 7]
+    assert groups.probability[0] == pytest.approx(either[0], abs=0.02)
 
 
-@pytest.mark.parametrize(("bound_share", "low", "high"), [(0.5, 0.8, 1), (0.1, 0, 0.25)])
-def test_only_the_excess_among_bound_genes_is_direct(bound_share, low, high):
+def test_an_edge_acts_after_a_rise_and_before_a_fall():
+    felt = Activities.known(np.array([[0, 0.1, 1, 0.5, 0], [0, -0.5, -1, -1, -1], [0, -0.5, -1, -1, -1]]).T[None])
+    level = Levels.of(felt, [0, 1], POINTS).level[0].T
+    assert level.tolist() == [[0, 0.1, 1, 0.5, 0], [1, 0.5, 0, 0, 0], [0, 0.5, 1, 1, 1]]
+
+
+def direct_share(binding, chance):
+    """Of the middle activation at the strongest binding, as learnt from genes that are sure to follow or not to."""
     random = np.random.default_rng(0)
-    binding, stratum = (np.arange(6000) % 2)[:, None].astype(float), random.integers(0, 6, 6000)
-    follows = random.random(6000) < np.where(binding[:, 0], bound_share, 0.1)
-    inclusion = np.zeros((6000, 6, 1))
-    inclusion[follows, 4] = 1
-    prior = Prior.initial(random.normal(size=(6000, 5)), binding, 2, 5)
+    inclusion = np.zeros((len(binding), 2 * SIZES, 1))
+    inclusion[random.random(len(binding)) < chance, SIZES + SIZES // 2] = 1
+    prior, once = Prior.initial(random.normal(size=(100, 5)), binding[:, None], 2, 5), np.ones((len(binding), 1))
+    pilot = Pilot(binding[:, None], random.integers(0, 6, len(binding)), once[:, 0])
     for _ in range(2):
-        prior = prior.updated(Evidence(inclusion, prior.shapes[None], prior.regimes[None]), binding, stratum)
-    direct, indirect = prior.odds(binding[1:2], stratum[:1])
-    assert low <= (direct / (direct + indirect))[0, 4, 0] <= high
+        prior = updated(prior, Evidence(inclusion, once * prior.shapes, once * prior.regimes), pilot)
+    direct, indirect = prior.odds_of(binding.max()[None, None], np.zeros(1, int))
+    return (direct / (direct + indirect))[0, SIZES + SIZES // 2, 0]
+
+
+@pytest.mark.parametrize(("bound_share", "low", "high"), [(0.3, 0.8, 1), (0.1, 0, 0.25)])
+def test_only_the_excess_among_bound_genes_is_direct(bound_share, low, high):
+    binding = (np.arange(4000) % 2).astype(float)
+    assert low <= direct_share(binding, np.where(binding, bound_share, 0.1)) <= high
+
+
+def test_an_excess_that_does_not_grow_with_the_binding_is_not_direct():
+    binding = np.resize([0, 0, 0.5, 1, 3], 3000)
+    assert direct_share(binding, np.where(binding, 0.18, 0.1)) < 0.4
+    assert direct_share(binding, 0.1 + 0.1 * binding) > 0.7
+
+
+def test_the_gradient_of_the_marginal_likelihood():
+    random = np.random.default_rng(0)
+    binding = random.normal(size=(50, 3)) * (random.random((50, 3)) < 0.6)
+    prior = Prior.initial(random.normal(size=(50, 5)), binding, 2, 5)
+    pilot = Pilot(binding, random.integers(0, 6, 50), random.uniform(1, 3, 50), root=1)
+    marginal = Marginal(prior, random.lognormal(size=(50, 2 * SIZES, 3)), pilot)
+    logs = random.normal(0, 0.3, len(marginal.is_free))
+    expected = approx_fprime(logs, lambda at: marginal.log_posterior(at)[0])
+    assert marginal.log_posterior(logs)[1] == pytest.approx(expected, abs=1e-3)
+
+
+def test_courses_are_told_apart_though_the_binding_overlaps_and_their_errors_are_honest():
+    random = np.random.default_rng(0)
+    courses = np.array([[0, 1, 0.8, 0.3, 0], [0, 0.1, 0.4, 0.9, 1]])
+    binding = (random.random((4000, 1)) < 0.3) & (random.random((4000, 2)) < 0.8)
+    means = binding * random.normal(1, 1, binding.shape) @ courses + random.normal(0, 0.3, (4000, 5))
+    found = from_targets(means, binding * 1.0, POINTS, rates=True)
+    size = found.values.max(axis=1, keepdims=True)
+    assert found.values / size == pytest.approx(courses, abs=0.1)
+    assert (np.abs(found.values - courses * size) <= 3 * found.error).all()
+
+
+def test_after_the_last_chip_time_the_targets_say_how_long_a_factor_acts():
+    random = np.random.default_rng(0)
+    pulse, binding = np.array([0, 1, 1, 0.2, 0]), (random.random((2000, 1)) < 0.3) * 1.0
+    means = binding * random.choice([-2, 2], (2000, 1)) * pulse + random.normal(0, 0.2, (2000, 5))
+    carried = np.array([[0, 1, 1, 1, 1.0]])
+    found = persistence(means, binding, carried, POINTS.time[None] > 3, POINTS, rates=True)
+    assert found.values[0, 1:] == pytest.approx(pulse[1:], abs=0.08)
 
 
 def test_published_model_is_the_conjugate_posterior():

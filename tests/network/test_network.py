@@ -65,9 +65,12 @@ def test_tables_agree_with_each_other(study):
     assert (edges["lower"].between(-1, edges["weight"]) & edges["upper"].between(edges["weight"], 1)).all()
     assert edges["probability"].between(0, 1.000001).all()
     assert (
-        edges.groupby(["source", "time"]).size().to_dict()
+        edges.query("binding == 'measured'").groupby(["source", "time"]).size().to_dict()
         == study.hub_targets.set_index(["hub", "time"])["n_targets"].to_dict()
     )
+    assert set(edges["binding"]) == {"measured", "none"}
+    assert edges.query("binding == 'none'")["probability"].max() < 0.5
+    assert edges.query("time == 0")["probability"].max() < 0.5
     assert set(edges["target"][edges["layer"] == 1]) == {"ROOT"}
     assert (edges.groupby(["time", "target"])["layer"].nunique() == 1).all()
     assert set(edges["layer"]) == {1, 2, 3}
@@ -125,7 +128,11 @@ def test_users_add_and_remove_hubs_and_join_another_factor(course, study, tmp_pa
         set(found.hubs.query("selected")["hub"]) == set(found.hub_targets["hub"]) == {"ROOT", "HUB1", "HUB3", "DECOY1"}
     )
     assert found.hub_targets.query("hub == 'HUB1'")["n_targets"].nunique() == 1
-    assert found.network_edges["time"].nunique() == 7
+    labels = found.hub_targets.query("hub == 'ROOT'")["binding"]
+    assert labels.tolist() == ["measured"] * 3 + ["carried"] * 4
+    from_root = found.network_edges.query("source == 'ROOT'")
+    assert set(from_root["binding"][from_root["time"] > 80]) == {"carried"}
+    assert any("was not measured at" in finding for finding in found.findings)
 
 
 def test_a_signed_binding_table_stands_in_for_chip(course):
@@ -151,6 +158,35 @@ def test_rates_follow_occupancy_without_delay(course, root_only):
     assert edges["target"].isin(bound[::2]).mean() > 0.95
     assert edges["target"].nunique() > len(bound) / 4
     assert (edges["weight"] > 0).mean() > 0.95
+
+
+def test_open_chromatin_needs_no_root_and_three_times_tell_little(tmp_path):
+    """Regions of A open early and those of B late. C marks the same regions as A, so the two cannot be told apart."""
+    random = np.random.default_rng(0)
+    names, starts, kind = [f"g{k}" for k in range(400)], np.arange(1, 401) * 300_000, np.arange(400) % 5
+    courses = np.array([[0, 1, 1], [0, 0, 1], [0, 0, 0], [0, 0, 0], [0, 0, 0]])[kind]
+    genes = pd.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 900, "name": names, "n": 0, "strand": "+"})
+    genes.to_csv(tmp_path / "genes.bed", sep="\t", header=False, index=False)
+    times = ["0min", "20min", "60min"]
+    regions = genes[["chrom", "start", "end"]].join(pd.DataFrame(random.poisson(40 + 300 * courses), columns=times))
+    marks = {name: np.where(kind == own, 7.5, np.nan) for name, own in {"A": 0, "B": 1, "C": 0}.items()}
+    levels = pd.DataFrame(np.repeat(8 + 2 * courses, 2, axis=1) + random.normal(0, 0.1, (400, 6)), names).add_prefix(
+        "s"
+    )
+    found = dasknet.infer_network(
+        levels + random.normal(size=(400, 1)), pd.DataFrame({"sample": levels.columns, "time": np.repeat(times, 2)}),
+        rates=True, peak_matrix=regions.assign(cluster=kind + 1, **marks), annotation=tmp_path / "genes.bed",
+        min_probability=0.9, quiet=True,
+    )  # fmt: skip
+    edges, groups = found.network_edges, found.network_groups
+    assert set(found.hub_targets["hub"]) == {"A", "B", "C"}
+    late = edges[edges["source"] == "B"]
+    assert set(late["time"]) == {60}
+    assert set(late["target"]) == set(names[1::5])
+    assert set(groups["sources"]) <= {"A,C", "C,A"}
+    assert set(groups["target"]) <= set(names[::5])
+    assert groups["target"].nunique() > 50
+    assert any("Three times tell little" in finding for finding in found.findings)
 
 
 def test_dream4_from_expression_alone(data):
@@ -186,7 +222,7 @@ def test_bad_input_names_the_cause(ready):
         "nor any other is enriched.*genome builds": {
             "peak_matrix": matrix.assign(start=matrix["start"] - 431, end=matrix["end"] - 431).query("start > 0")
         },
-        "needs --root": {"root": None},
+        "names no factor. Give --root": {"root": None, "genome": None, "motifs": None},
         "go together": {"motifs": None},
     }
     for message, changes in cases.items():

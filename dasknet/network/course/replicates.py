@@ -24,9 +24,11 @@ class Profiles:
     squares: Floats
     df: Floats
     """What the replicates and the other genes say of each gene's noise variance, which is about squares / df."""
+    abundance: Floats
+    """Each gene's mean level, or 0 where the values are ratios, whose mean is the response itself."""
 
 
-def profiles(expression: pd.DataFrame, samples: pd.DataFrame) -> Profiles:
+def profiles(expression: pd.DataFrame, samples: pd.DataFrame, are_ratios: bool = False) -> Profiles:
     """`expression` is genes x samples, and `samples` the sheet of `read_samples`, with a time in every row."""
     expression, samples = _against_controls(expression[samples.index].astype(float), samples)
     samples = samples.sort_index()
@@ -44,7 +46,7 @@ def profiles(expression: pd.DataFrame, samples: pd.DataFrame) -> Profiles:
         scale, prior_df = noise_prior(squares, df, means.mean(axis=1))
     else:
         scale, prior_df = noise_prior(*_roughness(means, points), means.mean(axis=1))[0], UNREPLICATED_DF
-    return Profiles(points, means, squares + prior_df * scale, df + prior_df)
+    return Profiles(points, means, squares + prior_df * scale, df + prior_df, means.mean(axis=1) * (not are_ratios))
 
 
 def _against_controls(expression: pd.DataFrame, samples: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

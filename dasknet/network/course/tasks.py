@@ -33,6 +33,7 @@ class TimeCourse:
 class Expression:
     values: Annotated[pd.DataFrame, Axes("gene", "sample")]
     gene_names: pd.DataFrame
+    are_ratios: bool
 
 
 @task("Reading expression")
@@ -40,7 +41,7 @@ def load_expression(
     source: Source, scale: str, normalise: str, samples: list[str], gene_map: Source | None, organism: str | None
 ) -> Expression:
     read = read_expression(source, scale, None, samples, gene_map, normalise, organism)
-    return Expression(read.values, read.gene_names)
+    return Expression(read.values, read.gene_names, read.scale == "log-ratio")
 
 
 def read_time_course(run: Run, settings: NetworkSettings) -> TimeCourse:
@@ -74,5 +75,5 @@ def read_time_course(run: Run, settings: NetworkSettings) -> TimeCourse:
         raise InputError(f"{settings.expression}: fewer than two genes vary in the samples of {settings.samples}.")
     if not varies.all():
         note(f"Left out {(~varies).sum():,} genes that are constant in the samples of {settings.samples}.")
-    course = profiles(expression[varies], samples)
+    course = profiles(expression[varies], samples, stored.read().are_ratios)
     return TimeCourse(expression.index[varies], course, samples.attrs["minutes"], stored.read().gene_names)

@@ -9,7 +9,7 @@ import pandas as pd
 from dasknet.network.course.points import Points
 from dasknet.network.course.replicates import Profiles
 from dasknet.network.hubs.candidates import Candidates
-from dasknet.network.model.activities import from_occupancy
+from dasknet.network.model.activities import Activities, from_occupancy
 from dasknet.network.model.priors import strata
 from dasknet.numerics.arrays import Axes, Flags, Floats, Integers
 from dasknet.numerics.streams import stream_key
@@ -48,7 +48,7 @@ class Genes:
             profiles.squares,
             profiles.df,
             candidates.relative_binding,
-            strata(level),
+            strata(profiles.abundance),
             np.array([stream_key(seed, "dynamics", name) for name in names]),
             candidates.bound,
             np.stack(occupancy, axis=1, dtype=np.float32) if occupancy else None,
@@ -58,21 +58,21 @@ class Genes:
     def bound_at(self, times: int) -> Flags:
         return bound_at(self.bound, self.binding, times)
 
-    def activities(self, shared: Floats, points: Points) -> Floats:
-        """genes (or one for all) x points x regulators: the `shared` activities as each gene feels them.
+    def felt(self, shared: Activities, points: Points) -> Activities:
+        """The `shared` activities as each gene feels them: genes (or one for all) x points x regulators.
 
         A hub acts only while it is bound, and a factor that was measured over time acts by its occupancy at the gene.
         """
-        felt = shared.T[None]
+        reach = np.ones((1, *shared.values.T.shape))
         if self.bound is not None:
-            felt = felt * (self.bound[:, points.time_index] | (self.binding == 0)[:, None])
+            reach = reach * (self.bound[:, points.time_index] | (self.binding == 0)[:, None])
         if self.occupancy is not None:
-            felt[:, :, self.measured] = self.occupancy.mT
-        return felt
+            reach[:, :, self.measured] = self.occupancy.mT
+        return Activities(reach * shared.values.T, np.abs(reach) * shared.error.T)
 
     def typical_activities(self, shared: Floats) -> Floats:
         """regulators x points: those of the average gene."""
         typical = shared.copy()
         if self.occupancy is not None:
-            typical[list(self.measured)] = self.occupancy.mean(axis=0)
+            typical[list(self.measured)] *= self.occupancy.mean(axis=0)
         return typical

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from dasknet.network.course.points import Points
-from dasknet.network.model.posterior import Z_90, Edges
+from dasknet.network.model.edges import Z_90, Edges
 from dasknet.numerics.arrays import Flags, Floats
 
 

@@ -125,7 +125,7 @@ def _evidence(
 def sample_gene(
     activities: Floats, shapes: Floats, segment: Integers, norms: Floats, odds: Floats, slab: Floats, gram: Floats,
     projected: Floats, squares: Floats, log_prior: Floats, variance: float, drifts: int, uniform: Floats,
-    normal: Floats, chi_squared: Floats, burn_in: int, moments: Floats, visits: Floats,
+    normal: Floats, chi_squared: Floats, burn_in: int, moments: Floats, visits: Floats, draws: Integers,
 ) -> None:  # fmt: skip
     """Add each kept sweep's moments of every strength to `moments`, and count its regime in `visits`.
 
@@ -133,6 +133,7 @@ def sample_gene(
     odds: components x columns, of the prior. slab: components x (mean, variance).
     For each regime: norms, u'F'PFu of each column; gram, F'PF; projected, F'Py; and squares, y'Py plus the squares of
     the replicates and of the noise prior.
+    draws: kept sweeps x slots, to be filled with component * columns + column, or -1 for an empty slot.
     uniform: sweeps x (slots + 2 REGIME_MOVES). normal: sweeps x 2 x slots. moments: 3 x components x columns.
     """
     points, regulators = activities.shape
@@ -181,12 +182,12 @@ def sample_gene(
                 totals[k] = part
                 total += part
             # Empty slots in a row face the same choice, until one of them is filled.
-            draws = 1
+            repeats = 1
             while uniform[sweep, a] * total <= empty and a + 1 < slots and held[a + 1] < 0:
                 a += 1
-                draws += 1
+                repeats += 1
             if sweep >= burn_in:
-                share, noise = F(draws / total), F(1 / variance)
+                share, noise = F(repeats / total), F(1 / variance)
                 for k in range(components):
                     prior, pull = F(1 / slab[k, 1]), F(slab[k, 0] / slab[k, 1])
                     for c in range(columns):
@@ -255,3 +256,5 @@ def sample_gene(
         variance = max(remaining, 1e-6 * squares[regime]) / chi_squared[sweep]
         if sweep >= burn_in:
             visits[regime] += 1
+            for a in range(slots):
+                draws[sweep - burn_in, a] = held[a] * columns + column[a] if held[a] >= 0 else -1

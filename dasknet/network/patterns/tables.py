@@ -7,14 +7,19 @@ from typing import Annotated, NamedTuple
 import numpy as np
 import pandas as pd
 
+from dasknet.network.model.edges import Groups
 from dasknet.network.patterns import core, structure
 from dasknet.network.patterns.rewiring import pattern_significance
 from dasknet.numerics.arrays import Axes, Flags, Floats, Integers
 from dasknet.numerics.streams import stream
 
+BINDING = ("none", "listed", "carried", "measured")
+"""What is known of an edge's site: nothing, that a table lists it, or its peaks at another time or at this one."""
+
 
 class Tables(NamedTuple):
     network_edges: pd.DataFrame
+    network_groups: pd.DataFrame
     network_changes: pd.DataFrame
     connectivity: pd.DataFrame
     snr: pd.DataFrame
@@ -35,6 +40,9 @@ class Nodes:
     levels: Annotated[Floats, Axes("gene", "time")]
     second_layer: Annotated[Flags | None, Axes("gene", "time")]
     root: str | None
+    binds: Annotated[Flags | None, Axes("gene", "regulator")]
+    """None without any evidence of binding."""
+    is_measured: Annotated[Flags | None, Axes("time", "regulator")]
 
     def courses(self, activities: Floats) -> pd.DataFrame:
         """Each regulator's own expression beside its `activities` (regulators x times)."""
@@ -52,6 +60,7 @@ class Nodes:
 class Network:
     fitted: pd.DataFrame
     """Edges with positions for time, source and target, down to `structure.IMPROBABLE` at least."""
+    groups: list[Groups]
     nodes: Nodes
     least: float
 
@@ -80,8 +89,26 @@ class Network:
             source=pd.Index(self.nodes.regulators).array.take(source),
             target=self.nodes.genes.array.take(target),
             layer=layer,
+            binding=pd.Index(BINDING).array.take(self._binding(time, source, target)),
         )
-        return named[["time", "source", "target", "weight", "lower", "upper", "probability", "layer"]]
+        return named[["time", "source", "target", "weight", "lower", "upper", "probability", "layer", "binding"]]
+
+    def _binding(self, time: Integers, source: Integers, target: Integers) -> Integers:
+        """Each edge's position in `BINDING`."""
+        binds, is_measured = self.nodes.binds, self.nodes.is_measured
+        if binds is None:
+            return np.zeros(len(time), int)
+        return np.asarray(binds[target, source] * (1 if is_measured is None else 2 + is_measured[time, source]))
+
+    def _named_groups(self) -> pd.DataFrame:
+        none = Groups(np.zeros((0, 2), int), np.zeros((0, 1), int), np.zeros(0, "f4"), np.zeros(0, "f4"))
+        places, members, probability, weight = map(np.concatenate, zip(*self.groups or [none], strict=True))
+        sources = [",".join(self.nodes.regulators[member] for member in group if member >= 0) for group in members]
+        columns = {"time": self.nodes.times[places[:, 0]], "sources": pd.array(sources, "str")}
+        table = pd.DataFrame(columns).assign(
+            target=self.nodes.genes[places[:, 1]], weight=weight, probability=probability
+        )
+        return table.iloc[np.lexsort(places.T[::-1])]
 
     def tables(self, seed: int) -> Tables:
         edges, probable = self.edges, self.edges[self.is_probable]
@@ -99,6 +126,7 @@ class Network:
         is_listed = edges["probability"] >= self.least
         return Tables(
             edges if is_listed.all() else edges[is_listed],
+            self._named_groups(),
             structure.changes(edges, self.nodes.times, max(structure.PROBABLE, self.least)),
             structure.connectivity(probable, snr, self.nodes.times),
             snr.rename_axis("gene").reset_index(name="snr"),

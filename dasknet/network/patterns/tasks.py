@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from dasknet.engine.task import task
 from dasknet.network.findings import findings
 from dasknet.network.model import published
-from dasknet.network.model.posterior import ListedEdges
+from dasknet.network.model.edges import Found, ListedEdges
 from dasknet.network.model.tasks import costs
 from dasknet.network.patterns.tables import Network, Nodes, Tables
 from dasknet.store.records import Stored
@@ -22,9 +22,10 @@ class Summary:
 
 @task("Finding patterns", lambda parts, *_: costs.summarising(sum(part.nbytes for part in parts) / _EDGE_BYTES))
 def summarise(
-    parts: list[Stored[ListedEdges]], nodes: Stored[Nodes], is_published: bool, least: float, unit: str, seed: int
+    parts: list[Stored[Found]], nodes: Stored[Nodes], is_published: bool, least: float, unit: str, seed: int
 ) -> Summary:
-    fitted = ListedEdges.table(part.read() for part in parts)
-    network = Network(published.relative(fitted) if is_published else fitted, nodes.read(), least)
+    found = [part.read() for part in parts]
+    fitted, groups = ListedEdges.table(part.edges for part in found), [part.groups for part in found if part.groups]
+    network = Network(published.relative(fitted) if is_published else fitted, groups, nodes.read(), least)
     tables = network.tables(seed)
     return Summary(tables, network.nodes.regulators[network.root], findings(network, tables, unit))

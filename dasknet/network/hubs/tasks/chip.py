@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from dasknet.binding.factors import Factor
 from dasknet.binding.tasks.links import link_peaks
@@ -12,8 +13,11 @@ from dasknet.errors import InputError, listed, suggestion
 from dasknet.guards.notes import note
 from dasknet.motifs.tasks.reading import Motifs, load_annotation, load_motifs
 from dasknet.network.course.tasks import TimeCourse
-from dasknet.network.hubs.candidates import Candidates, from_peaks, hub_targets, overlaps
+from dasknet.network.hubs import sites
+from dasknet.network.hubs.candidates import Candidates
 from dasknet.network.hubs.families import named_by
+from dasknet.network.hubs.sites import OPEN_CHROMATIN
+from dasknet.network.hubs.tasks.chromatin import motifs_of_peaks, read_motif_columns
 from dasknet.network.hubs.tasks.motifs import check_names, find_hubs
 from dasknet.numerics.arrays import Flags
 from dasknet.peaks import stage as peaks_stage
@@ -36,6 +40,7 @@ def from_chip(run: Run, settings: NetworkSettings, course: TimeCourse) -> tuple[
     root = _root(settings, sheet, course, genes, motifs)
     if motifs:
         check_names(motifs, settings)
+    marked = read_motif_columns(settings) if root == OPEN_CHROMATIN and not motifs else None
     shared = {name: getattr(settings, name) for name in ("chip", "peak_matrix", "library_sizes", "chrom_sizes", "seed")}
     called = run.include("peaks", peaks_stage.analyse, PeaksSettings.parse(shared))
     peaks, times = called.tables["consensus_peaks"], course.profiles.points.times
@@ -43,23 +48,54 @@ def from_chip(run: Run, settings: NetworkSettings, course: TimeCourse) -> tuple[
     source, has_sizes = settings.chip or settings.peak_matrix, bool(settings.genome or settings.chrom_sizes)
     links = link_peaks(peaks, genes, len(course.genes), source, settings.annotation, has_sizes=has_sizes)
 
-    sites: dict[str, Flags] = {}
-    result = Result()
+    held: dict[str, Flags] = {} if marked is None else motifs_of_peaks(marked, peaks)
+    result, is_published = Result(), settings.method == "published"
     if settings.genome and motifs:
-        levels = pd.Series(course.profiles.means.mean(axis=1), course.genes)
-        symbols = genes[genes["row"] >= 0].drop_duplicates("name")
-        levels = levels.combine_first(pd.Series(levels.to_numpy()[symbols["row"]], symbols["name"]))
-        sites, result = find_hubs(run, settings, settings.genome, motifs, peaks, genes, factors, levels)
-    candidates = from_peaks(links, factors, sites, times, settings.method == "published")
+        held, result = find_hubs(run, settings, settings.genome, motifs, peaks, genes, factors, _levels(course, genes))
+    located = sites.under_root(factors, held, is_published)
+    if root == OPEN_CHROMATIN:
+        if not held:
+            raise InputError(f"{source}: no motif is enriched in the regions that change. Name some with --add-hubs.")
+        located |= sites.in_open_chromatin(factors[root], {hub: held[hub] for hub in held if hub not in factors})
+        del located[root]
+    covered = _covered(genes, links, settings)
+    if not is_published:
+        means, points = course.profiles.means[covered], course.profiles.points
+        links = links.power(sites.steepness(links[covered], located.values(), means, points))
+    candidates = sites.candidates_of(links, located, times)
+
     assert candidates.bound is not None
-    result.tables["hub_targets"] = hub_targets(candidates.bound, candidates.regulators, times)
+    assert candidates.is_measured is not None
+    result.tables["hub_targets"] = sites.hub_targets(candidates.bound, candidates.is_measured, list(located), times)
     shared_by_times = [
-        overlaps({"peaks": factors[root].present}, factors[root].times),
-        overlaps({"genes": candidates.bound.any(axis=2)}, times),
+        sites.overlaps({"peaks": factors[root].present}, factors[root].times),
+        sites.overlaps({"genes": candidates.bound.any(axis=2)}, times),
         result.tables.get("overlaps"),
     ]
     result.tables["overlaps"] = pd.concat(shared_by_times, ignore_index=True)
-    return replace(candidates, aliases=list(zip(genes["id"], genes["name"], strict=True))), result
+    second = sites.second_layer(links, factors[root], held.get(root), times) if settings.root else None
+    aliases = list(zip(genes["id"], genes["name"], strict=True))
+    return replace(candidates, aliases=aliases, covered=covered, second_layer=second), result
+
+
+def _levels(course: TimeCourse, genes: pd.DataFrame) -> pd.Series:
+    """Each gene's mean expression, under its name in the matrix and under its symbol."""
+    levels = pd.Series(course.profiles.means.mean(axis=1), course.genes)
+    symbols = genes[genes["row"] >= 0].drop_duplicates("name")
+    return levels.combine_first(pd.Series(levels.to_numpy()[symbols["row"]], symbols["name"]))
+
+
+def _covered(genes: pd.DataFrame, links: csr_array, settings: NetworkSettings) -> Flags:
+    """The genes on chromosomes that have peaks. Any other is not known to be unbound, and is no fit comparison."""
+    placed = genes[genes["row"] >= 0]
+    has_peak = np.diff(links.indptr)[placed["row"]] > 0
+    # A gene with a copy elsewhere must not vouch for that chromosome.
+    is_unique = placed.groupby("row")["chrom"].transform("nunique") == 1
+    covered: Flags = np.diff(links.indptr) > 0
+    covered[placed["row"][placed["chrom"].isin(placed["chrom"][has_peak & is_unique])]] = True
+    if (left := placed["row"].nunique() - covered.sum()) > covered.sum() / 10:
+        note(f"{left:,} genes are on chromosomes without a peak in {settings.chip or settings.peak_matrix}.")
+    return covered
 
 
 def _expression_rows(genes: pd.DataFrame, course: TimeCourse, settings: NetworkSettings) -> pd.Series:
@@ -93,10 +129,14 @@ def _root(
     genes: pd.DataFrame,
     motifs: Stored[Motifs] | None,
 ) -> str:
-    """The root as the data spell it. This runs before any reads are read."""
+    """The root as the data spell it, or what takes its place. This runs before any reads are read."""
     root = str(settings.root)
     factors = [sample.factor for sample in sheet] or [None]
     named = sorted({factor for factor in factors if factor})
+    if not settings.root:
+        if None not in factors and len(named) > 1 and motifs:
+            raise InputError(f"{settings.chip} has the factors {listed(named)}. Say with --root whose peaks to scan.")
+        return OPEN_CHROMATIN if None in factors else named[0]
     if None not in factors and positions([root], named)[0] < 0:
         raise InputError(f"{settings.chip} has no sample of the root {root}. Its factors are {listed(named)}.")
     known = [*course.genes, *genes["name"].unique(), *genes["id"].unique(), *named]
@@ -136,6 +176,8 @@ def _factors(called: Result, root: str, settings: NetworkSettings, course: TimeC
                 f"{source}: the times of {factor} ({binding.times[0]:g} to {binding.times[-1]:g}) lie outside those of "
                 f"{settings.samples} ({times[0]:g} to {times[-1]:g}). Count both from the same start."
             )
+        if factor == OPEN_CHROMATIN:
+            binding = sites.changing(binding) if binding.changes else binding
         if not binding.changes:
             note(f"The ChIP-seq of {factor} shows no change over time, so its course is read from its targets.")
         factors[factor] = binding

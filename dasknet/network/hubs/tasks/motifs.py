@@ -10,8 +10,8 @@ from dasknet.guards.notes import note
 from dasknet.motifs.tasks.reading import Motifs, cut_regions
 from dasknet.motifs.tasks.scan import scan
 from dasknet.network.hubs import families as hubs
-from dasknet.network.hubs.candidates import overlaps
 from dasknet.network.hubs.selection import Wishes, motif_details, select_hubs
+from dasknet.network.hubs.sites import OPEN_CHROMATIN, overlaps
 from dasknet.numerics.arrays import Flags
 from dasknet.readers.genes.annotation import check_build
 from dasknet.readers.sequence.chromosomes import on_genome
@@ -52,11 +52,13 @@ def find_hubs(
     is_published = settings.method == "published"
     ranked = hubs.rank_families(found.motifs[["label", "name", "id", "family"]], scanned, is_published)
     compared = min(scanned.is_peak.sum(), (~scanned.is_peak).sum())
-    _check_root(ranked, root, int(compared), source, genome)
+    if root != OPEN_CHROMATIN:
+        _check_root(ranked, root, int(compared), source, genome)
 
     present = binding.present[own] & is_known[: len(own), None]
     by_time = hits[: len(own)].T @ present.astype(np.float32) / np.maximum(present.sum(axis=0), 1)
-    wishes = Wishes(list(factors), settings.add_hubs, settings.remove_hubs, settings.max_hubs, is_published)
+    measured = [name for name in factors if name != OPEN_CHROMATIN]
+    wishes = Wishes(measured, settings.add_hubs, settings.remove_hubs, settings.max_hubs, is_published)
     best = select_hubs(ranked, scanned, by_time[:, present.any(axis=0)] > 0, levels, wishes)
     selected = best[best["selected"]]
 

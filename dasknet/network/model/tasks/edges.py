@@ -8,15 +8,20 @@ import numpy as np
 from dasknet.engine.cost import Cost
 from dasknet.engine.run import Run
 from dasknet.engine.task import task
+from dasknet.mlsvr.comparisons.targets import UNBOUND
 from dasknet.network.course.points import Points
+from dasknet.network.hubs.candidates import Candidates
 from dasknet.network.model import schedule
+from dasknet.network.model.activities import Activities
+from dasknet.network.model.edges import Found, Inference, Levels
 from dasknet.network.model.genes import Genes
 from dasknet.network.model.kinetics import Kinetics, half_lives
-from dasknet.network.model.posterior import ListedEdges, Posterior
-from dasknet.network.model.priors import Evidence, Prior, segments
+from dasknet.network.model.learning import Evidence, Pilot, updated
+from dasknet.network.model.posterior import Posterior
+from dasknet.network.model.priors import Prior, segments
 from dasknet.network.model.tasks import costs
-from dasknet.network.model.tasks.activities import Activities
-from dasknet.numerics.arrays import Integers
+from dasknet.network.patterns.structure import PROBABLE
+from dasknet.numerics.arrays import Floats, Integers
 from dasknet.store.records import Stored
 
 
@@ -43,13 +48,11 @@ class Batch:
         model = self.model.read()
         return costs.sampling(len(self.rows), model.regulators, len(model.points.time), self.sweeps)
 
-    def sample(self, prior: Stored[Prior]) -> Posterior:
+    def sample(self, prior: Prior) -> tuple[Posterior, Activities]:
         genes, points = self.genes.read(self.rows), self.model.read().points
-        activities = genes.activities(self.activities.read().values, points)
-        segment = segments(len(points.times))
-        return Posterior.sample(
-            genes, activities, _kinetics(self.model), prior.read(), segment, points.time_index, self.sweeps
-        )
+        felt, segment = genes.felt(self.activities.read(), points), segments(len(points.times))
+        kinetics = _kinetics(self.model)
+        return Posterior.sample(genes, felt.values, kinetics, prior, segment, points.time_index, self.sweeps), felt
 
 
 @lru_cache(maxsize=1)
@@ -59,27 +62,39 @@ def _kinetics(model: Stored[Model]) -> Kinetics:
 
 @task("Learning the prior", lambda batch, _: batch.cost())
 def gather_evidence(batch: Batch, prior: Stored[Prior]) -> Evidence:
-    return batch.sample(prior).evidence()
+    return batch.sample(prior.read())[0].evidence()
 
 
-@task("Updating the prior")
-def update_prior(genes: Stored[Genes], rows: Integers, prior: Stored[Prior], parts: list[Stored[Evidence]]) -> Prior:
+@task("Updating the prior", lambda *arguments: costs.updating(sum(part.nbytes for part in arguments[-1])))
+def update_prior(
+    genes: Stored[Genes],
+    rows: Integers,
+    weights: Floats,
+    root: int | None,
+    prior: Stored[Prior],
+    parts: list[Stored[Evidence]],
+) -> Prior:
     evidence = Evidence(*map(np.concatenate, zip(*(part.read() for part in parts), strict=True)))
     pilot = genes.read(rows)
-    return prior.read().updated(evidence, pilot.binding, pilot.stratum)
+    return updated(prior.read(), evidence, Pilot(pilot.binding, pilot.stratum, weights, root))
 
 
 @task("Inferring edges", lambda batch, *_: batch.cost())
-def infer_edges(batch: Batch, prior: Stored[Prior], least: float) -> ListedEdges:
-    edges = batch.sample(prior).edges()
-    return edges.listed(batch.rows, batch.genes.read(batch.rows).bound_at(edges.probability.shape[1]), least)
+def infer_edges(batch: Batch, learnt: Stored[Prior], least: float) -> Found:
+    """The edges from the probability `least`, and those from which changes between times are told."""
+    prior, genes, points = learnt.read(), batch.genes.read(batch.rows), batch.model.read().points
+    posterior, felt = batch.sample(prior)
+    inference = Inference(posterior, Levels.of(felt, genes.measured, points), prior.noticeable)
+    bound = genes.bound_at(len(points.times))
+    edges, is_listed = inference.edges.with_sites(bound, genes.binding != 0, least)
+    return Found(edges.listed(batch.rows, is_listed), inference.groups(batch.rows, bound, max(least, PROBABLE)))
 
 
 def fit_calibrated(
-    run: Run, genes: Genes, folds: list[Stored[Activities]], model: Model, own_genes: Integers, least: float, seed: int
-) -> list[Stored[ListedEdges]]:
-    """The edges with a probability of at least `least`. `own_genes` are the regulators', or -1."""
-    points, is_bound, stored, shared = model.points, genes.binding.any(axis=1), run.put(genes), run.put(model)
+    run: Run, genes: Genes, candidates: Candidates, folds: list[Stored[Activities]], model: Model, least: float,
+    seed: int,
+) -> list[Stored[Found]]:  # fmt: skip
+    points, covered, stored, shared = model.points, candidates.is_covered, run.put(genes), run.put(model)
     work = schedule.sweep_work(model.regulators, len(points.time))
 
     def batches(rows: Integers, sweeps: int) -> list[Batch]:
@@ -90,11 +105,16 @@ def fit_calibrated(
             for block in costs.sampling_blocks(len(own), model.regulators, len(points.time), sweeps)
         ]
 
-    pilot = batches(schedule.pilot_genes(is_bound, work, seed), schedule.PILOT_SWEEPS)
-    decays = len(half_lives(points, model.rates))
-    prior = run.put(Prior.initial(genes.means, genes.binding, segments(len(points.times))[-1] + 1, decays))
+    weights = schedule.pilot_weights(genes.means, genes.binding, covered, work, seed)
+    pilot = batches(np.flatnonzero(weights), schedule.PILOT_SWEEPS)
+    rows, decays = np.concatenate([batch.rows for batch in pilot]), len(half_lives(points, model.rates))
+    stretches = segments(len(points.times))[-1] + 1
+    prior = run.put(Prior.initial(genes.means[covered], genes.binding[covered], stretches, decays))
+    root = candidates.regulators.index(candidates.root) if candidates.root else None
     for _ in range(schedule.ROUNDS):
         evidence = run.submit(gather_evidence(batch, prior) for batch in pilot)
-        prior = run.submit(update_prior(stored, np.concatenate([batch.rows for batch in pilot]), prior, evidence))
-    groups = schedule.sweeps_by_group(is_bound, own_genes, work)
+        prior = run.submit(update_prior(stored, rows, weights[rows], root, prior, evidence))
+
+    is_fitted = genes.binding.any(axis=1) | (covered & schedule.responders(genes.means) & (least < UNBOUND))
+    groups = schedule.sweeps_by_group(is_fitted, candidates.own_gene, work)
     return run.submit(infer_edges(batch, prior, least) for group in groups for batch in batches(*group))
