@@ -48,7 +48,7 @@ def stalled(bed, monkeypatch):
 
 def test_a_study_survives_the_loss_of_its_workers(bed, submit, local, out):
     submit()
-    wait_until(lambda: any(stage["done"] for stage in bed.status(out)["stages"] if stage["label"] == "Reading reads"))
+    wait_until(lambda: any(stage["done"] for stage in bed.status(out)["stages"] if stage["label"] == "Sorting reads"))
     bed.run("scancel", *running_workers(bed))
     assert bed.outcome(out)["state"] == "finished"
     assert results(out) == local
