@@ -167,8 +167,8 @@ def test_open_chromatin_needs_no_root_and_three_times_tell_little(tmp_path):
     courses = np.array([[0, 1, 1], [0, 0, 1], [0, 0, 0], [0, 0, 0], [0, 0, 0]])[kind]
     genes = pd.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 900, "name": names, "n": 0, "strand": "+"})
     genes.to_csv(tmp_path / "genes.bed", sep="\t", header=False, index=False)
-    times = ["0min", "20min", "60min"]
-    regions = genes[["chrom", "start", "end"]].join(pd.DataFrame(random.poisson(40 + 300 * courses), columns=times))
+    times, labels = ["0min", "20min", "60min"], ["min.0", "min.20", "min.60"]
+    regions = genes[["chrom", "start", "end"]].join(pd.DataFrame(random.poisson(40 + 300 * courses), columns=labels))
     marks = {name: np.where(kind == own, 7.5, np.nan) for name, own in {"A": 0, "B": 1, "C": 0}.items()}
     levels = pd.DataFrame(np.repeat(8 + 2 * courses, 2, axis=1) + random.normal(0, 0.1, (400, 6)), names).add_prefix(
         "s"

@@ -41,6 +41,8 @@ _DIVIDING = ("tissue", "treatment", "cell_line", "cell_type", "genotype")
 _ENDINGS = re.compile(r"(?i)(\.(bam|sam|bed|bedpe|tagalign|txt|tsv))?(\.(gz|bgz|bz2|xz|zst))?$")
 _UNIT = "|".join(sorted(MINUTES, key=len, reverse=True))
 _TIME_IN_NAME = re.compile(rf"(?:^[tx]?|[_ ]t?)(\d+(?:[.,]\d+)? ?(?:{_UNIT})(?=$|[_ .-]))|^t?(\d+(?:\.\d+)?)$")
+_UNIT_FIRST = re.compile(r"^(min|hr|hour|day)[._ ]?(\d+(?:\.\d+)?)$")
+"""As in min.20, since a name in R cannot start with a digit. A single letter, as in D0, may be a replicate's."""
 
 
 @dataclass(frozen=True)
@@ -175,7 +177,8 @@ def _samples_of_columns(table: pd.DataFrame, others: list[str], source: Source) 
     values = [
         name for name in values if readings(name)[0].role not in SUMMARIES and not is_text(pl.Series(table[name]))
     ]
-    found = {name: match[1] or match[2] for name in others if (match := _TIME_IN_NAME.search(name.casefold()))}
+    spelt = {name: _UNIT_FIRST.sub(r"\2\1", name.casefold()) for name in others}
+    found = {name: match[1] or match[2] for name in others if (match := _TIME_IN_NAME.search(spelt[name]))}
     names = chosen(source, "values", others) or [name for name in values if name in found] or values
     if not names:
         raise InputError(f"{source}: no columns of counts. It needs chrom, start, end, then a column for each time.")
