@@ -29,6 +29,6 @@ def main(values: dict[str, Any]) -> None:
         if settings.figures:
             from dasknet.report.figures import writers
 
-            files = writers(study, settings.format, settings.most)
+            files = writers(study, settings.format, settings.most, settings.top)
             written = Exports(locate(settings.figures), "--figures").write(study, files)
             print(f"Figures: {len(written):,} in {settings.figures}")

@@ -10,7 +10,7 @@ from typing import Any
 from dasknet.errors import InputError
 from dasknet.export.annotated import write_anndata, write_cells
 from dasknet.export.gmt import write_gmt
-from dasknet.export.graphml import write_graphml
+from dasknet.export.graphml import write_graphml, write_modules
 from dasknet.export.workbook import write_workbook
 from dasknet.guards.notes import note
 from dasknet.settings.export import ExportSettings
@@ -29,7 +29,10 @@ def _from_table(study: Study, name: str, write: Callable[[Any, Path], object]) -
 
 def _graphml(study: Study) -> dict[str, Writer]:
     held = [name for name in ("edges", "network_edges") if study.holders(name)]
-    return {f"{name}.graphml": _from_table(study, name, write_graphml) for name in held}
+    files = {f"{name}.graphml": _from_table(study, name, write_graphml) for name in held}
+    if study.holders("edges") and study.holders("regulators"):
+        files["modules.graphml"] = lambda path: write_modules(study.read("edges"), study.read("regulators"), path)
+    return files
 
 
 def _gmt(study: Study) -> dict[str, Writer]:

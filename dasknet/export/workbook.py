@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 from xlsxwriter import Workbook
+from xlsxwriter.worksheet import Worksheet
 
 from dasknet.guards.notes import note
+from dasknet.store.legend import meaning
 from dasknet.store.study import Study
 
 SHEET_ROWS = 1_048_575  # Below the header.
@@ -15,9 +17,8 @@ NAME_CHARACTERS = 31
 CUT = " [cut: see the TSV table]"
 
 
-def _write_sheet(book: Workbook, name: str, table: pd.DataFrame) -> None:
+def _write_sheet(book: Workbook, sheet: Worksheet, table: pd.DataFrame) -> None:
     """Text is written and formatted as text, so that no name becomes a formula, a link or a date."""
-    sheet = book.add_worksheet(name)
     as_text, heading = book.add_format({"num_format": "@"}), book.add_format({"bold": True})
     sheet.set_column(0, table.shape[1] - 1, 16)
     sheet.freeze_panes(1, 0)
@@ -36,16 +37,21 @@ def _write_sheet(book: Workbook, name: str, table: pd.DataFrame) -> None:
                     sheet.write_string(row, position, value, as_text)
             elif isinstance(value, bool):
                 sheet.write_boolean(row, position, value)
+            elif pd.isna(value):
+                continue
             elif math.isfinite(value):
                 sheet.write_number(row, position, value)
-            elif math.isinf(value):
+            else:
                 sheet.write_string(row, position, str(value))
     if cut:
-        note(f"{cut:,} cells of the {name} sheet are longer than Excel allows. They were cut, and end by saying so.")
+        note(f"{cut:,} cells of the {sheet.name} sheet are too long for Excel. They were cut, and end by saying so.")
 
 
 def write_workbook(study: Study, path: Path) -> None:
-    """A sheet of findings and notes, then one for each table. A table too long for a sheet goes on in the next."""
+    """A sheet of findings and notes, a legend of the columns, then a sheet for each table.
+
+    A table too long for a sheet goes on in the next.
+    """
     records = study.records()
     said = [
         (analysis, kind, text)
@@ -54,13 +60,16 @@ def write_workbook(study: Study, path: Path) -> None:
         for text in record[f"{kind}s"]
     ]
     with Workbook(str(path), {"constant_memory": True, "use_zip64": True}) as book:
-        _write_sheet(book, "findings", pd.DataFrame(said, columns=["analysis", "kind", "text"]))
+        _write_sheet(book, book.add_worksheet("findings"), pd.DataFrame(said, columns=["analysis", "kind", "text"]))
+        legend_sheet, legend = book.add_worksheet("legend"), []
         for name in dict.fromkeys(name for record in records.values() for name in record["tables"]):
             table = study.read(name)
+            legend += [(name, column, text) for column in table if (text := meaning(name, str(column)))]
             count = max(1, math.ceil(len(table) / SHEET_ROWS))
             if count > 1:
                 note(f"The {name} table has {len(table):,} rows, too many for a sheet, and is spread over {count}.")
             for part in range(count):
                 suffix = f" {part + 1} of {count}" if count > 1 else ""
                 rows = table.iloc[part * SHEET_ROWS : (part + 1) * SHEET_ROWS]
-                _write_sheet(book, name[: NAME_CHARACTERS - len(suffix)] + suffix, rows)
+                _write_sheet(book, book.add_worksheet(name[: NAME_CHARACTERS - len(suffix)] + suffix), rows)
+        _write_sheet(book, legend_sheet, pd.DataFrame(legend, columns=["sheet", "column", "meaning"]))

@@ -11,11 +11,12 @@ import pandas as pd
 import vl_convert
 
 from dasknet.errors import InputError, listed, suggestion
-from dasknet.report.contents import Chart, Spec, View
+from dasknet.report.contents import RANK, Chart, Spec, View
 from dasknet.report.packing import records
 from dasknet.report.reading import Reader
 from dasknet.report.sections import sections
 from dasknet.report.vega import THEME
+from dasknet.settings.report import ReportSettings
 from dasknet.sources.source import locate
 from dasknet.store.files import file_name, replace
 from dasknet.store.owned import Writer
@@ -59,7 +60,7 @@ class Figure:
 def _charts(study: Reader) -> Iterator[tuple[Chart, View]]:
     for section in sections(study):
         for view in section.views:
-            yield from ((item, view) for item in view.items if isinstance(item, Chart) and len(item.rows))
+            yield from ((item, view) for item in view.items if isinstance(item, Chart) and len(item.drawable))
 
 
 def _choices(chart: Chart, view: View) -> pd.DataFrame:
@@ -67,18 +68,19 @@ def _choices(chart: Chart, view: View) -> pd.DataFrame:
     if not (controls := [name for name in view.controls if name in chart.rows]):
         return pd.DataFrame(index=[0])
     ordered = pd.concat([view.choices.iloc[[view.start]], view.choices])[controls].drop_duplicates()
-    return ordered.merge(chart.rows[controls].drop_duplicates())
+    return ordered.merge(chart.drawable[controls].drop_duplicates())
 
 
-def _drawn(chart: Chart, row: pd.Series) -> Figure:
+def _drawn(chart: Chart, row: pd.Series, top: int | None) -> Figure:
     choice = {str(name): str(value) for name, value in row.items()}
     data = {}
-    for name, rows in chart.data.items():
+    for name, rows in (chart.data | {"rows": chart.drawable}).items():
         for control in choice.keys() & set(rows):
             rows = rows[rows[control] == choice[control]]
-        data[name] = records(rows)
+        data[name] = records(rows[rows[RANK] <= (top or chart.top)] if chart.top and RANK in rows else rows)
     said = ", ".join(value for control, value in choice.items() if (control, value) != ("condition", "all"))
-    title = {"text": f"{chart.title}: {said}" if said else chart.title, "limit": chart.spec["width"] - 10}
+    title = {"text": said, "subtitle": chart.title} if said else {"text": chart.title}
+    title["limit"] = chart.spec["width"] - 10
     spec = deepcopy({**chart.spec, "title": title, "config": THEME}) | {"datasets": data}
     return Figure(chart.name, choice, chart.caption, spec)
 
@@ -88,6 +90,7 @@ def names(study: Study) -> list[str]:
 
 
 def figure(study: Study, name: str, asked: Mapping[str, object]) -> Figure:
+    top = ReportSettings.parse({"figures": ".", "top": asked.get("top")}).top
     found = next((pair for pair in _charts(Reader(study, asked)) if pair[0].name == name), None)
     if not found or not len(choices := _choices(*found)):
         held = names(study)
@@ -95,6 +98,8 @@ def figure(study: Study, name: str, asked: Mapping[str, object]) -> Figure:
             f"The study has no figure {name}.{suggestion(name, held)} It has: {listed(held, 50) or 'none'}."
         )
     for control, value in asked.items():
+        if control == "top" and found[0].top:
+            continue
         if control not in choices:
             raise InputError(f"The figure {name} has no choice of {control}. It has: {listed(choices) or 'none'}.")
         text = f"{value:.10g}" if isinstance(value, float) else str(value)
@@ -105,17 +110,17 @@ def figure(study: Study, name: str, asked: Mapping[str, object]) -> Figure:
             raise InputError(
                 f"There is no figure {name} for the {control} {text}.{near} Try {listed(options.unique())}."
             )
-    return _drawn(found[0], choices.iloc[0])
+    return _drawn(found[0], choices.iloc[0], top)
 
 
-def writers(study: Study, format: str, most: int) -> dict[str, Writer]:
+def writers(study: Study, format: str, most: int, top: int | None = None) -> dict[str, Writer]:
     """A file for each figure and each of its first choices."""
     files: dict[str, Writer] = {}
-    for chart, view in _charts(Reader(study)):
+    for chart, view in _charts(Reader(study, {"top": top})):
         for _, row in _choices(chart, view)[:most].iterrows():
             parts = [value for control, value in row.items() if (control, value) != ("condition", "all")]
             stem = "-".join([chart.name, *(file_name(part.replace(" ", "_"), 60) for part in parts)])
             while f"{stem}.{format}".casefold() in map(str.casefold, files):  # Some disks ignore letter case.
                 stem += "_"
-            files[f"{stem}.{format}"] = partial(_drawn(chart, row)._write, format)
+            files[f"{stem}.{format}"] = partial(_drawn(chart, row, top)._write, format)
     return files

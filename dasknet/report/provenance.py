@@ -1,14 +1,17 @@
 """What each analysis says of itself, fit to be shared: files go by their names, without their folders."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from dasknet.report.methods.options import unused
+from dasknet.report.methods.record import Ran
+from dasknet.report.reading import Reader
 from dasknet.settings.base import option
 
 _TITLES = {
     "modules": "Active regulators",
+    "activities": "Activities",
     "binding": "Binding",
     "peaks": "ChIP-seq peaks",
     "network": "Network",
@@ -22,11 +25,10 @@ _FOLDERS = re.compile(r"(?<![^\s(])(?:s3:/|~|\.\.)?/(?:[^\s/]+/)+")
 class Provenance:
     kind: str
     title: str
-    cohort: str
     findings: list[str]
     notes: list[str]
-    settings: dict[str, Any]
     options: dict[str, str]
+    """Those that were applied."""
     inputs: list[tuple[str, str]]
     """Each file, and the start of its fingerprint."""
     collections: list[dict[str, str]]
@@ -52,17 +54,19 @@ def _typed(value: Any) -> str:
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _described(name: str, record: Mapping[str, Any], paths: list[str]) -> Provenance:
+def _described(study: Reader, name: str, paths: list[str]) -> Provenance:
+    record = study.records[name]
     (kind, _, slug), settings = name.partition("."), record["settings"]
     cohort = slug and (settings.get("name") or slug.partition("_")[0])
-    given = {option(key): _typed(value) for key, value in settings.items() if value not in (None, [])}
+    idle = unused(Ran(study, name))
+    given = {
+        option(key): _typed(value) for key, value in settings.items() if value not in (None, []) and key not in idle
+    }
     return Provenance(
         kind,
         _TITLES.get(kind, kind) + (f" ({cohort})" if cohort else ""),
-        cohort,
         [without_folders(text, paths) for text in record["findings"]],
         [without_folders(text, paths) for text in record["notes"]],
-        settings,
         {key: without_folders(value, paths) for key, value in given.items()},
         [(path.rpartition("/")[2], fingerprint[:12]) for path, fingerprint in record["inputs"].items()],
         list(record.get("collections", {}).values()),
@@ -71,8 +75,8 @@ def _described(name: str, record: Mapping[str, Any], paths: list[str]) -> Proven
     )
 
 
-def provenance(records: Mapping[str, Mapping[str, Any]]) -> list[Provenance]:
+def provenance(study: Reader) -> list[Provenance]:
     """In the order of the report's sections."""
-    paths = [path for record in records.values() for path in record["inputs"]]
-    described = [_described(name, record, paths) for name, record in records.items()]
+    paths = [path for record in study.records.values() for path in record["inputs"]]
+    described = [_described(study, name, paths) for name in study.records]
     return sorted(described, key=lambda one: [*_TITLES, one.kind].index(one.kind))

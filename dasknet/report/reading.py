@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dasknet.report.contents import Table
+from dasknet.report.contents import MOST_TOP, RANK, Table, with_rank
+from dasknet.report.design import Design
 from dasknet.store.bundle import Bundle
 from dasknet.store.study import Study
 
@@ -21,6 +22,7 @@ class Reader:
         self.records: dict[str, dict[str, Any]] = study.records()
         self._bundles = [study.bundle(analysis) for analysis in self.records]
         self._wanted = wanted or {}
+        self.top = int(str(self._wanted.get("top") or 0))
         self._read: dict[str, pd.DataFrame] = {}
 
     @cached_property
@@ -37,11 +39,26 @@ class Reader:
             self._read[name] = pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]
         return self._read[name]
 
+    def table_of(self, analysis: str, name: str) -> pd.DataFrame:
+        return self._bundles[list(self.records).index(analysis)].table(name)
+
+    @cached_property
+    def design(self) -> Design | None:
+        """What `modules` compared, if it ran."""
+        if not self.has("regulators", "levels", "edges", "samples", "activity", "activity_z", "changes"):
+            return None
+        optional = [self[name] if self.has(name) else None for name in ("differences", "conditions")]
+        return Design.of(
+            self.records["modules"]["settings"], self["regulators"], self.table_of("modules", "samples"), *optional
+        )
+
     def _holder(self, name: str) -> Bundle:
         return next(bundle for bundle in self._bundles if name in bundle)
 
-    def matrix(self, name: str) -> pd.DataFrame:
-        return self._holder(name).matrix(name)
+    def matrix(self, name: str, analysis: str = "modules") -> pd.DataFrame:
+        """That analysis's, where several have one."""
+        is_own = name in self.records.get(analysis, {}).get("entries", ())
+        return (self._bundles[list(self.records).index(analysis)] if is_own else self._holder(name)).matrix(name)
 
     def edges(self, name: str, least: float) -> pd.DataFrame:
         """The edges that are at least this probable. A study may list every pair, and the rest are never built."""
@@ -73,6 +90,11 @@ class Reader:
         asked = [choices[name] == str(value) for name, value in self._wanted.items() if name in choices]
         return choices[(np.arange(len(choices)) < most) | (np.all(asked, axis=0) if asked else False)]
 
+    def best(self, rows: pd.DataFrame, *within: str) -> pd.DataFrame:
+        """Of rows that come best first, those that a figure with a `top` may draw, with their `rank`."""
+        ranked = with_rank(rows, *within)
+        return ranked[ranked[RANK] <= max(MOST_TOP, self.top)]
+
     def listing(
         self, name: str, title: str, caption: str, by: str = "", opens: str = "", without: Sequence[str] = ()
     ) -> list[Table]:
@@ -80,30 +102,16 @@ class Reader:
         if not self.has(name) or self[name].empty:
             return []
         rows = self[name].sort_values(by, kind="stable") if by else self[name]
-        return [
-            Table(
-                name,
-                title,
-                f"{caption} {source_of(name, MOST_ROWS, len(rows))}",
-                rows[:MOST_ROWS].drop(columns=list(without)),
-                opens,
-            )
-        ]
+        return [excerpt(name, title, caption, rows[:MOST_ROWS].drop(columns=list(without)), len(rows), opens)]
 
 
-def source_of(name: str, shown: int, total: int) -> str:
-    """Where the whole of a table is."""
-    part = f"These are the first {shown:,} of {total:,} rows in" if shown < total else "From"
-    return f"{part} tables/{name}.tsv."
+def excerpt(name: str, title: str, caption: str, rows: pd.DataFrame, total: int, opens: str = "") -> Table:
+    """Some or all of the `total` rows of the study's table `name`."""
+    if len(rows) == total:
+        return Table(name, title, f"{caption} From tables/{name}.tsv.".strip(), rows, opens)
+    left_out = f"This page holds {len(rows):,} of the {total:,} rows. All are in tables/{name}.tsv."
+    return Table(name, title, caption, rows, opens, left_out=left_out)
 
 
 def time_labels(times: pd.Series, unit: str = "") -> pd.Series:
     return times.map({time: f"{time:.10g}{unit}" for time in times.unique()}).astype("str")
-
-
-def counted(count: int, noun: str) -> str:
-    """
-    >>> counted(1, "gene"), counted(1200, "gene")
-    ('1 gene', '1,200 genes')
-    """
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -11,7 +11,7 @@ from dasknet.report.contents import Spec
 HALF, FULL = 470, 980
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
-INK, GREY, FAINT = "#1f2933", "#9aa5b1", "#e4e7eb"
+INK, SOFT, GREY, FAINT = "#1f2933", "#52606d", "#9aa5b1", "#e4e7eb"
 PALETTE = [BLUE, ORANGE, GREEN, PINK, SKY, RED, INK, GREY, "#f0e442", "#882255"]
 IN_TIME = {"scheme": {"name": "plasma", "extent": [0, 0.95]}}
 ROW = {"step": 16}
@@ -25,7 +25,8 @@ THEME = {
     "mark": {"color": BLUE},
     "text": {"color": INK, "fontSize": 11},
     "range": {"category": PALETTE},
-    "title": {"anchor": "start", "frame": "bounds", "color": INK, "fontSize": 13, "offset": 10},
+    "title": {"anchor": "start", "frame": "bounds", "color": INK, "fontSize": 13, "offset": 10}
+    | {"subtitleColor": INK, "subtitleFontSize": 12},
     "axis": {"grid": False, "domainColor": "#52606d", "tickColor": "#52606d", "tickSize": 4, "titlePadding": 7}
     | {"labelColor": INK, "labelFontSize": 11, "titleColor": INK, "titleFontSize": 12, "titleFontWeight": "normal"},
     "axisDiscrete": {"domain": False, "ticks": False, "labelPadding": 5, "labelLimit": 150},

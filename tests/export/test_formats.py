@@ -48,7 +48,7 @@ def test_gmt_and_parquet_read_back(results):
 
 def test_names_stay_text_in_the_workbook(results):
     book = openpyxl.load_workbook(*results.export("xlsx"))
-    assert book.sheetnames == ["findings", "edges", "modules"]
+    assert book.sheetnames == ["findings", "legend", "edges", "modules"]
     cells = [*book["edges"]["B"][1:], book["findings"]["C2"]]
     assert [cell.value for cell in cells] == [*NAMES, "=Found."]
     assert {(cell.data_type, cell.number_format, cell.hyperlink) for cell in cells} == {("s", "@", None)}
@@ -111,3 +111,23 @@ def test_the_command_overwrites_only_its_own_files(results, tmp_path, command):
     with pytest.raises(InputError, match="export of another study"):
         publish_tables(tmp_path / "other", "modules", edges=EDGES).export("graphml", to=tmp_path)
     assert (tmp_path / "results.xlsx").read_text() == "mine"
+
+
+def test_the_graph_of_modules_has_changes_on_its_nodes(tmp_path):
+    edges = pd.DataFrame({"condition": ["<a>", "b", "b"], "source": "TF", "target": ["G", "G", "H"], "weight": 1.0})
+    edges = edges.assign(change=[2.0, -1.0, 0.5], q_value=0.01, in_module=[True, True, False])
+    calls = pd.DataFrame({"condition": ["<a>", "b"], "regulator": "TF", "score": 3.0, "direction": ["up", "down"]})
+    results = publish_tables(tmp_path, "modules", edges=edges, regulators=calls.assign(q_value=0.02))
+    results.export("graphml")
+    graph = nx.read_graphml(tmp_path / "export" / "modules.graphml")
+    assert list(graph.edges()) == [("TF", "G")] * 2
+    assert (graph.nodes["G"]["change (<a>)"], graph.nodes["G"]["change (b)"]) == (2, -1)
+    assert graph.nodes["TF"]["direction (b)"] == "down"
+
+
+def test_the_workbook_explains_its_columns_and_takes_unknown_flags(tmp_path):
+    calls = pd.DataFrame({"regulator": ["A", "B"], "expressed": pd.array([True, None], "boolean")})
+    sheets = pd.read_excel(*publish_tables(tmp_path, "modules", regulators=calls).export("xlsx"), sheet_name=None)
+    assert list(sheets["legend"].column) == ["regulator", "expressed"]
+    assert "own gene" in sheets["legend"].meaning[1]
+    assert sheets["regulators"].expressed.isna().tolist() == [False, True]

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.select import Select
 
 from tests.report.large import publish_large
 
@@ -17,21 +18,25 @@ def page(browser, study):
 
 def test_every_figure_is_drawn_offline_and_names_stay_text(page, study, awkward):
     page.show_all()
+    drawn = page.evaluate(".chart:not([hidden]):has(svg .role-mark *)", "node.dataset.name")
     page.find("#view-regulator select[name=regulator]").send_keys("HUB1")
-    page.wait(lambda: page.find("#view-regulator .summary").text.startswith("HUB1"))
-    page.show("regulator")
-    assert set(page.evaluate(".chart:not([hidden]):has(svg .role-mark *)", "node.dataset.name")) == set(study.figures)
+    page.says("regulator", "HUB1")
+    drawn += page.evaluate(".chart:not([hidden]):has(svg .role-mark *)", "node.dataset.name")
+    assert set(drawn) == set(study.figures)
     assert page.evaluate("main img, main script, td b, svg b", "node.tagName") == []
     assert awkward["regulator"] in page.find(".findings").text
-    for selector in ("#view-ranking svg text", "#view-activities td", "#view-regulator option"):
+    for selector in ("#view-overview svg text", "#view-ranking td", "#view-regulator option"):
         assert {awkward["regulator"], awkward["other"]} & set(page.evaluate(selector, "node.textContent"))
     assert awkward["condition"] in page.texts("#view-activities svg text")
 
 
 def test_tables_are_searched_and_sorted_and_lead_to_a_regulator(page, study, awkward):
-    page.show("activities")
-    table, regulators = "#view-activities .table", study.regulators
-    page.click(f"{table} th button[title='Sort by score']")
+    page.show("ranking")
+    condition = awkward["condition"]
+    Select(page.find("#view-ranking select")).select_by_visible_text(condition)
+    page.wait(lambda: page.evaluate("#view-ranking[aria-busy=false] select", "node.value") == [condition])
+    table, regulators = "#view-ranking .table", study.regulators.query("condition == @condition")
+    page.click(f"{table} th button[aria-label='Sort by score']")
     assert page.texts(f"{table} td button") == list(regulators.nsmallest(10, "score").regulator)
 
     page.find(f"{table} input").send_keys("ONERROR")
@@ -39,12 +44,13 @@ def test_tables_are_searched_and_sorted_and_lead_to_a_regulator(page, study, awk
     page.find(f"{table} input").send_keys(" nothing")
     assert page.texts(f"{table} .count") == ["No row matches"]
     page.find(f"{table} input").send_keys(Keys.CONTROL, "a", Keys.NULL, "a'b")
+    assert page.texts(f"{table} td button") == [awkward["other"]]
+    page.type(f"{table} input", "onerror")
     page.click(f"{table} td button")
-    page.wait(lambda: page.find("#view-regulator .summary").text.startswith(awkward["other"]))
+    page.wait(lambda: page.find("#view-regulator .summary").text.startswith(awkward["regulator"]))
     page.show("regulator")
-    condition = regulators[regulators.regulator == awkward["other"]].nsmallest(1, "score").condition.item()
-    own = study.edges.set_index(["source", "condition"]).sort_index().loc[awkward["other"], condition]
-    shown = page.texts("#view-regulator .table tbody td:first-child")
+    own = study.edges.set_index(["source", "condition"]).sort_index().loc[awkward["regulator"], condition]
+    shown = page.texts("[data-name=regulator_edges] tbody td:first-child")
     assert len(shown) == 10
     assert own.set_index("target").probability[shown].min() == own.probability.nlargest(10).min()
 
@@ -81,12 +87,12 @@ def test_800_regulators_fit_in_15_megabytes_and_a_small_document(browser, tmp_pa
     results.save_report(path := tmp_path / "large.html")
     assert path.stat().st_size < 15e6
     browser.open(path)
-    browser.show("activities")
-    browser.find("#view-activities .table input").send_keys("TF799")
-    browser.click("#view-activities td button")
+    browser.show("ranking")
+    browser.find("#view-ranking .table input").send_keys("TF799")
+    browser.click("#view-ranking td button")
     browser.wait(lambda: browser.find("#view-regulator .summary").text.startswith("TF799 "))
     assert len(browser.texts("#view-regulator select[name=regulator] option")) == 800
-    assert len(browser.texts("tr")) < 60
+    assert len(browser.texts("tr")) < 100
     assert browser.complaints() == []
 
 
@@ -97,3 +103,4 @@ def test_a_figure_is_saved_from_the_page(page, tmp_path):
         page.click(f"[data-name=hub_logo] [title='Save as {ending.upper()}']")
         page.wait((saved := tmp_path / f"hub_logo-ROOT.{ending}").exists)
         assert saved.read_bytes().startswith(start)
+    assert ">ROOT</text>" in (tmp_path / "hub_logo-ROOT.svg").read_text()

@@ -42,7 +42,7 @@ def test_the_heat_map_shows_the_analysed_changes(study, awkward):
     true = np.clip([changes.loc[gene, sample] for sample, gene, _ in cells], -limit, limit)
     assert len(cells) > 300
     assert np.abs(drawn - true).max() <= limit / 39
-    assert any(text.startswith(f"Expression of its targets: {awkward['regulator']}") for text in words(figure))
+    assert any(text.startswith(f"{awkward['regulator']}, ") for text in words(figure))
 
 
 def test_numbers_at_risk_count_the_patients(study):
@@ -57,10 +57,10 @@ def test_numbers_at_risk_count_the_patients(study):
 
 
 def test_the_network_puts_genes_in_their_layers(study):
-    figure = study.figure("network", time=30)
-    assert figure.choice == {"time": "30 min"}
-    genes = data(figure, "nodes").query("kind == 'gene' and not idle").set_index("name")
-    layers = study.network_edges.query("time == 30").groupby("target").layer.first()[genes.index]
+    figure = study.figure("network", time=110)
+    assert figure.choice == {"time": "110 min"}
+    genes = data(figure, "nodes").query("kind == 'gene'").set_index("name")
+    layers = study.network_edges.query("time == 110").groupby("target").layer.first()[genes.index]
     radius = np.hypot(genes.x, genes.y)
     assert radius[layers == 2].max() + 30 < radius[layers == 3].min()
 
@@ -84,7 +84,7 @@ def test_a_table_that_is_cut_says_so(study, monkeypatch):
     monkeypatch.setattr(reading, "MOST_ROWS", 3)
     (table,) = reading.Reader(study.study).listing("consensus_peaks", "Peaks", "")
     assert len(table.rows) == 3
-    assert f"first 3 of {len(study.consensus_peaks):,} rows" in table.caption
+    assert f"3 of the {len(study.consensus_peaks):,} rows" in table.left_out
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def run_command(study, **options):
 def test_the_page_opens_with_the_findings_and_names_no_folder(study):
     text = Path(study.study.location, "report.html").read_text()
     words = text[text.index("<main>") : text.index("</main>")]
-    parts = ["regulators are active", "<figure", "usable reads of", "--permutations</code> 200", "Chen et al. (2010)"]
+    parts = ["differ in activity", "<figure", "usable reads of", "--min-targets</code> 3", "Tang et al. 2012"]
     assert sorted(parts, key=words.index) == parts
     assert "genome.fa" in words
     for folder in ("private", "lab notes", "notes/", str(Path(study.study.location).parent)):

@@ -1,55 +1,79 @@
 // Tables that can be searched and sorted. Only one page of rows is ever in the document.
 
 const PAGE = 10;
+const LONG_CELL = 40;
 const collator = new Intl.Collator("en", { numeric: true });
-
-function cellText(value) {
-  if (value === null) return "";
-  if (typeof value === "boolean") return value ? "yes" : "no";
-  if (typeof value !== "number") return value;
-  const size = Math.abs(value);
-  if (Number.isInteger(value) && size < 1e15) return size < 1e4 ? String(value) : value.toLocaleString("en");
-  if (size < 1e-4 || size >= 1e15) return value.toExponential(1);
-  return size >= 100 ? value.toFixed(1) : String(Number(value.toPrecision(3)));
-}
 
 class Table {
   constructor(item, node) {
     Object.assign(this, { item, node, page: 0, order: null });
-    const oninput = () => this.select();
+    const oninput = () => this.find(this.search.value);
     this.search = element("input", { type: "search", placeholder: "Search", ariaLabel: "Search the table", oninput });
     this.count = element("span", { className: "count" });
     this.back = button("‹", "Previous rows", () => this.turn(this.page - 1));
     this.on = button("›", "Next rows", () => this.turn(this.page + 1));
     this.tools = element("div", { className: "tools" }, this.search, this.count, this.back, this.on);
+    this.scope = element("p", { className: "scope", ariaLive: "polite" });
     this.table = element("table");
   }
 
+  find(text) {
+    [this.search.value, this.isWide] = [text, false];
+    if (this.chosen) this.select();
+  }
+
   async show(choice) {
-    this.columns = await columnsOf(this.item.data.rows);
-    this.target = views.get(this.item.opens);
-    if (this.target) this.linked ??= new Set((await columnsOf(this.target.choices))[this.target.subject]);
-    this.chosen = matching(this.columns, choice);
+    [this.columns, this.targets] = await Promise.all([columnsOf(this.item.data.rows), targetsOf(this.item)]);
+    Object.assign(this, { choice, chosen: matching(this.columns, choice), isWide: false });
     this.node.hidden = !this.chosen.length;
-    const isShown = ([name, values]) =>
-      !(name in choice) && values.some((value) => value !== null && value !== "-" && value !== "all");
-    this.names = Object.entries(this.columns).filter(isShown).map(([name]) => name);
-    this.numeric = new Set(this.names.filter((name) => this.columns[name].some((value) => typeof value === "number")));
-    if (!this.table.isConnected) {
-      this.node.querySelector(".body").append(this.tools, element("div", { className: "scroll" }, this.table));
-    }
-    this.tools.hidden = this.chosen.length <= PAGE && !this.search.value;
+    if (!this.table.isConnected) this.build();
     this.select();
   }
 
-  /** Keep the rows that hold every word of the search, in the order that was asked for. */
-  select() {
-    const texts = this.names.filter((name) => !this.numeric.has(name)).map((name) => this.columns[name]);
-    this.rows = this.chosen;
-    for (const word of this.search.value.toLowerCase().split(/\s+/).filter(Boolean)) {
-      const holds = (value) => typeof value === "string" && value.toLowerCase().includes(word);
-      this.rows = this.rows.filter((row) => texts.some((values) => holds(values[row])));
+  build() {
+    const says = (value) => value !== null && value !== "-" && value !== "all";
+    const isKept = (name) => this.columns[name].some(says) && !this.item.hidden.includes(name);
+    this.kept = Object.keys(this.columns).filter(isKept);
+    this.numeric = new Set(this.kept.filter((name) => this.columns[name].some((value) => typeof value === "number")));
+    const fits = (values) => values.length <= PAGE && values.every((value) => cellText(value).length <= LONG_CELL);
+    this.tools.hidden = Object.values(this.columns).every(fits) && !this.item.key;
+    const entries = this.kept.filter((name) => name in this.item.meanings).flatMap((name) => [
+      element("dt", {}, name.replaceAll("_", " ")),
+      element("dd", {}, this.item.meanings[name]),
+    ]);
+    const legend = element("details", { className: "legend", hidden: !entries.length });
+    legend.append(element("summary", {}, "What the columns mean"), element("dl", {}, ...entries));
+    const scrolling = element("div", { className: "scroll" }, this.table);
+    this.node.querySelector(".body").append(this.tools, this.scope, scrolling, legend);
+  }
+
+  /** A search shows the closest rows of the present choice. It says what it leaves out, and offers the rest. */
+  matches() {
+    const columns = this.kept.map((name) => this.columns[name]);
+    const everywhere = containing(matching(this.columns, {}), columns, this.words);
+    const here = containing(this.chosen, columns, this.words);
+    const rows = this.isWide ? everywhere : closest(here, columns, this.columns[this.item.key], this.words);
+    const more = everywhere.length - rows.length;
+    if (more) {
+      const others = Object.keys(this.choice).filter((name) => name in this.columns).join(" or ");
+      const reasons = [here.length > rows.length && "less closely", everywhere.length > here.length && `for another ${others}`];
+      const widen = () => {
+        this.isWide = true;
+        this.select();
+      };
+      const count = more === 1 ? "1 more row matches" : `${more.toLocaleString("en")} more rows match`;
+      this.scope.append(`${count} ${reasons.filter(Boolean).join(" or ")}. `, button("Show all", "Show all", widen), " ");
     }
+    this.scope.append(this.item.leftOut);
+    return rows;
+  }
+
+  select() {
+    this.words = searchWords(this.search.value);
+    const differs = (name) => !(name in this.choice) && this.chosen.some((row) => this.columns[name][row] !== null);
+    this.names = this.kept.filter((name) => this.isWide || differs(name));
+    this.scope.replaceChildren();
+    this.rows = this.words.length ? this.matches() : this.chosen;
     if (this.order) {
       const { name, sign } = this.order;
       const values = this.columns[name];
@@ -68,6 +92,7 @@ class Table {
       this.select();
       this.table.querySelector("th[aria-sort] button").focus();
     });
+    sort.title = this.item.meanings[name] ?? sort.title;
     const ariaSort = sign ? (sign > 0 ? "ascending" : "descending") : null;
     return element("th", { scope: "col", className: this.numeric.has(name) ? "number" : "", ariaSort }, sort);
   }
@@ -75,9 +100,16 @@ class Table {
   cell(name, row) {
     const text = cellText(this.columns[name][row]);
     if (this.numeric.has(name)) return element("td", { className: "number" }, text);
-    const isLink = this.target?.subject === name && this.linked.has(text);
-    if (!isLink) return element("td", { title: text.length > 40 ? text : "" }, text);
-    return element("td", {}, button(text, `Show ${text}`, () => this.target.open(rowAt(this.columns, row))));
+    const target = this.targets.find(({ view, values }) => view.subject === name && values.has(text));
+    if (target) {
+      return element("td", {}, button(text, `Show ${text}`, () => openView(target.view, rowAt(this.columns, row))));
+    }
+    if (text.length <= LONG_CELL) return element("td", {}, text);
+    // A long list starts at what was searched for, and opens with a click.
+    const start = text.split(";").findIndex((own) => this.words.includes(own.toLowerCase()));
+    const shown = start > 0 ? `…;${text.split(";").slice(start).join(";")}` : text;
+    const onclick = ({ target }) => Object.assign(target, { className: "whole", textContent: text });
+    return element("td", { title: text, onclick }, shown);
   }
 
   turn(page) {

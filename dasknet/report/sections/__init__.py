@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from dasknet.report.contents import Section
 from dasknet.report.reading import Reader
-from dasknet.report.sections import activities, binding, enrichment, hubs, modules, network, peaks, survival
+from dasknet.report.sections import activities, binding, enrichment, hubs, modules, network, overview, peaks, survival
 
 _SECTIONS = (
+    ("overview", "Overview", overview.views),
     ("modules", "Active regulators", modules.views),
     ("activities", "Activities", activities.views),
     ("binding", "Binding", binding.views),

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from dasknet.report.contents import Chart, Table, View
-from dasknet.report.reading import MOST_ROWS, Reader, counted, source_of
+from dasknet.errors import counted
+from dasknet.report.contents import Chart, View
+from dasknet.report.reading import MOST_ROWS, Reader, excerpt
 from dasknet.report.sections.logo import logo
 from dasknet.report.vega import figure, layer, number
 
@@ -32,5 +33,5 @@ def views(study: Reader) -> Iterator[View]:
     )
     logos = logo("motif_logo", study["motif_matrices"].merge(motifs[["motif"]]))
     yield View("motif", "One motif", [logos, reach], motifs[["motif"]].assign(summary=summaries))
-    caption = f"Click a name for its logo. {source_of('motifs', len(motifs), len(study['motifs']))}"
-    yield View("motifs", "All motifs", [Table("motifs", "Motifs", caption, motifs, "motif")])
+    listing = excerpt("motifs", "Motifs", "Click a name for its logo.", motifs, len(study["motifs"]), "motif")
+    yield View("motifs", "All motifs", [listing])

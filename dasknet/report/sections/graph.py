@@ -10,7 +10,7 @@ from dasknet.report.vega import BLUE, FAINT, INK, RED, colours, layer, number, t
 
 LARGE, SMALL = 720, 400
 HUB_RING, INNER_RING, OUTER_RING = 135, 240, 295
-MOST_GENES = 84
+MOST_GENES, ALWAYS_DRAWN = 84, 20
 _HUB, _GENE = 21, 4
 _LEAST_SLOTS = 7
 """Of a regulator's sector, so that hubs with few targets do not touch."""
@@ -26,7 +26,7 @@ def _chained(edges: pd.DataFrame, regulators: list[str]) -> list[str]:
     chain, left = regulators[:1], regulators[1:]
     while left:
         last = targets.get(chain[-1], set())
-        chain.append(max(left, key=lambda name: len(last & targets[name]) / len(targets[name])))
+        chain.append(max(left, key=lambda name: len(last & targets.get(name, set())) / len(targets.get(name, [name]))))
         left.remove(chain[-1])
     return chain
 
@@ -34,14 +34,14 @@ def _chained(edges: pd.DataFrame, regulators: list[str]) -> list[str]:
 def around(edges: pd.DataFrame, regulators: list[str], root: str | None = None) -> pd.DataFrame:
     """Nodes: each regulator has a sector, with itself on the inner ring or at the centre, and its best genes outside.
 
-    A regulator's share of the genes, in each layer, grows with the square root of its targets there.
+    `edges` come surest first. The `ALWAYS_DRAWN` surest genes have a place. Beyond them, a regulator's share of the
+    genes, in each layer, grows with the square root of its targets there.
     """
     outward = edges[~edges["target"].isin(regulators)]
-    support = (outward["probability"] * outward["weight"].abs()).groupby([outward["source"], outward["target"]]).sum()
-    genes = support.sort_values(ascending=False, kind="stable").reset_index().drop_duplicates("target")
-    genes["layer"] = genes["target"].map(outward.groupby("target")["layer"].min()) if "layer" in edges else 0
+    genes = outward[["source", "target"]].assign(layer=outward.get("layer", 0)).drop_duplicates("target")
     alike = genes.groupby(["source", "layer"])["target"]
-    genes = genes.iloc[np.argsort(alike.cumcount() / np.sqrt(alike.transform("size")), kind="stable")]
+    turns = np.where(np.arange(len(genes)) < ALWAYS_DRAWN, -1, alike.cumcount() / np.sqrt(alike.transform("size")))
+    genes = genes.iloc[turns.argsort(kind="stable")]
     genes = genes[(genes.groupby("source").cumcount() < _MOST_SLOTS) | (genes["source"] == root)][:MOST_GENES]
     is_down = outward.groupby(["source", "target"])["weight"].sum() < 0
     genes = genes.join(is_down, ["source", "target"]).sort_values(["layer", "weight", "target"])
@@ -70,6 +70,12 @@ def at_radius(nodes: pd.DataFrame, radius: pd.Series | float) -> pd.DataFrame:
     return nodes.assign(x=radius * np.sin(angle), y=-radius * np.cos(angle)).round({"x": 1, "y": 1, "angle": 1})
 
 
+def linked(nodes: pd.DataFrame, column: str) -> pd.DataFrame:
+    """With each regulator's name in `column` and each gene's in `target`, for the views that they open."""
+    is_gene = nodes["kind"] == "gene"
+    return nodes.assign(**{column: nodes["name"].mask(is_gene)}, target=nodes["name"].where(is_gene))
+
+
 def drawn(edges: pd.DataFrame, nodes: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """The edges between placed nodes, from rim to rim. Those between hubs keep right, so a mutual pair shows as two."""
     places = nodes[[*keys, "name", "x", "y", "kind"]]
@@ -94,7 +100,7 @@ def _rings(names: dict[int, str]) -> list[Spec]:
 
 
 def spec(size: int, signs: tuple[str, str] = ("activates", "represses"), rings: dict[int, str] | None = None) -> Spec:
-    """For the data sets `rows`, from `drawn`, and `nodes`. A node whose `idle` is true is faded."""
+    """For the data sets `rows`, from `drawn`, and `nodes`."""
     scale: Spec = {"scale": {"domain": [-size / 2, size / 2], "range": [0, size]}, "axis": None}
     x, y = number("x", **scale), number("y", **scale)
     shades = dict(zip(signs, (RED, BLUE), strict=True))
@@ -119,13 +125,14 @@ def spec(size: int, signs: tuple[str, str] = ("activates", "represses"), rings: 
         fill={"condition": {"test": "datum.weight > 0", "value": RED}, "value": BLUE},
         opacity=lines["opacity"],
     )
-    fade = {"condition": {"test": "datum.idle", "value": 0.3}, "value": 1}
     is_gene, is_root, is_left = "datum.kind == 'gene'", "datum.kind == 'root'", "datum.angle > 180"
     dot = {
         "type": "circle",
+        "opacity": 1,
         "size": {"expr": f"4 * pow({is_gene} ? {_GENE} : {_HUB}, 2)"},
         "fill": {"expr": f"{is_root} ? '#fbe3b0' : {is_gene} ? '#52606d' : '#f0f4f8'"},
         "stroke": INK,
+        "cursor": "default",
         "strokeWidth": {"expr": f"{is_gene} ? 0 : 1"},
     }
     name = {
@@ -155,7 +162,7 @@ def spec(size: int, signs: tuple[str, str] = ("activates", "represses"), rings: 
             layer("rule", "", between, x=x, y=y, x2={"field": "x2"}, y2={"field": "y2"}, **lines),
             layer({"type": "point", "size": 480}, "", [{"filter": "datum.loop"}], x=x, y=y, **lines),
             heads,
-            layer(dot, "nodes", x=x, y=y, opacity=fade, tooltip=tips("name")) | {"params": [focus]},
-            layer(name, "nodes", x=x, y=y, text={"field": "name"}, opacity=fade),
+            layer(dot, "nodes", x=x, y=y, tooltip=tips("name")) | {"params": [focus]},
+            layer(name, "nodes", x=x, y=y, text={"field": "name"}),
         ],
     }

@@ -6,7 +6,7 @@ import pandas as pd
 
 from dasknet.report.contents import Chart, Table, View, choices_of
 from dasknet.report.reading import Reader, time_labels
-from dasknet.report.sections.network import time_title
+from dasknet.report.sections.network import chip_times, time_title
 from dasknet.report.vega import BLUE, GREY, category, colours, counts_grid, figure, layer, number, shaded, tips
 
 OTHER_FAMILIES = 5
@@ -46,6 +46,12 @@ def _over_time(frequencies: pd.DataFrame, time: str) -> Chart:
     return Chart("hub_times", "Motifs at each time", caption, figure(cells, height=_ROW), rows, opens="hub")
 
 
+def _measured(rows: pd.DataFrame, measured: pd.Series, times: list[str], key: str) -> pd.DataFrame:
+    """The model holds binding as it was at the nearest ChIP-seq time. Beyond those, that time is the one to show."""
+    clipped = {name: rows[name].clip(measured.min(), measured.max()) for name in times}
+    return rows.assign(**clipped).drop_duplicates([key, *times])
+
+
 def views(study: Reader) -> Iterator[View]:
     if not study.has("hub_targets", "overlaps", "network_root"):
         return
@@ -57,20 +63,26 @@ def views(study: Reader) -> Iterator[View]:
     yield View("families", "Motif families", items)
 
     overlaps = study["overlaps"].dropna().rename(columns={"of": "shared"})
+    measured = chip_times(study)
+    overlaps = _measured(overlaps, measured, ["time", "other_time"], "shared")
+    remark = (
+        "" if overlaps["time"].isin(measured).all() else " Binding between two ChIP-seq times is inferred from them."
+    )
+    peak = "a peak that holds the hub's motif" if study.has("hubs") else "a peak"
     overlaps = overlaps.assign(**{name: time_labels(overlaps[name]) for name in ("time", "other_time")})
     between = Chart(
         "overlaps",
         "Overlap between times",
-        "The diagonal counts what each time has, and the other cells what two times share.",
+        f"The diagonal counts what each time has, and the other cells what two times share.{remark}",
         counts_grid(category("time", time), category("other_time", time), "n_shared"),
         overlaps,
     )
     bound = Chart(
         "hub_targets",
         "Genes that each hub binds",
-        "Genes near a peak that holds the hub's motif, whether or not they respond.",
+        f"Genes near {peak}, whether or not they respond.{remark}",
         counts_grid(category("time", time), category("hub"), "n_targets"),
-        study["hub_targets"],
+        _measured(study["hub_targets"], measured, ["time"], "hub"),
         opens="hub",
     )
     yield View("overlaps", "Binding over time", [between, bound], choices_of(overlaps, "shared"))

@@ -1,77 +1,88 @@
-"""The active regulators together: their ranking, levels, activities, modules and differences between conditions."""
+"""The regulators together: how firm their calls are, their activities, their modules and each gene's regulators."""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from dasknet.errors import listed
 from dasknet.numerics.fdr import SIGNIFICANT
-from dasknet.report.contents import Chart, Spec, Table, View, choices_of
-from dasknet.report.reading import Reader, source_of
-from dasknet.report.sections import graph, regulator
+from dasknet.report.contents import Chart, Table, View
+from dasknet.report.design import Design
+from dasknet.report.reading import Reader, excerpt
+from dasknet.report.sections import differences, graph, regulator, targets
+from dasknet.report.sections.overview import TOP, conditions_of
 from dasknet.report.sections.samples import SampleAxis
 from dasknet.report.vega import (
     BLUE,
     FULL,
-    GREY,
     RED,
     ROW,
     category,
     colours,
     diverging,
     figure,
-    guide,
     layer,
     minus_log,
-    named_bars,
     number,
     shaded,
     tips,
 )
 
-STRONGEST = 25
-MOST_CONDITIONS = 24
 MOST_REGULATORS = 20_000
 DRAWN_MODULES = 8
+_LISTED = "regulator condition active direction score difference p_value q_value stability n_targets n_bound group"
 
 
-def _ranking(top: pd.DataFrame) -> Chart:
-    status = [{"calculate": "datum.active ? 'active' : 'not active'", "as": "status"}]
-    bars = layer(
-        {"type": "bar", "height": {"band": 0.78}},
-        x=number("score", "Score"),
-        y=category("regulator"),
-        color=colours("status", {"active": BLUE, "not active": GREY}, legend={"symbolType": "square"}),
-        tooltip=tips("regulator n_targets", "score p_value q_value"),
+def _stability(top: pd.DataFrame) -> Chart:
+    x = number("stability", "Share of the replicates that the call can do without", axis={"format": "%"})
+    place = {"x": x | {"scale": {"domain": [0, 1]}}, "y": category("regulator")}
+    shared = place | {
+        "color": colours("direction", {"up": RED, "down": BLUE}),
+        "tooltip": tips("regulator", "stability"),
+    }
+    return Chart(
+        "stability",
+        "How stable each call is",
+        f"The test is repeated without each replicate or donor in turn. At 100%, the regulator always differs at "
+        f"q < {SIGNIFICANT}, in the same direction. With few replicates, leaving one out also costs power.",
+        figure(
+            layer("rule", x2={"datum": 0}, **shared),
+            layer({"type": "circle", "size": 70, "opacity": 1}, **shared),
+            height=ROW,
+        ),
+        top.loc[top["active"], ["condition", "regulator", "rank", "direction", "stability"]].dropna(),
+        opens="regulator",
+        top=TOP,
     )
-    caption = f"Up to {STRONGEST} regulators with the highest scores: how well their binding explains expression."
-    spec = figure(bars, height=ROW, transform=status)
-    return Chart("regulators", "The strongest regulators", caption, spec, top, opens="regulator")
 
 
-def _levels(top: pd.DataFrame, levels: pd.DataFrame) -> Chart:
+def _levels(design: Design, top: pd.DataFrame, levels: pd.DataFrame) -> Chart:
     cells = layer(
         {"type": "rect", "stroke": "white"},
-        x=category("level", "Level, from all genes to the finest clusters", axis={"labelAngle": 0}, sort="ascending"),
+        x=regulator.LEVEL,
         y=category("regulator"),
         color=shaded("evidence", "-log10 p"),
-        tooltip=tips("regulator level n_genes", "f_statistic p_value"),
+        tooltip=tips("regulator level n_genes", "p_value"),
     )
     return Chart(
         "levels",
         "Significance through the levels",
-        "The p-value of each regulator's best cluster at each level. The permutations set how small it can be.",
+        regulator.about_levels(design),
         figure(cells, height=ROW, transform=[minus_log("p_value")]),
-        top[["condition", "regulator"]].merge(levels),
+        top[["condition", "regulator", "rank"]].merge(
+            levels[["condition", "regulator", "level", "n_genes", "p_value"]]
+        ),
         opens="regulator",
+        top=TOP,
     )
 
 
-def _activities(z: pd.DataFrame, names: pd.Series, axis: SampleAxis) -> Chart:
-    shown = z.loc[axis.names, names].T
+def _activities(study: Reader, design: Design, axis: SampleAxis) -> Chart:
+    best = study.best(design.leading[["regulator"]].drop_duplicates())
+    shown = study.matrix("activity_z").loc[axis.names, best["regulator"]].T
     directions = np.linalg.svd(shown.fillna(0).to_numpy(), full_matrices=False)[0]
     order = np.arctan2(directions[:, :2][:, -1], directions[:, 0]).argsort(kind="stable")
+    rows = shown.iloc[order].stack().astype(float).round(2).reset_index(name="z")
     cells = layer(
         "rect", x=axis.x, y=category("regulator"), color=diverging("z", "Activity (z)", 5),
         tooltip=tips("regulator sample", "z"),
@@ -79,19 +90,18 @@ def _activities(z: pd.DataFrame, names: pd.Series, axis: SampleAxis) -> Chart:
     return Chart(
         "activities",
         "Activity in each sample",
-        "The strongest regulators, with like ones together. Red: the regulator's targets are up. "
-        f"Blue: they are down.{axis.remark}",
+        f"The top regulators, with like ones together. Red is more active, and blue less.{axis.remark}",
         figure(cells, *axis.groups, width=FULL, height={"step": 14}),
-        shown.iloc[order].stack().round(2).reset_index(name="z"),
+        rows.merge(best).merge(design.samples[["sample", "condition"]]),
         {"samples": axis.rows},
         opens="regulator",
+        top=TOP + 10,
     )
 
 
-def _modules(study: Reader, top: pd.DataFrame) -> Chart:
+def _modules(top: pd.DataFrame, edges: pd.DataFrame) -> Chart:
     strongest = top[top["active"]].groupby("condition", sort=False).head(DRAWN_MODULES)
-    edges, _ = study.surest(strongest, regulator.LEAST_PROBABILITY, regulator.MOST_EDGES)
-    members = strongest[["condition", "regulator"]].merge(edges[edges["in_module"]])
+    members = edges[edges["in_module"]].merge(strongest[["condition", "regulator"]])
     members = members.rename(columns={"regulator": "source"})
     nodes = [
         graph.around(own, sources, sources[0] if len(sources) == 1 else None).assign(condition=condition)
@@ -103,98 +113,49 @@ def _modules(study: Reader, top: pd.DataFrame) -> Chart:
     return Chart(
         "modules",
         "The strongest modules",
-        f"Up to {DRAWN_MODULES} active regulators with their surest targets. Expression alone gives only relative "
-        "signs: a dashed edge leads to a gene that moves against the regulator's activity.",
+        f"Up to {DRAWN_MODULES} active regulators and {graph.MOST_GENES} of their targets: the {graph.ALWAYS_DRAWN} "
+        "likeliest, and then each regulator's next likeliest. A dashed edge leads to a gene that moves against the "
+        "regulator's activity.",
         graph.spec(graph.LARGE, ("moves with it", "moves against it")),
         graph.drawn(members, placed, ["condition"]),
-        {"nodes": placed},
+        {"nodes": graph.linked(placed, "regulator")},
+        opens="regulator genes",
     )
 
 
-def _overlap(regulators: pd.DataFrame) -> Chart:
-    """Chen et al.'s Venn diagram, as bars that serve any number of conditions."""
-    conditions = regulators["condition"].nunique()
-    where: dict[str, list[str]] = {}
-    active = regulators[regulators["active"]].sort_values("score", ascending=False, kind="stable")
-    for name, condition in zip(active["regulator"], active["condition"], strict=True):
-        where.setdefault(name, []).append(condition)
-    order = {condition: place for place, condition in enumerate(regulators["condition"].unique())}
-    shared: dict[str, list[str]] = {}
-    for name, own in where.items():
-        label = " + ".join(sorted(own, key=order.__getitem__)) + " only" * (len(own) == 1)
-        shared.setdefault("all conditions" if len(own) == conditions else label, []).append(name)
-    rows = [(label, len(names), listed(names, 12)) for label, names in shared.items()]
-    place = {"x": number("n_regulators", "Active regulators", axis={"tickMinStep": 1}), "y": category("active_in")}
-    bars = named_bars(**place, text="regulators", tooltip=tips("active_in n_regulators regulators"))
-    return Chart(
-        "condition_overlap",
-        "Regulators that conditions share",
-        "Each active regulator is counted once, under the set of conditions in which it is active.",
-        figure(*bars, height={"step": 30}),
-        pd.DataFrame(sorted(rows, key=lambda row: -row[1])[:15], columns=["active_in", "n_regulators", "regulators"]),
+def _listing(design: Design) -> Table:
+    rows = design.ranked[:MOST_REGULATORS]
+    rows = rows[[name for name in (*_LISTED.split(), "expressed", "indistinguishable_from") if name in rows]]
+    if "group" in rows:
+        rows = rows.assign(group=rows["group"].mask(rows["group"] == rows["regulator"]))
+    return excerpt(
+        "regulators", "Every regulator", "The active ones come first.", rows, len(design.ranked), "regulator"
     )
-
-
-def _differences(study: Reader) -> View:
-    rows = study["differences"][["regulator", "difference", "p_value", "q_value"]]
-    rows["comparison"] = study["differences"]["condition"] + " against " + study["differences"]["reference"]
-    choices = study.first(choices_of(rows, "comparison"), MOST_CONDITIONS)
-    change = f"datum.q_value >= {SIGNIFICANT} ? 'no difference' : datum.difference > 0 ? 'more active' : 'less active'"
-    place = {
-        "x": number("difference", "Difference in activity", scale={"padding": 24}),
-        "y": number("evidence", "-log10 p"),
-    }
-    shades = colours("change", {"more active": RED, "less active": BLUE, "no difference": GREY})
-    points = layer(
-        {"type": "circle", "size": 36}, **place, color=shades, tooltip=tips("regulator", "difference q_value")
-    )
-    surest: list[Spec] = [
-        {"filter": f"datum.q_value < {SIGNIFICANT}"},
-        {"window": [{"op": "row_number", "as": "place"}], "groupby": ["change"]},
-        {"filter": "datum.place <= 3"},
-    ]
-    names = layer({"type": "text", "align": "left", "dx": 6}, "", surest, **place, text={"field": "regulator"})
-    volcano = Chart(
-        "differences",
-        "Differences in activity",
-        f"Each point is a regulator. Those in colour differ at q < {SIGNIFICANT}.",
-        figure(guide("x", 0), points, names, transform=[minus_log("p_value"), {"calculate": change, "as": "change"}]),
-        rows.merge(choices),
-        opens="regulator",
-    )
-    overlap = [_overlap(study["regulators"])] if study["regulators"]["condition"].nunique() > 1 else []
-    return View("differences", "Between conditions", [volcano, *overlap], choices)
 
 
 def views(study: Reader) -> Iterator[View]:
-    if not study.has("regulators", "levels", "edges", "samples", "activity", "activity_z", "changes"):
+    if not (design := study.design):
         return
-    ranked = study["regulators"].sort_values("score", ascending=False, kind="stable")
-    conditions = study.first(choices_of(study["regulators"], "condition"), MOST_CONDITIONS)
-    top = ranked.groupby("condition", sort=False).head(STRONGEST).merge(conditions)
-    axis = SampleAxis.of(study["samples"])
-    caption = f"Click a name for its details. {source_of('regulators', MOST_REGULATORS, len(ranked))}"
-    listing = Table("regulators", "Every regulator", caption, ranked[:MOST_REGULATORS], "regulator")
-    strongest = ranked["regulator"].drop_duplicates()[: STRONGEST + 5]
+    conditions, axis = conditions_of(study, design), SampleAxis.of(design.samples)
+    top, start = study.best(design.leading.merge(conditions), "condition"), design.start(conditions)
+    compared = differences.compared(study, design) if study.has("differences") else None
+    choices = study.first(design.ranked, regulator.MOST_CHOICES)
+    edges = targets.Edges.of(study, choices)
 
-    yield View("ranking", "Ranking", [_ranking(top), _levels(top, study["levels"])], conditions)
-    yield View("activities", "Activities", [_activities(study.matrix("activity_z"), strongest, axis), listing])
-    details = regulator.view(study, ranked, axis)
-    yield details
-    caption = "Search for a gene to see its regulators. These are each one's surest targets in tables/edges.tsv."
-    by_gene = Table("edges", "Regulators of each gene", caption, details.items[-1].rows, "regulator")
+    charts = [_stability(top)] if design.has_replicates else []
+    yield View(
+        "ranking", "Ranking", [*charts, _levels(design, top, study["levels"]), _listing(design)], conditions, start
+    )
+    yield regulator.view(study, design, choices, edges, compared, axis)
+    yield View("genes", "One gene", [targets.by_gene(edges)])
+    yield View("activities", "Activities", [_activities(study, design, axis)])
+    yield View("targets", "Modules", [_modules(top, edges.rows)], conditions, start)
+    yield from differences.views(study, design, compared)
     caption = "Whether the genes that several regulators bind respond beyond the sum of their effects."
-    cooperation = study.listing("cooperation", "Sets of regulators", caption)
-    yield View("targets", "Modules", [_modules(study, top), by_gene], conditions)
-    caption = "How well expression alone finds each regulator's bound genes. Near an AUC of 0.5, it does not."
-    yield View("recovery", "", [*study.listing("recovery", "Support for the binding", caption, opens="regulator")])
-    yield View("cooperation", "Cooperation", [*cooperation])
-    if study.has("differences"):
-        yield _differences(study)
-        tables = [
-            *study.listing("differences", "Differences", "Each regulator in each comparison.", "p_value", "regulator"),
-            *study.listing("target_changes", "Targets gained and lost", "Targets in one condition and not the other."),
-        ]
-        yield View("comparisons", "", [*tables])
-    elif len(conditions) > 1:
-        yield View("differences", "Between conditions", [_overlap(study["regulators"])])
+    yield View("cooperation", "Cooperation", [*study.listing("cooperation", "Sets of regulators", caption)])
+    caption = (
+        f"How well {'the response' if design.is_compared else 'expression'} alone picks out each regulator's bound "
+        "genes. Near an AUC of 0.5, it does not."
+    )
+    idle = ["n_new_targets"] * design.is_compared
+    yield View("recovery", "", [*study.listing("recovery", "Support for the binding", caption, "", "regulator", idle)])

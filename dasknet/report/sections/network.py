@@ -1,13 +1,14 @@
 """The network at each time: its layers, its hubs one by one, its core modules and its properties."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from dasknet.errors import counted
 from dasknet.report.contents import Chart, Table, View
-from dasknet.report.reading import Reader, counted, source_of, time_labels
+from dasknet.report.reading import Reader, excerpt, time_labels
 from dasknet.report.sections import graph, properties
 from dasknet.report.sections.logo import logo
 from dasknet.report.vega import BLUE, RED, category, colours, counts_grid, figure, layer, number, tips
@@ -20,6 +21,12 @@ MOST_EDGES = 50_000
 
 def _unit(study: Reader) -> str:
     return " min" if study["network_root"]["in_minutes"].iloc[0] else ""
+
+
+def chip_times(study: Reader) -> pd.Series:
+    """The times at which the root's binding was measured; none without ChIP-seq."""
+    overlaps = study["overlaps"] if study.has("overlaps") else pd.DataFrame(columns=["of", "time"])
+    return overlaps["time"][overlaps["of"] == "peaks"].dropna().drop_duplicates()
 
 
 def time_title(study: Reader) -> str:
@@ -53,41 +60,54 @@ class Network:
 
 
 def _layers(network: Network) -> Chart:
-    edges = network.edges[network.edges["source"].isin(network.drawn)]
-    nodes = network.times.merge(graph.around(edges, network.drawn, network.hubs[0]), "cross")
-    layers = edges[["time", "target", "layer"]].drop_duplicates(["time", "target"]).rename(columns={"target": "name"})
-    nodes = nodes.merge(layers, "left")
-    is_gene = nodes["kind"] == "gene"
-    nodes["idle"] = is_gene & nodes["layer"].isna()
-    # Without an edge, a gene waits in the layer that it has at other times.
-    is_inner = is_gene & (nodes["layer"].fillna(nodes.groupby("name")["layer"].transform("min")) == 2)
-    nodes = graph.at_radius(nodes, nodes["radius"].mask(is_inner, graph.INNER_RING))
-    return Chart(
-        "network",
-        "The layered network",
-        f"The root is at the centre, among up to {DRAWN_HUBS - 1} hubs. Layer 2 holds genes that it binds directly, "
-        f"and layer 3 those reached through other hubs. Up to {graph.MOST_GENES} of the surest targets are drawn, "
-        "and are faded while they have no edge. An edge's width shows its strength.",
-        graph.spec(graph.LARGE, rings={graph.INNER_RING: "layer 2", graph.OUTER_RING: "layer 3"}),
-        graph.drawn(edges, nodes, ["time"]),
-        {"nodes": nodes},
+    edges, hubs = network.edges[network.edges["source"].isin(network.drawn)], network.drawn
+    parts, is_layered = [], bool((edges["layer"] > 2).any())
+    for time in network.times["time"]:
+        own = edges[edges["time"] == time]
+        nodes = graph.around(own, hubs, hubs[0]).assign(time=time)
+        is_inner = (nodes["kind"] == "gene") & nodes["name"].isin(own["target"][own["layer"] == 2]) & is_layered
+        parts.append(graph.at_radius(nodes, nodes["radius"].mask(is_inner, graph.INNER_RING)))
+    nodes = pd.concat(parts)
+    others = f", among {len(hubs) - 1} of the {counted(len(network.hubs) - 1, 'other regulator')}"
+    caption = (
+        f"{hubs[0]} is at the centre{others * (len(hubs) > 1)}."
+        + " Layer 2 holds genes that it binds directly, and layer 3 those reached through the others." * is_layered
+        + f" Up to {graph.MOST_GENES} genes are drawn at each time: the "
+        + (f"{graph.ALWAYS_DRAWN} surest targets, and then each regulator's next surest" if len(hubs) > 1 else "surest")
+        + ". An edge's width shows its strength."
     )
+    rings = {graph.INNER_RING: "layer 2", graph.OUTER_RING: "layer 3"} if is_layered else None
+    spec, rows = graph.spec(graph.LARGE, rings=rings), graph.drawn(edges, nodes, ["time"])
+    return Chart("network", "The network", caption, spec, rows, {"nodes": graph.linked(nodes, "hub")}, opens="hub")
+
+
+def _signs(edges: pd.DataFrame, times: pd.Series) -> list[tuple[int, str]]:
+    """At each time: how many edges there are, and how many of each sign."""
+    signs = (edges["weight"] > 0).groupby(edges["time"]).agg(["size", "sum"]).reindex(times, fill_value=0)
+    return [(n, f"{up:,} activating and {n - up:,} repressing") for n, up in signs.to_numpy().tolist()]
 
 
 def _at_each_time(network: Network, edges: Table) -> View:
-    sizes = network.edges.assign(up=network.edges["weight"] > 0).groupby("time")
-    facts = sizes.agg(n=("up", "size"), up=("up", "sum"), genes=("target", "nunique"))
-    facts = facts.reindex(network.times["time"], fill_value=0)
+    chart, times = _layers(network), network.times["time"]
+    whole, shown = _signs(network.edges, times), _signs(chart.rows, times)
     summaries = [
-        f"At {time}: {counted(n, 'probable edge')} to {counted(genes, 'gene')}, {up:,} activating and {n - up:,} "
-        "repressing."
-        for time, n, up, genes in facts.itertuples()
+        f"At {time}: {counted(n, 'probable edge')}, {signs}." + f" The figure draws {drawn:,}: {own}." * (drawn < n)
+        for time, (n, signs), (drawn, own) in zip(times, whole, shown, strict=True)
     ]
-    choices = network.times.assign(summary=summaries)
-    return View("layers", "Layers", [_layers(network), edges], choices, start=int(facts["n"].to_numpy().argmax()))
+    if "binding" in network.edges:
+        carried = network.edges["time"][network.edges["binding"] == "carried"].value_counts()
+        remark = (
+            " For {:,} of the probable edges, binding was not measured at this time, but carried over from another."
+        )
+        summaries = [
+            said + (remark.format(carried[time]) if time in carried else "")
+            for said, time in zip(summaries, times, strict=True)
+        ]
+    start = int(np.argmax([n for n, _ in whole]))
+    return View("layers", "At each time", [chart, edges], network.times.assign(summary=summaries), start)
 
 
-def _one_hub(study: Reader, network: Network, edges: pd.DataFrame) -> View:
+def _one_hub(study: Reader, network: Network, edges: Table) -> View:
     choices = study.first(pd.DataFrame({"hub": network.hubs}), MOST_HUBS)
     courses, x = study["hub_courses"].merge(choices), number("time", time_title(study))
 
@@ -108,12 +128,15 @@ def _one_hub(study: Reader, network: Network, edges: pd.DataFrame) -> View:
         tooltip=tips("time sign genes"),
     )
     caption = f"Edges with a probability of at least {PROBABLE}."
+    stands = "What stands for the regulator in the model."
+    if (last := chip_times(study).max()) < courses["time"].max():
+        stands += f" ChIP-seq ended at {last:g}{_unit(study)}, so later occupancy is assumed, and not measured."
     items: list[Chart | Table] = [
-        course("activity", "Activity", "What stands for the hub in the model: its occupancy, activity or mRNA."),
+        course("activity", "Activity", stands),
         course("expression", "Expression", "The hub's own mRNA, which need not follow its activity."),
         Chart("hub_edges", "Targets over time", caption, figure(bars, height=150), counts.merge(choices)),
         *([logo("hub_logo", study["hub_motifs"])] if study.has("hub_motifs") else []),
-        Table("hub_edges", "Its targets", "Surest first.", edges),
+        replace(edges, name="hub_edges", title="Its targets", opens=""),
     ]
     return View("hub", "One hub", items, choices)
 
@@ -123,8 +146,17 @@ def _among_hubs(study: Reader, network: Network) -> View:
     nodes = graph.ring(hubs, hubs[0])
     among = network.edges[network.edges["target"].isin(hubs)]
     edges = graph.drawn(among, network.times.merge(nodes, "cross"), ["time"])
-    caption = "The edges from hubs to hubs' own genes. A small circle is a self-loop."
-    chart = Chart("hub_network", "The network among hubs", caption, graph.spec(graph.SMALL), edges, {"nodes": nodes})
+    part = f" These are the busiest {len(hubs)} of {len(network.hubs):,}." * (len(hubs) < len(network.hubs))
+    caption = f"The edges from hubs to hubs' own genes. A small circle is a self-loop.{part}"
+    chart = Chart(
+        "hub_network",
+        "The network among hubs",
+        caption,
+        graph.spec(graph.SMALL),
+        edges,
+        {"nodes": graph.linked(nodes, "hub")},
+        opens="hub",
+    )
     sizes = edges["time"].value_counts().reindex(network.times["time"], fill_value=0)
     choices = network.times.assign(summary=[f"At {time}: {counted(n, 'edge')}." for time, n in sizes.items()])
     patterns = properties.patterns(study["patterns"], time_title(study))
@@ -148,7 +180,8 @@ def _core(study: Reader, network: Network) -> View:
         "Hubs that form a pattern, such as a feed-forward loop, with the root.",
         graph.spec(graph.SMALL),
         graph.drawn(network.edges, nodes, ["module", "time"]),
-        {"nodes": nodes},
+        {"nodes": graph.linked(nodes, "hub")},
+        opens="hub",
     )
     members, shared = study["modules"], []
     for module, own in members[members["analysis"] == "network"].groupby("module"):
@@ -173,11 +206,17 @@ def views(study: Reader) -> Iterator[View]:
         return
     network = Network.of(study)
     surest = network.edges[:MOST_EDGES].rename(columns={"source": "hub"}).round(3)
-    caption = f"Surest first. {source_of('network_edges', len(surest), len(network.edges))}"
-    yield _at_each_time(network, Table("network_edges", "Probable edges", caption, surest, "hub"))
-    yield _one_hub(study, network, surest)
-    yield _among_hubs(study, network)
+    listing = excerpt("network_edges", "Probable edges", "Surest first.", surest, len(network.edges), "hub")
+    listing = replace(listing, source="network_edges", key="target")
+    yield _at_each_time(network, listing)
+    caption = "Genes on which one of several regulators probably acts, though no single one is probable."
+    yield View(
+        "network_groups", "", [*study.listing("network_groups", "Regulators that cannot be told apart", caption)]
+    )
+    yield _one_hub(study, network, listing)
+    if len(network.hubs) > 1:
+        yield _among_hubs(study, network)
     if len(study["core_modules"]):
         yield _core(study, network)
         yield View("cores", "", [*study.listing("core_modules", "Core modules", "Each one at each time.")])
-    yield properties.view(study, time_title(study))
+    yield properties.view(study, time_title(study), PROBABLE)

@@ -8,12 +8,12 @@ import pandas as pd
 from dasknet.numerics.fdr import SIGNIFICANT
 from dasknet.peaks.findings import of_comparison, title
 from dasknet.report.contents import Chart, Table, View
-from dasknet.report.reading import Reader
+from dasknet.report.reading import Reader, excerpt
 from dasknet.report.vega import BLUE, GREY, RED, ROW, category, colours, figure, guide, layer, number, tips
 
 MOST_COMPARISONS = 12
 MOST_POINTS = 3000
-MOST_LISTED = 200
+MOST_LISTED = 1000
 MOST_FAMILIES = 15
 _KEY = ["factor", "condition", "reference"]
 _SHADES = {"gained": RED, "lost": BLUE, "not called": GREY}
@@ -69,6 +69,6 @@ def views(study: Reader) -> Iterator[View]:
         items.append(_motif_bars(motifs))
         listed["motif_differences"] = "Motifs", motifs
     for name, (heading, rows) in listed.items():
-        caption = f"Up to {MOST_LISTED} of the surest. All are in tables/{name}.tsv."
-        items.append(Table(name, heading, caption, rows.groupby("comparison").head(MOST_LISTED).drop(columns="call")))
+        surest = rows.groupby("comparison").head(MOST_LISTED).drop(columns="call")
+        items.append(excerpt(name, heading, "Surest first.", surest, len(study[name])))
     yield View("peak_changes", "Changes between conditions", items, comparisons[["comparison", "summary"]])

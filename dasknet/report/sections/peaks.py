@@ -4,12 +4,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from dasknet.errors import counted
+from dasknet.numerics.fdr import SIGNIFICANT
 from dasknet.report.contents import Chart, Spec, Table, View
-from dasknet.report.reading import Reader, counted
+from dasknet.report.reading import Reader, excerpt
 from dasknet.report.sections import peak_changes
 from dasknet.report.vega import GRADIENT, RED, category, figure, layer, number, tips
 
 MOST_SAMPLES = 200
+MOST_REGIONS = 30_000
 
 
 def _counts(samples: pd.DataFrame) -> Chart:
@@ -17,11 +20,11 @@ def _counts(samples: pd.DataFrame) -> Chart:
     bars = layer({"type": "bar", "width": {"band": 0.7}}, x=x, y=number("n_peaks", "Peaks"))
     bars["encoding"]["tooltip"] = tips("sample n_peaks")
     rows = samples.sort_values("time", kind="stable")[["sample", "n_peaks"]]
-    caption = "Samples that have a time are in its order."
+    caption = "In the order of their times." if samples["time"].notna().any() else ""
     return Chart("peak_counts", "Peaks in each sample", caption, figure(bars, height=160), rows, opens="sweep")
 
 
-def _surface(sweep: pd.DataFrame, name: str, title: str, colour: Spec) -> Chart:
+def _surface(sweep: pd.DataFrame, name: str, title: str, colour: Spec, bound: float) -> Chart:
     place = {
         "x": category("percentile", "Percentile of bin counts", axis={"labelOverlap": True}, sort="ascending"),
         "y": category("bin_size", "Bin size (bp)", sort="descending"),
@@ -37,8 +40,13 @@ def _surface(sweep: pd.DataFrame, name: str, title: str, colour: Spec) -> Chart:
     )
     star = {"type": "point", "shape": "diamond", "size": 130, "fill": RED, "stroke": "white", "opacity": 1}
     chosen = layer(star, "", [{"filter": "datum.chosen"}], **place, tooltip=values)
-    caption = "The diamond marks the chosen cell: the one with the most peaks among those within the FDR bound."
-    return Chart(name, title, caption, figure(cells, chosen, height=180), sweep)
+    cross = {"type": "point", "shape": "M-1,-1L1,1M-1,1L1,-1", "size": 25, "stroke": RED, "strokeWidth": 1}
+    beyond = layer(cross, "", [{"filter": f"datum.fdr > {bound}"}], **place, tooltip=values)
+    caption = (
+        f"Crossed cells are beyond the bound on the FDR, {100 * bound:g}%. The diamond marks the chosen cell: the one "
+        "with the most peaks within the bounds."
+    )
+    return Chart(name, title, caption, figure(cells, beyond, chosen, height=180), sweep)
 
 
 def _curve(x: Spec, y: Spec, **mark: object) -> Spec:
@@ -62,11 +70,14 @@ def _sweep(study: Reader) -> View:
         study[name].merge(samples[["sample"]])
         for name in ("sweep", "track_rate", "cross_correlation", "summit_profile")
     )
+    bound = next(
+        own["settings"].get("max_fdr", SIGNIFICANT) for own in study.records.values() if "sweep" in own["entries"]
+    )
     peaks = number("n_peaks", "Peaks", scale={"scheme": "viridis"}, legend=GRADIENT)
     fdr = number("fdr", "FDR", scale={"scheme": "cividis", "zero": True}, legend=GRADIENT | {"format": "~%"})
     items: list[Chart | Table] = [
-        _surface(sweep, "sweep_peaks", "Peaks over the sweep", peaks),
-        _surface(sweep, "sweep_fdr", "FDR over the sweep", fdr),
+        _surface(sweep, "sweep_peaks", "Peaks over the sweep", peaks, bound),
+        _surface(sweep, "sweep_fdr", "FDR over the sweep", fdr, bound),
         Chart(
             "track_rate",
             "Track rate",
@@ -101,5 +112,9 @@ def views(study: Reader) -> Iterator[View]:
     yield View("chip", "Samples", [_counts(study["chip_samples"]), *samples])
     if study.has("sweep"):
         yield _sweep(study)
-    consensus = study.listing("consensus_peaks", "Regions", "The samples' peaks, joined.")
-    yield View("consensus", "Consensus peaks", [*consensus])
+    if study.has("consensus_peaks"):
+        whole = study["consensus_peaks"]
+        rows = whole.sort_values("n_samples", ascending=False, kind="stable")[:MOST_REGIONS].sort_index()
+        caption = "The peaks of all samples." if len(rows) == len(whole) else "Those that the most samples share."
+        listing = excerpt("consensus_peaks", "Regions", caption, rows.drop(columns="peak"), len(whole))
+        yield View("consensus", "Consensus peaks", [listing])

@@ -1,5 +1,7 @@
 """Properties of the network over time: connectivity, signal-to-noise ratio, changes and patterns."""
 
+from itertools import pairwise
+
 import pandas as pd
 
 from dasknet.numerics.fdr import SIGNIFICANT
@@ -49,19 +51,41 @@ def _connectivity(rows: pd.DataFrame, time: str) -> list[Chart]:
     ]
 
 
-def _changes(changes: pd.DataFrame, time: str) -> Chart:
+def _balance(edges: pd.DataFrame, changes: pd.DataFrame, times: pd.Series) -> pd.DataFrame:
+    """The probable edges before and at each later time. Only the clear gains and losses are among the `changes`."""
+    pairs = {time: set(own) for time, own in (edges["source"] + "\t" + edges["target"]).groupby(edges["time"])}
+    clear, rows = changes.groupby(["time", "change"]).size(), []
+    for before, time in pairwise(times):
+        old, new = pairs.get(before, set()), pairs.get(time, set())
+        listed = [clear.get((time, kind), 0) for kind in ("gained", "lost", "flipped")]
+        rows.append((time, len(old), len(new - old), len(old - new), len(new), *listed))
+    columns = ["time", "edges_before", "gained", "lost", "edges", "clearly_gained", "clearly_lost", "flipped"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _changes(balance: pd.DataFrame, time: str) -> Chart:
     kinds = {"gained": ORANGE, "lost": BLUE, "flipped": INK}
-    bars = layer(
-        "bar",
-        x=category("time", time, axis={"labelAngle": 0, "labelOverlap": True}),
-        xOffset={"field": "change", "scale": {"domain": list(kinds)}},
-        y=number("edges", "Edges", axis={"tickMinStep": 1}),
-        color=colours("change", kinds, legend={"symbolType": "square"}),
-        tooltip=tips("time change edges"),
+    place = {
+        "x": category("time", time, axis={"labelAngle": 0, "labelOverlap": True}),
+        "xOffset": {"field": "change", "scale": {"domain": list(kinds)}},
+        "color": colours("change", kinds, legend={"symbolType": "square", "symbolOpacity": 1}),
+    }
+    bars = [
+        layer({"type": "bar", "opacity": opacity}, y=number(field, "Edges", axis={"tickMinStep": 1}), **place,
+              tooltip=tips("time change edges clear"))
+        for field, opacity in (("edges", 0.35), ("clear", 1))
+    ]  # fmt: skip
+    rows = pd.concat(
+        balance[["time"]].assign(change=kind, edges=balance[kind], clear=balance.get(f"clearly_{kind}", balance[kind]))
+        for kind in kinds
     )
-    rows = changes.groupby(["time", "change"]).size().reset_index(name="edges")
-    caption = "Edges that are gained, are lost or change sign since the time before."
-    return Chart("network_changes", "Changes between times", caption, figure(bars, height=200), rows)
+    caption = (
+        "Edges that become probable, cease to be, or change sign since the time before. The pale part only just "
+        "crosses the bound, and is not listed as a change."
+    )
+    return Chart(
+        "network_changes", "Changes between times", caption, figure(*bars, height=200), rows[rows["edges"] > 0]
+    )
 
 
 def patterns(counts: pd.DataFrame, time: str) -> Chart:
@@ -81,10 +105,13 @@ def patterns(counts: pd.DataFrame, time: str) -> Chart:
     )
 
 
-def view(study: Reader, time: str) -> View:
+def view(study: Reader, time: str, probable: float) -> View:
+    times = study["hub_courses"]["time"].drop_duplicates().sort_values()
+    balance = _balance(study.edges("network_edges", probable), study["network_changes"], times)
     items: list[Chart | Table] = [
         *_connectivity(study["connectivity"], time),
-        _changes(study["network_changes"], time),
-        *study.listing("network_changes", "Edges gained, lost and flipped", "Between successive times."),
+        _changes(balance, time),
+        Table("network_balance", "Edges from time to time", "Those before, plus the gained, minus the lost.", balance),
+        *study.listing("network_changes", "Edges clearly gained, lost and flipped", "Between successive times."),
     ]
     return View("properties", "Connectivity and changes", items)

@@ -21,7 +21,7 @@ class SampleAxis:
 
     @classmethod
     def of(cls, samples: pd.DataFrame) -> "SampleAxis":
-        """Conditions and series in the order of the matrix, and times in their own."""
+        """Conditions and series in the order of the rows, and times in their own."""
         keys = [name for name in ("condition", "series", "time") if name in samples and samples[name].nunique() > 1]
         ranks = [samples[key] if key == "time" else pd.factorize(samples[key])[0] for key in reversed(keys)]
         order = np.lexsort([np.arange(len(samples)), *ranks])

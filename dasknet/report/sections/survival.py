@@ -1,14 +1,16 @@
 """Patients' survival in the groups that each signature makes."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from dasknet.errors import counted
 from dasknet.numerics.fdr import SIGNIFICANT
 from dasknet.numerics.signatures import MODULE
 from dasknet.report.contents import Chart, Table, View
-from dasknet.report.reading import Reader, counted
+from dasknet.report.reading import Reader
 from dasknet.report.vega import BLUE, FULL, GREY, INK, RED, ROW, category, colours, figure, guide, layer, number, tips
 
 MOST_SIGNATURES = 500
@@ -28,8 +30,8 @@ def _summary(row: dict[str, object]) -> str:
     )
 
 
-def _forest(survival: pd.DataFrame) -> Chart:
-    rows = survival.dropna(subset=["p_value", "lower", "upper"]).groupby("cohort").head(BEST_SIGNATURES)
+def _forest(study: Reader, survival: pd.DataFrame) -> Chart:
+    rows = study.best(survival.dropna(subset=["p_value", "lower", "upper"]), "cohort")
     better, other = f"beats random signatures (p < {SIGNIFICANT})", "does not"
     status = [{"calculate": f"datum.p_value < {SIGNIFICANT} ? '{better}' : '{other}'", "as": "status"}]
     shared = {
@@ -40,9 +42,9 @@ def _forest(survival: pd.DataFrame) -> Chart:
     title, scale = "Hazard ratio for one SD of the signature score", {"type": "log", "nice": False, "padding": 12}
     ranges = layer("rule", x=number("lower", title, scale=scale), x2={"field": "upper"}, **shared)
     points = layer({"type": "square", "size": 50, "opacity": 1}, x=number("hazard_ratio", title), **shared)
-    caption = f"Up to {BEST_SIGNATURES} signatures with the smallest p-values, and their 95% intervals."
+    caption = "The signatures with the smallest p-values, and their 95% intervals."
     spec = figure(guide("x", 1), ranges, points, width=FULL, height=ROW, transform=status)
-    return Chart("hazard_ratios", "Hazard ratios", caption, spec, rows, opens="signature")
+    return Chart("hazard_ratios", "Hazard ratios", caption, spec, rows, opens="signature", top=BEST_SIGNATURES)
 
 
 def _ticks(end: float) -> list[float]:
@@ -66,10 +68,30 @@ def _at_risk(curves: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(tables)
 
 
+def _axis_titles(study: Reader) -> pd.DataFrame:
+    """Each cohort's endpoint and unit of time, as far as the names of its clinical columns tell them."""
+    rows = []
+    for name, record in study.records.items():
+        if "survival" in record["entries"]:
+            time, event = (record["settings"][key] for key in ("time_column", "event_column"))
+            unit = re.search("year|month|week|day", time, re.IGNORECASE)
+            follow_up = (
+                f"Follow-up in {unit[0].lower()}s ({time})" if unit else f"Follow-up, in the unit of the column {time}"
+            )
+            rows.append(
+                (study.table_of(name, "survival")["cohort"].iloc[0], follow_up, f"Share without the event ({event})")
+            )
+    return pd.DataFrame(rows, columns=["cohort", "follow_up", "endpoint"])
+
+
 def _curves(curves: pd.DataFrame, tests: pd.DataFrame) -> Chart:
     ticks = {"values": {"expr": "pluck(data('risk'), 'time')"}, "tickCount": 100, "labelFlush": False, "format": "~f"}
-    x = number("time", "Follow-up time", axis=ticks, scale={"nice": False})
-    y = number("survival", "Share without the event", scale={"domain": [0, 1]})
+    x = number(
+        "time", "Follow-up", axis=ticks | {"title": {"expr": "data('tests')[0].follow_up"}}, scale={"nice": False}
+    )
+    y = number(
+        "survival", "Event-free", axis={"title": {"expr": "data('tests')[0].endpoint"}}, scale={"domain": [0, 1]}
+    )
     values = tips("group time at_risk", "survival")
     steps = layer({"type": "line", "interpolate": "step-after"}, x=x, y=y, color=_GROUP, tooltip=values)
     tick = {"type": "point", "shape": "M0,-1V1", "size": 40, "strokeWidth": 1}
@@ -151,7 +173,7 @@ def views(study: Reader) -> Iterator[View]:
     if not study.has("survival", "survival_curves", "survival_null"):
         return
     survival = study["survival"].sort_values(["p_value", "logrank_p"], kind="stable")
-    yield View("cohort", "Signatures", [_forest(survival)], survival[["cohort"]].drop_duplicates())
+    yield View("cohort", "Signatures", [_forest(study, survival)], survival[["cohort"]].drop_duplicates())
     caption = "The p value is against random signatures of the same size."
     listing = study.listing("survival", "Every signature", caption, "p_value", "signature", MODULE)
     yield View("signatures", "", [*listing])
@@ -165,7 +187,7 @@ def views(study: Reader) -> Iterator[View]:
         for name in ("curves", "feature_counts", "features", "groups", "pairs", "cox")
     )
     items: list[Chart | Table] = [
-        _curves(curves, tests),
+        _curves(curves, tests.merge(_axis_titles(study))),
         _null(study["survival_null"], tests),
         _features(features),
         Table("survival_groups", "Groups", "From tables/survival_groups.tsv.", groups),
