@@ -55,10 +55,8 @@ class Reader:
     def _holder(self, name: str) -> Bundle:
         return next(bundle for bundle in self._bundles if name in bundle)
 
-    def matrix(self, name: str, analysis: str = "modules") -> pd.DataFrame:
-        """That analysis's, where several have one."""
-        is_own = name in self.records.get(analysis, {}).get("entries", ())
-        return (self._bundles[list(self.records).index(analysis)] if is_own else self._holder(name)).matrix(name)
+    def matrix(self, name: str) -> pd.DataFrame:
+        return self._holder(name).matrix(name)
 
     def edges(self, name: str, least: float) -> pd.DataFrame:
         """The edges that are at least this probable. A study may list every pair, and the rest are never built."""

@@ -91,7 +91,7 @@ def views(study: Reader) -> Iterator[View]:
             yield _on_embedding(study, means)
         yield View("cell_sums", "", [*study.listing("cell_sums", "Sums of cells", "The samples that were tested.")])
     elif "activities" in study.records:
-        axis = SampleAxis.of(study.table_of("activities", "samples"))
-        yield View("sample_activities", "", [_in_samples(study.matrix("activity_z", "activities"), axis)])
+        axis = SampleAxis.of(study["samples"])
+        yield View("sample_activities", "", [_in_samples(study.matrix("activity_z"), axis)])
     if study.has("priors") and len(study["priors"]) > 1:
         yield View("priors", "", [*study.listing("priors", "Priors", "Each counts as far as it fits the study.")])
