@@ -5,7 +5,7 @@ export TESTBED ?= $(CURDIR)/.testbed
 LOWEST ?= .venv-lowest
 BIN = $(VENV)/bin
 
-.PHONY: install demo lint test test-lowest test-deploy
+.PHONY: install demo lint test test-slow test-lowest test-deploy
 
 install: $(VENV)/installed
 
@@ -29,7 +29,10 @@ lint: install
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m 'not slow'
+
+test-slow: install
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m slow
 
 # The same tests with each dependency at the lowest version that pyproject.toml allows. TESTS picks some of them.
 test-lowest: install

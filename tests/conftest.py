@@ -38,7 +38,12 @@ def command():
 @pytest.fixture(scope="session")
 def scheduler():
     """The address of a Dask cluster of two worker processes."""
+    import dask
     from distributed import LocalCluster
 
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+    # Idle workers that watch themselves would take a tenth of a core for the rest of the tests.
+    idle = {"worker.profile.enabled": False, "admin.tick.interval": "1s", "admin.system-monitor.interval": "10s"}
+    with dask.config.set({f"distributed.{name}": value for name, value in idle.items()}):
+        cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+    with cluster:
         yield cluster.scheduler_address

@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SLOW = dict.fromkeys(["network", "tutorial-yeast"], pytest.mark.slow)
 
 
 def examples(page):
@@ -22,7 +23,11 @@ def test_links_lead_to_files(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=SLOW.get(page.stem, ())) for page in PAGES if examples(page)],
+    ids=lambda page: page.stem,
+)
 def test_examples_run(page, tmp_path, monkeypatch, request):
     if any("DASKNET_DATA" in code for _, code in examples(page)):
         monkeypatch.setenv("DASKNET_DATA", str(request.getfixturevalue("data").resolve()))

@@ -137,12 +137,14 @@ def test_a_dry_run_matches_identifiers_and_writes_nothing(simulated, tmp_path, c
     assert not (tmp_path / "study").exists()
 
 
+@pytest.mark.slow
 def test_the_yeast_job_finds_the_cell_cycle(data, tmp_path):
     results = dasknet.run(JOBS / "yeast-cell-cycle.toml", data=data, out=tmp_path, quiet=True)
     assert {"MBP1", "SWI4", "FKH2"} <= set(results.regulators.query("active").regulator)
     assert (results.enrichment.q_value < 1e-3).any()
 
 
+@pytest.mark.slow
 def test_the_estrogen_job_finds_the_receptors_targets(data, tmp_path):
     for name in ("human", "genesets", "cohorts", "er/carroll", "er/peaks"):
         (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
