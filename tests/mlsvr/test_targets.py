@@ -90,10 +90,7 @@ def test_recovery_tells_real_regulators_from_decoys(planted):
 def test_few_samples_do_no_worse_than_the_prior(samples):
     study = simulate_expression(1000, 40, 20, active=0.5, noise=0.7)
     changes = study.expression.sub(study.expression.mean(axis=1), axis=0).iloc[:, :samples]
-    results = analyse(changes, study.binding, expression_scale="log-ratio")
-    edges = with_truth(results.edges, study)
-    if samples == 1:  # One sample is a comparison, in which a regulator that happens to be at rest has no targets.
-        edges = edges[edges.source.isin(results.regulators.query("active").regulator)]
+    edges = with_truth(analyse(changes, study.binding, expression_scale="log-ratio").edges, study)
     assert aupr(edges, "probability") > aupr(edges, "prior")
 
 

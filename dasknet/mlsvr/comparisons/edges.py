@@ -10,6 +10,8 @@ from dasknet.numerics.arrays import Flags, Floats
 from dasknet.numerics.fdr import local_fdr
 
 _TOP_SHARE = 0.05
+_AT_REST = 0.05
+"""The probability of a site whose regulator does not respond: low, but above that of the genes without a site."""
 
 
 def responding(z: Floats, is_absent: Flags) -> Floats:
@@ -29,7 +31,7 @@ def edges_of(
     fits, responds, precision = fit_targets(responses, binding, z * ~is_absent), responding(z, is_absent), []
     directions, genes, probabilities = np.where(z < 0, -1, 1), [], []
     for fit, chance, direction in zip(fits, responds, directions, strict=True):
-        listed, probability = fit.regulon.genes, chance * fit.bound
+        listed, probability = fit.regulon.genes, chance * fit.bound + (1 - chance) * _AT_REST
         precision.append(probability.mean())
         if chance * UNBOUND >= least:
             everywhere = chance * fit.unbound(direction)
