@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SLOW = dict.fromkeys(["network", "tutorial-yeast"], pytest.mark.slow)
+SLOW = dict.fromkeys(["binding", "jobs", "network", "report", "tutorial-estrogen", "tutorial-yeast"], pytest.mark.slow)
 
 
 def examples(page):

@@ -27,7 +27,9 @@ def enrichment(ran: Ran) -> Iterator[str]:
 
 
 def survival(ran: Ran) -> Iterator[str]:
-    rows = ran.table("survival")
+    if (rows := ran.table("survival")).empty:
+        yield "There was no module to test against survival."
+        return
     first, events = rows.iloc[0], f" ({joined(ran['event_values'])})" if ran["event_values"] else ""
     yield (
         f"The {first['cohort']} cohort had {counted(first['n_patients'], 'patient')} and "

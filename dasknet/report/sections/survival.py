@@ -78,9 +78,8 @@ def _axis_titles(study: Reader) -> pd.DataFrame:
             follow_up = (
                 f"Follow-up in {unit[0].lower()}s ({time})" if unit else f"Follow-up, in the unit of the column {time}"
             )
-            rows.append(
-                (study.table_of(name, "survival")["cohort"].iloc[0], follow_up, f"Share without the event ({event})")
-            )
+            cohorts = study.table_of(name, "survival")["cohort"].unique()
+            rows += [(cohort, follow_up, f"Share without the event ({event})") for cohort in cohorts]
     return pd.DataFrame(rows, columns=["cohort", "follow_up", "endpoint"])
 
 
