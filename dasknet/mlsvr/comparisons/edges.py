@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse import csc_array
 
 from dasknet.mlsvr.comparisons.responses import Responses
-from dasknet.mlsvr.comparisons.targets import UNBOUND, fit_targets
+from dasknet.mlsvr.comparisons.targets import UNBOUND, fit_targets, quantiles
 from dasknet.numerics.arrays import Flags, Floats
 from dasknet.numerics.fdr import local_fdr
 
@@ -52,8 +52,7 @@ def edges_of(
 
 def recovery(statistic: Floats, binding: csc_array, z: Floats, is_absent: Flags, precision: Floats) -> pd.DataFrame:
     """For each regulator: how well a response of the expected sign picks out its bound genes."""
-    counts, ordered = np.diff(binding.indptr), np.sort(statistic)
-    below = (ordered.searchsorted(statistic) + ordered.searchsorted(statistic, "right")) / (2 * len(statistic))
+    counts, below = np.diff(binding.indptr), quantiles(statistic)
     source = np.repeat(np.arange(len(z)), counts)
     quantile = np.where(binding.data * z[source] < 0, 1 - below[binding.indices], below[binding.indices])
     share = counts / len(statistic)

@@ -50,11 +50,15 @@ def regulons(binding: csc_array, directions: Floats) -> list[Regulon]:
     return [Regulon(binding.indices[first:last], sign * binding.data[first:last]) for first, last, sign in ends]
 
 
+def quantiles(values: Floats) -> Floats:
+    """The share of the values below each one, with ties counted half."""
+    ordered = np.sort(values)
+    return np.asarray((ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / (2 * len(values)))
+
+
 def tilts(responses: Responses, changed: Floats, steepness: float) -> Floats:
     """2 x genes: L for a gene that is expected to rise, and to fall. `changed` is the probability that it changed."""
-    size = responses.change
-    ordered = np.sort(size)
-    below = (ordered.searchsorted(size) + ordered.searchsorted(size, "right")) / (2 * len(size))
+    size, below = responses.change, quantiles(responses.change)
     gates = np.where([size > 0, size < 0], changed, 0) + 1e-4
     return np.asarray(gates * (np.array([1 - below, below]) + _TIED_SHARE) ** -steepness)
 
@@ -113,11 +117,9 @@ class Mixture:
         return np.asarray(UNBOUND * odds / (1 + odds))
 
 
-def learn_shape(responses: Responses, changed: Floats, leading: list[Regulon]) -> Shape:
-    """The likeliest shape for the `leading` regulons."""
+def learn_shape(tilted: dict[float, Floats], leading: list[Regulon]) -> Shape:
+    """The likeliest shape for the `leading` regulons, from the `tilts` at each steepness."""
     step = -(-sum(len(regulon.genes) for regulon in leading) // _SITES_TO_LEARN_FROM)
-
-    tilted = {steepness: tilts(responses, changed, steepness) for steepness in _STEEPNESSES}
 
     def evidence(shape: Shape) -> float:
         own, totals = tilted[shape.steepness], tilted[shape.steepness].sum(axis=1)
@@ -131,7 +133,8 @@ def fit_targets(responses: Responses, binding: csc_array, z: Floats) -> list[Mix
     """A fit for each regulator, from one comparison's responses and the regulators' signed z in it."""
     each, changed = regulons(binding, z), 1 - local_fdr(responses.z)
     leading = np.argsort(-np.abs(z), kind="stable")[:_LEADING]
-    shape = learn_shape(responses, changed, [each[regulator] for regulator in leading])
-    own = tilts(responses, changed, shape.steepness)
+    tilted = {steepness: tilts(responses, changed, steepness) for steepness in _STEEPNESSES}
+    shape = learn_shape(tilted, [each[regulator] for regulator in leading])
+    own = tilted[shape.steepness]
     totals = own.sum(axis=1)
     return [Mixture(regulon, own, totals, shape.strength) for regulon in each]
