@@ -108,14 +108,16 @@ def analysed(table: pd.DataFrame, binding: Binding, design: Design) -> Floats:
     return np.asarray(values.take(table.columns.get_indexer(design.samples.index), axis=1))
 
 
-def holding_the_matrix(matched: Stored[Matched], *_: object) -> Cost:
-    cells = len(matched.read().genes) * len(matched.read().samples)
+def _holding(cells: int) -> Cost:
     return Cost(seconds=3e-8 * cells, memory=5e7 + 4 * MATRIX_COPIES * cells)
+
+
+def holding_the_matrix(matched: Stored[Matched], *_: object) -> Cost:
+    return _holding(len(matched.read().genes) * len(matched.read().samples))
 
 
 def _of_block(_: object, __: object, design: Design, genes: slice) -> Cost:
-    cells = (genes.stop - genes.start) * len(design.samples)
-    return Cost(seconds=3e-8 * cells, memory=5e7 + 4 * MATRIX_COPIES * cells)
+    return _holding((genes.stop - genes.start) * len(design.samples))
 
 
 @task("Finding changes", _of_block)
@@ -193,5 +195,6 @@ def load_inputs(run: Run, settings: ActivitiesSettings) -> Inputs:
     for line in design.summary():
         note(line)
     listed_first = [*design.samples.attrs.get("conditions", ()), *design.samples.condition[sample_order]]
-    conditions = [name for name in dict.fromkeys(listed_first) if name in set(design.samples.condition)]
+    present = set(design.samples.condition)
+    conditions = [name for name in dict.fromkeys(listed_first) if name in present]
     return Inputs(matched, binding, design, sample_order, conditions)
