@@ -4,6 +4,7 @@ import numpy as np
 
 from dasknet.engine.run import Run
 from dasknet.numerics.signatures import number_modules
+from dasknet.readers.genes.identifiers import positions
 from dasknet.readers.genes.symbols import aliases_in
 from dasknet.readers.sets.signatures import chosen_modules, locate_genes
 from dasknet.settings.survival import SurvivalSettings
@@ -21,9 +22,15 @@ def analyse(run: Run, settings: SurvivalSettings) -> Result:
     cohort, patients = load_cohort(run, settings)  # First, so that a job checks it before waiting for modules.
     modules, members = number_modules(chosen_modules(settings.signatures, run.earlier))
 
+    renamed = None if settings.signatures else run.earlier("gene_names")
+    if not settings.signatures:  # The cohort was read before these genes were known, and another column may hold them.
+        wanted = sorted(set(members["gene"]))
+        if 2 * (positions(wanted, cohort.read().genes, aliases_in(renamed)) >= 0).sum() < len(wanted):
+            cohort, patients = load_cohort(run, settings, [*wanted, *(name for name, _ in aliases_in(renamed))])
+
     genes = list(cohort.read().genes)
     modules["module_size"] = np.bincount(members["number"], minlength=len(modules))
-    aliases = aliases_in(cohort.read().gene_names, None if settings.signatures else run.earlier("gene_names"))
+    aliases = aliases_in(cohort.read().gene_names, renamed)
     sources = settings.signatures or "the modules", settings.cohort
     members["gene"] = locate_genes(members["gene"], genes, *sources, aliases)
     members = members[members["gene"] >= 0].drop_duplicates().sort_values(["number", "gene"])

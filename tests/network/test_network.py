@@ -199,8 +199,9 @@ def test_dream4_from_expression_alone(data):
     assert average_precision_score(scores.index.isin(truth), scores) > 0.22
 
 
-def test_a_list_limits_the_regulators(course):
-    expression = read(course[1]["expression"]).iloc[:30]
+def test_a_list_limits_the_regulators_and_tells_the_column_of_genes(course):
+    expression = read(course[1]["expression"]).iloc[:30].rename_axis("gene_name").reset_index()
+    expression.index = pd.Index([f"locus{row}" for row in range(30)], name="gene_id")
     listed = pd.DataFrame({"gene": ["hub1", "HUB2", "absent"]})
     found = dasknet.infer_network(expression, course[1]["samples"], regulators=listed, min_probability=0, quiet=True)
     assert set(found.network_edges["source"]) == {"HUB1", "HUB2"}

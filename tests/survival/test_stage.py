@@ -85,6 +85,15 @@ def test_cohorts_share_a_study_and_never_replace_each_other(files, tmp_path):
         assess(*namesake, **options)
 
 
+def test_the_modules_tell_the_cohorts_column_of_genes(frames, results, tmp_path):
+    publish_tables(tmp_path, "modules", modules=signatures().assign(analysis="modules", condition="all", time=np.nan))
+    cohort = (
+        frames[0].copy().rename_axis("symbol").reset_index().set_axis(pd.Index("at_" + frames[0].index, name="probe"))
+    )
+    found = assess(cohort, frames[1], out=tmp_path, signatures=None, random_signatures=19)
+    np.testing.assert_allclose(found.survival.hazard_ratio, results.survival.hazard_ratio, rtol=1e-4)
+
+
 def test_no_modules_is_an_error_but_an_empty_table_is_a_result(files, tmp_path):
     with pytest.raises(InputError, match="no modules yet"):
         assess(*files, signatures=None)

@@ -9,11 +9,13 @@ from dasknet.engine.run import Run
 from dasknet.engine.task import task
 from dasknet.errors import InputError, listed
 from dasknet.guards import limits
-from dasknet.guards.notes import note
+from dasknet.guards.notes import listening, note
 from dasknet.network.course.replicates import Profiles, profiles
 from dasknet.numerics.arrays import Axes
 from dasknet.readers.expression.samples import read_samples, sample_names
 from dasknet.readers.expression.values import read_expression
+from dasknet.readers.sets.binding import read_binding
+from dasknet.readers.sets.gmt import read_gene_list
 from dasknet.settings.network import NetworkSettings
 from dasknet.sources.source import Source
 
@@ -38,10 +40,30 @@ class Expression:
 
 @task("Reading expression")
 def load_expression(
-    source: Source, scale: str, normalise: str, samples: list[str], gene_map: Source | None, organism: str | None
+    source: Source,
+    scale: str,
+    normalise: str,
+    genes: list[str] | None,
+    samples: list[str],
+    gene_map: Source | None,
+    organism: str | None,
 ) -> Expression:
-    read = read_expression(source, scale, None, samples, gene_map, normalise, organism)
+    read = read_expression(source, scale, genes, samples, gene_map, normalise, organism)
     return Expression(read.values, read.gene_names, read.scale == "log-ratio")
+
+
+def _known_genes(run: Run, settings: NetworkSettings) -> list[str] | None:
+    """The genes of the other inputs, which tell the matrix's column of identifiers."""
+    if settings.annotation:
+        from dasknet.motifs.tasks.reading import load_annotation  # Sequence code takes a while to import.
+
+        annotated = run.load(load_annotation(settings.annotation)).read().genes
+        return sorted({*annotated["name"].tolist(), *annotated["id"].tolist()})
+    with listening(lambda _: None):  # They are read again, with their notes, once the matrix's genes are known.
+        if settings.binding:
+            binding = read_binding(settings.binding, settings.binding_scale)
+            return [*binding.genes, *binding.regulators]
+        return read_gene_list(settings.regulators)["gene"].tolist() if settings.regulators else None
 
 
 def read_time_course(run: Run, settings: NetworkSettings) -> TimeCourse:
@@ -51,6 +73,7 @@ def read_time_course(run: Run, settings: NetworkSettings) -> TimeCourse:
             settings.expression,
             settings.expression_scale,
             settings.normalise,
+            _known_genes(run, settings),
             names,
             settings.gene_map,
             settings.organism,

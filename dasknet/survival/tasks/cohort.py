@@ -52,12 +52,17 @@ def standardise(cohort: Stored[Cohort], patients: list[str], name: str) -> Cohor
     return Cohort(values, given.genes[usable], patients, given.gene_names)
 
 
-def load_cohort(run: Run, settings: SurvivalSettings) -> tuple[Stored[Cohort], Patients]:
-    """The standardised expression of the patients who have follow-up, and what is known of them, in order of time."""
+def load_cohort(
+    run: Run, settings: SurvivalSettings, genes: list[str] | None = None
+) -> tuple[Stored[Cohort], Patients]:
+    """The standardised expression of the patients who have follow-up, and what is known of them, in order of time.
+
+    The genes of the signatures, or else `genes`, tell the cohort's column of identifiers.
+    """
     endpoint = settings.time_column, settings.event_column, settings.event_values
     clinical = read_clinical(settings.clinical, *endpoint, settings.covariates, settings.features)
     reading = settings.expression_scale, settings.gene_map, settings.organism
-    genes = sorted(set(read_signatures(settings.signatures)["gene"])) if settings.signatures else None
+    genes = sorted(set(read_signatures(settings.signatures)["gene"])) if settings.signatures else genes
     given = run.load(read_cohort(settings.cohort, *reading, clinical.names, genes))
     lines = clinical.lines_of(given.read().samples, settings.cohort)
     patients = list(lines.index)
