@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import ssl
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
@@ -38,8 +39,8 @@ _LOCAL_CONFIG = {
     "distributed.worker.http.routes": [],
 }
 """Dask takes these only from its global settings, which hold them just while the cluster starts."""
-_settings, _log = ProcessSetting(), ProcessSetting()
-_configure, _silence = partial(dask.config.set, _LOCAL_CONFIG), partial(silence_logging_cmgr, logging.CRITICAL + 1)
+_log, _silence = ProcessSetting(), partial(silence_logging_cmgr, logging.CRITICAL + 1)
+_starting = threading.Lock()  # Two clusters that start at once race in Dask's own imports.
 
 
 class _Threads(Executor):
@@ -53,7 +54,7 @@ class _Threads(Executor):
 def _local(execution: Execution) -> Iterator[Client]:
     """Kernels release the GIL, so threads use every core, and they start in a twentieth of a process's time."""
     security = Security(require_encryption=False)  # Nothing leaves the process.
-    with _settings.held(_configure):
+    with _starting, dask.config.set(_LOCAL_CONFIG):
         cluster = LocalCluster(
             n_workers=1,
             threads_per_worker=execution.workers or CORES,
@@ -127,4 +128,6 @@ def connected(execution: Execution) -> Iterator[Client]:
     """A client, with Dask's log kept off the console: failures reach the user once, in dasknet's words."""
     connection = _remote(execution, execution.scheduler) if execution.scheduler else _local(execution)
     with _log.held(_silence), connection as client:
+        # asyncio would print the timers that fire as the client's own loop stops, whenever they are collected.
+        client.loop.asyncio_loop.set_exception_handler(lambda *_: None)
         yield client

@@ -9,9 +9,11 @@ import scipy.linalg  # noqa: F401  Its BLAS is one of those to be limited.
 from distributed import Client
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from dasknet.engine.clients import connected
 from dasknet.engine.order import Step
 from dasknet.engine.task import task
 from dasknet.engine.threads import in_background
+from dasknet.settings.base import Execution
 from dasknet.store.results import Result
 from tests.engine.toy import ToySettings, Value, run_steps
 
@@ -65,3 +67,11 @@ def test_shared_workers_get_their_blas_threads_back(out, scheduler):
         client.run(set_blas_threads, 2)
         assert run_steps(out, Step("toy", stage, ToySettings()), scheduler=scheduler) == ["1"] * 4
         assert list(client.run(blas_threads).values()) == [{2}, {2}]
+
+
+def test_a_timer_that_fires_as_the_cluster_stops_prints_nothing(tmp_path, caplog):
+    with connected(Execution.parse({"out": tmp_path})) as client:
+        timer = client.loop.asyncio_loop.create_future()
+    timer.set_exception(TimeoutError())
+    del timer
+    assert [record.message for record in caplog.records if record.name == "asyncio"] == []
