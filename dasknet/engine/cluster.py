@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, cast
 from uuid import uuid4
@@ -97,19 +97,22 @@ class Cluster:
             self._heard = time.monotonic()
             self._has_workers(self._client)
 
-    def submit(self, nodes: Mapping[Key, tuple[bytes, Sequence[Any]]]) -> "list[Future[None]]":
+    def submit(self, nodes: Mapping[Key, tuple[bytes, set[Any]]]) -> "list[Future[None]]":
         """Add packed calls to the scheduler's graph, each with the tasks that it depends on."""
         client = self.connect()
-        from dask.task_spec import Task, TaskRef
+        from dask.task_spec import List, Task, TaskRef
 
+        # Workers fetch each input's empty result from one another, so the inputs that all calls share pass one gate.
+        common = set.intersection(*(inputs for _, inputs in nodes.values()))
+        gate = ("wait", *next(iter(nodes))[1:])
+        graph = {gate: Task(gate, len, List(*map(TaskRef, common)))} if min(len(common), len(nodes)) > 1 else {}
         # The scheduler queues a "data producer" for whichever worker is free. It would put any other task beside the
         # results of its inputs, which is pointless here, where the data are in the study.
-        graph = {
-            key: Task(key, worker.execute, packed, self._required, *map(TaskRef, inputs), _data_producer=True)
-            for key, (packed, inputs) in nodes.items()
-        }
+        for key, (packed, inputs) in nodes.items():
+            after = map(TaskRef, inputs - common | {gate} if gate in graph else inputs)
+            graph[key] = Task(key, worker.execute, packed, self._required, *after, _data_producer=True)
         with _talking():  # Short stages go first. Others wait for them, and a long one keeps the other workers busy.
-            return list(client.get(graph, list(graph), sync=False, priority=-len(graph), fifo_timeout="0 s"))
+            return list(client.get(graph, list(nodes), sync=False, priority=-len(nodes), fifo_timeout="0 s"))
 
     def confirm(self, future: "Future[None]") -> None:
         """Raise, in dasknet's words, whatever ended a task or one that it depends on."""

@@ -68,7 +68,7 @@ class Graph:
         for call, bundle in calls:
             inputs = {one.bundle.key for one in found_in(Stored, call.arguments)} & self._futures.keys()
             key = call.task.function.__name__, bundle.location, call.task.label, self._attempt
-            nodes[key] = pickle.dumps((call, bundle)), [self._futures[name].key for name in sorted(inputs)]
+            nodes[key] = pickle.dumps((call, bundle)), {self._futures[name].key for name in inputs}
         for future, (_, bundle) in zip(self._session.cluster.submit(nodes), calls, strict=True):
             self._futures[bundle.key] = future
             future.add_done_callback(partial(self._on_end, bundle))

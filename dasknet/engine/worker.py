@@ -91,7 +91,7 @@ def _attempt(call: Call[Any], bundle: Bundle, required: Requirements, failures: 
             call.execute(bundle, failures=failures)
 
 
-def execute(packed: bytes, required: Requirements, *_inputs: None) -> None:
+def execute(packed: bytes, required: Requirements, *_inputs: object) -> None:
     """Run a task. It comes packed, so that the scheduler neither looks into its arguments nor imports its code.
 
     `_inputs` are the results of the tasks that it depends on, whose records are in the study.
