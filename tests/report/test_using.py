@@ -117,3 +117,5 @@ def test_only_what_opens_something_looks_clickable_and_the_top_can_be_chosen(pag
     page.show("overview")
     page.type("[data-name=regulators] figcaption input", "3" + Keys.ENTER)
     page.wait(lambda: len(page.texts("#view-overview .mark-rect path")) == 3)
+    page.driver.refresh()
+    page.wait(lambda: len(page.texts("#view-overview .mark-rect path")) == 3)

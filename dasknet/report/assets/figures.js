@@ -4,19 +4,21 @@ const NARROWEST = 300;
 const ERRORS_ONLY = 1;
 
 class Figure {
-  constructor(item, node) {
-    Object.assign(this, { item, node, body: node.querySelector(".body"), top: item.top });
+  /** `choose` puts a choice of the figure's own in the address. */
+  constructor(item, node, choose) {
+    Object.assign(this, { item, node, body: node.querySelector(".body"), top: item.top, topKey: `top-${item.name}` });
     const save = (format) => button(format.toUpperCase(), `Save as ${format.toUpperCase()}`, () => this.save(format));
     const tools = element("span", { className: "save" }, save("svg"), save("png"));
     if (item.top) {
-      const onchange = () => {
-        this.top = Math.max(1, this.count.valueAsNumber || item.top);
-        this.show(this.choice);
-      };
+      const onchange = () => choose({ [this.topKey]: this.count.value });
       this.count = element("input", { type: "number", min: 1, onchange });
       tools.prepend(element("label", {}, "Show the top ", this.count));
     }
     node.querySelector("figcaption").append(" ", tools);
+  }
+
+  take(wanted) {
+    if (this.item.top) this.top = Math.max(1, Number(wanted[this.topKey]) || this.item.top);
   }
 
   async show(choice) {

@@ -6,7 +6,8 @@ class View {
   constructor(name, described, node) {
     Object.assign(this, described, { name, node, row: described.start, drawing: Promise.resolve() });
     const nodes = node.querySelectorAll("figure");
-    this.items = described.items.map((item, place) => new (item.spec ? Figure : Table)(item, nodes[place]));
+    const choose = (choice) => record(this, choice, true);
+    this.items = described.items.map((item, place) => new (item.spec ? Figure : Table)(item, nodes[place], choose));
     // Without controls, what a link chooses is the search of the table that has the subject as its key.
     this.keyed = this.controls.length ? null : this.items.find(({ item }) => item.key);
   }
@@ -49,11 +50,12 @@ class View {
     const asked = JSON.stringify(wanted);
     if (asked === (this.asked ?? "{}")) return;
     this.asked = asked;
+    for (const item of this.items) item.take?.(wanted);
     if (this.keyed) this.keyed.find(wanted[this.subject] ?? "");
     else if (this.controls.length) {
       const [columns, choice] = await Promise.all([columnsOf(this.choices), this.choiceFor(wanted)]);
       if (asked !== this.asked) return;
-      this.row = asked === "{}" ? this.start : matching(columns, choice)[0];
+      this.row = this.controls.some((name) => name in wanted) ? matching(columns, choice)[0] : this.start;
     }
     if (this.latest) await this.draw();
   }
