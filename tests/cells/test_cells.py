@@ -1,3 +1,6 @@
+import csv
+import re
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -9,6 +12,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import dasknet
+from dasknet.job.dry_run import dry_run
+from dasknet.job.file import read_job
 from dasknet.mlsvr.cells.groups import is_paired
 from dasknet.mlsvr.cells.programs import find_programs
 from dasknet.mlsvr.cells.scoring import learn_cells
@@ -152,6 +157,27 @@ def test_sums_of_cells_give_what_the_same_counts_give_in_bulk(adata):
     pd.testing.assert_frame_equal(ours, bulk.regulators)
     best = ours.drop_duplicates("condition").set_index("condition")
     assert (best.regulator.to_dict(), set(best.direction)) == (STUDY.markers, {"up"})
+
+
+def test_a_table_of_cells_stands_for_their_obs(adata, results, tmp_path):
+    """As R's write.csv saves Seurat's metadata, here in another order."""
+    bare, table = anndata.AnnData(adata.X, adata.obs[[]], adata.var), tmp_path / "metadata.csv"
+    adata.obs[::-1].to_csv(table, quoting=csv.QUOTE_NONNUMERIC)
+    pd.testing.assert_frame_equal(activities(bare, samples=table).cell_groups, results.cell_groups)
+    adata.obs[1:].to_csv(table)
+    with pytest.raises(dasknet.InputError, match=r"metadata\.csv lacks 1 cell .*: cell 0"):
+        activities(bare, samples=table)
+
+
+@pytest.mark.parametrize("section", ["[activities]", "[modules]\nreplicate_column = 'donor'"])
+def test_a_dry_run_checks_and_estimates_cells(adata, section, tmp_path):
+    adata.write_h5ad(tmp_path / "cells.h5ad")
+    STUDY.binding.to_csv(tmp_path / "prior.csv", index=False)
+    (tmp_path / "job.toml").write_text(f"out = 'study'\n{section}\nexpression = 'cells.h5ad'\nbinding = 'prior.csv'\n")
+    lines = dry_run(read_job(tmp_path / "job.toml", {}))
+    assert "1,200 single cells" in lines[0]
+    assert any(re.match(r"(activities|modules) +[3-9] ", line) for line in lines)
+    assert not (tmp_path / "study").exists()
 
 
 def test_without_conditions_regulons_are_refined_on_metacells(adata):
