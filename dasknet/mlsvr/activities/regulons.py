@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array, diags_array
+from scipy.sparse import csc_array, diags_array
 
-from dasknet.numerics.arrays import Floats, blocks
+from dasknet.numerics.arrays import Floats
+from dasknet.numerics.products import cross_products
 
 CROWDING = 0.35
 """A site counts (1 + its gene's regulators)^-CROWDING: a gene that all regulators bind says little about any one."""
 BACKGROUND_REGULATORS = 30
 """With this many regulators, half of the background is the prior's targets and half is all genes alike."""
-_GENES_AT_ONCE = 2048
 
 
 @dataclass(frozen=True)
@@ -85,13 +85,7 @@ class Regulons:
         return self._times(self.strengths)
 
     def _times(self, columns: csc_array) -> Floats:
-        if self.sites.nnz < 0.03 * np.prod(self.sites.shape):
-            products = (self.sites.T @ columns).toarray()
-        else:
-            left, right = csr_array(self.sites), csr_array(columns)
-            products = np.zeros((left.shape[1], right.shape[1]))
-            for genes in blocks(left.shape[0], _GENES_AT_ONCE):
-                products += left[genes].toarray().T @ right[genes].toarray()
+        products = cross_products(self.sites, columns)
         products -= np.outer(self.totals, columns.T @ self.background)
         return np.asarray(products * self.inverse_lengths[:, None])
 

@@ -1,23 +1,17 @@
 """How alike the regulators' binding is."""
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csc_array
 
 from dasknet.mlsvr.activities.regulons import ratio
-from dasknet.numerics.arrays import Floats, blocks
-
-_GENES_AT_ONCE = 2048
+from dasknet.numerics.arrays import Floats
+from dasknet.numerics.products import cross_products
 
 
 def correlations(binding: csc_array) -> Floats:
     """X'X: the regulators x regulators matrix of correlations in binding."""
-    rows = csr_array(binding, dtype=np.float64)
     mean, inverse_length = standardising(binding)
-    products = np.zeros((len(mean), len(mean)))
-    for block in blocks(rows.shape[0], _GENES_AT_ONCE):
-        columns = rows[block].toarray()
-        columns -= mean
-        products += columns.T @ columns
+    products = cross_products(binding, binding) - binding.shape[0] * np.outer(mean, mean)
     products *= inverse_length
     products *= inverse_length[:, None]
     return products
