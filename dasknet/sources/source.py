@@ -1,6 +1,5 @@
 """An input: a local file, a file on S3, or a DataFrame."""
 
-import hashlib
 import lzma
 import os
 import posixpath
@@ -16,6 +15,7 @@ from io import BufferedReader, RawIOBase
 from typing import IO, TYPE_CHECKING, Any, cast
 
 from upath import UPath
+from xxhash import xxh3_128
 
 from dasknet.errors import InputError
 from dasknet.sources import content
@@ -220,7 +220,7 @@ def frame_digest(frame: "pd.DataFrame") -> str:
         digest.update(f"{array.dtype} {len(array)}".encode())
         digest.update(np.ascontiguousarray(array))
 
-    digest = hashlib.sha256(repr((list(frame.columns), frame.index.names)).encode())
+    digest = xxh3_128(repr((list(frame.columns), frame.index.names)).encode())
     add(frame.index)
     if len(set(frame.dtypes)) == 1 and frame.dtypes.iloc[0] in ("float32", "float64"):  # A matrix is held by rows.
         values = frame.to_numpy()
