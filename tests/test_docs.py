@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SLOW = dict.fromkeys(["binding", "jobs", "network", "report", "tutorial-estrogen", "tutorial-yeast"], pytest.mark.slow)
+QUICK = {"README", "activities", "cells", "inputs", "priors", "store", "tutorial-rnaseq"}
 
 
 def examples(page):
@@ -25,7 +25,7 @@ def test_links_lead_to_files(page):
 
 @pytest.mark.parametrize(
     "page",
-    [pytest.param(page, marks=SLOW.get(page.stem, ())) for page in PAGES if examples(page)],
+    [pytest.param(page, marks=() if page.stem in QUICK else pytest.mark.slow) for page in PAGES if examples(page)],
     ids=lambda page: page.stem,
 )
 def test_examples_run(page, tmp_path, monkeypatch, request):
