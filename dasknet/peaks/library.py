@@ -159,14 +159,12 @@ def _shifted(singles: Integers, bases: int) -> Integers:
 
 
 @kernel
-def _by_strand(singles: Integers) -> tuple[Integers, Integers]:
-    """The positions of forward reads, and of reverse ones. Strands are random, so the loop has no branch."""
-    positions, counts = np.empty((2, len(singles)), np.int64), np.zeros(2, np.uint64)
+def _by_strand(singles: Integers, positions: Integers, counts: Integers) -> None:
+    """Fill a row with forward reads' positions, and one with reverse. Strands are random, so there is no branch."""
     for key in singles:
         strand = np.uint64(key & 1)
         positions[strand, counts[strand]] = key >> 1
         counts[strand] += np.uint64(1)
-    return positions[0, : counts[0]], positions[1, : counts[1]]
 
 
 class Reads(NamedTuple):
@@ -186,5 +184,7 @@ class Reads(NamedTuple):
 
     def ends(self) -> tuple[Integers, Integers]:
         """The first bases of fragments, where they were sequenced, and the last."""
-        forward, reverse = _by_strand(self.singles)
+        positions, counts = np.empty((2, len(self.singles)), np.int64), np.zeros(2, np.uint64)
+        _by_strand(self.singles, positions, counts)
+        forward, reverse = positions[0, : counts[0]], positions[1, : counts[1]]
         return _joined([forward, self.pairs >> 32]), _joined([reverse, (self.pairs & 0xFFFFFFFF) - 1])

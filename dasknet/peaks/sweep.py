@@ -67,10 +67,9 @@ class Windows(NamedTuple):
 
 
 @kernel
-def _reaching(totals: Array, width: int, least: int) -> tuple[Integers, Integers]:
-    """The first bins and the counts of the windows with at least so many. Few do, so 32 are ruled out at a time."""
-    before, after = totals[:-width], totals[width:]
-    starts, counts, found = np.empty(len(after) + 1, np.int64), np.empty(len(after) + 1, np.int32), np.uint64(0)
+def _reaching(totals: Array, width: int, least: int, starts: Integers, counts: Integers) -> int:
+    """List the windows that hold at least so many, and return their number. Few do, so 32 are ruled out at a time."""
+    before, after, found = totals[:-width], totals[width:], np.uint64(0)
     for first in range(0, len(after), 32):
         low, high, most = before[first : first + 32], after[first : first + 32], np.int32(0)
         for at in range(len(high)):
@@ -78,12 +77,15 @@ def _reaching(totals: Array, width: int, least: int) -> tuple[Integers, Integers
         for at in range(len(high) if most >= least else 0):
             starts[found], counts[found] = first + at, np.int32(high[at] - low[at])
             found += np.uint64(counts[found] >= least)
-    return starts[:found], counts[:found]
+    return int(found)
 
 
 def enriched_windows(background: Background, width: int, needed: Integers) -> Windows:
     """The windows that hold the `needed` count (by level) or more."""
-    starts, counts = _reaching(background.chip.totals, width, int(needed[0]))
+    totals = background.chip.totals
+    starts, counts = np.empty(len(totals), np.int64), np.empty(len(totals), np.int32)
+    found = _reaching(totals, width, int(needed[0]), starts, counts)
+    starts, counts = starts[:found], counts[:found]
     windows = Windows(starts, counts, background.tile_levels[(starts + width // 2) // TILE]).passing(needed)
     levels = np.maximum(windows.levels, background.control_levels(windows.starts, width))
     return windows._replace(levels=levels).passing(needed)

@@ -5,6 +5,8 @@ centre's sum changes only by the patients who moved. With many genes and few pat
 Gram matrix: a centre is then held as its similarity to every patient, and no further product is needed.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from dasknet.numerics.arrays import Floats, Integers
@@ -16,11 +18,22 @@ NEARLY_SETTLED = 0.01
 """Starts are compared once an iteration moves at most this share of the patients. Only the best then goes on."""
 
 
+class _Work(NamedTuple):
+    """A kernel that made these itself would take twice as long to compile."""
+
+    sums: Floats
+    sizes: Integers
+    best: Floats
+    closest: Integers
+    moving: Integers
+
+
 @vector_kernel
-def _choose_starts(points: Floats, is_gram: bool, lengths: Floats, draws: Floats, chosen: Integers) -> None:
+def _choose_starts(
+    points: Floats, is_gram: bool, lengths: Floats, draws: Floats, nearest: Floats, chosen: Integers
+) -> None:
     """Fill `chosen` (starts x groups) with patients, each drawn by squared distance from the nearest one so far."""
     (patients, genes), (starts, groups) = points.shape, draws.shape
-    nearest = np.ones((starts, patients), np.float32)
     newest = np.empty((starts, genes), np.float32)
     for group in range(groups):
         for start in range(starts):
@@ -44,17 +57,15 @@ def _choose_starts(points: Floats, is_gram: bool, lengths: Floats, draws: Floats
 
 @vector_kernel
 def _settle(
-    points: Floats, is_gram: bool, centres: Floats, squares: Floats, labels: Integers, explained: Floats
+    points: Floats, is_gram: bool, centres: Floats, squares: Floats, work: _Work, labels: Integers, explained: Floats
 ) -> None:
     """Fill each start's `labels`, and the sum of squares that its centres explain. An empty group stays empty.
 
     `centres` has a row for each group of each start, and `squares` (starts x groups) holds their squared lengths.
     """
     (patients, genes), (starts, groups) = points.shape, squares.shape
-    sums = np.zeros((starts, groups, genes), np.float32)
-    sizes = np.zeros((starts, groups), np.int64)
-    best, closest = np.empty(patients, np.float32), np.empty(patients, np.int32)
-    moving, count, tolerated = np.arange(starts), starts, int(NEARLY_SETTLED * patients)
+    sums, sizes, best, closest, moving = work
+    count, tolerated = starts, int(NEARLY_SETTLED * patients)
     for _ in range(MOST_ITERATIONS):
         products = centres if is_gram else np.dot(centres[: count * groups], points.T)
         kept = 0
@@ -99,7 +110,9 @@ def _settle(
         if not count and not tolerated:
             break
         if not count:
-            winner, count, tolerated = explained.argmax(), 1, 0
+            winner, count, tolerated = 0, 1, 0
+            for start in range(starts):
+                winner = start if explained[start] > explained[winner] else winner
             moving[0] = winner
             for group in range(groups):
                 for g in range(genes):
@@ -118,8 +131,10 @@ def patient_groups(expression: Floats, draws: Floats) -> Integers:
     points = np.ascontiguousarray(expression.T @ expression if is_gram else expression.T, np.float32)
     lengths = np.einsum("gp,gp->p", expression, expression).astype(np.float32)
     chosen = np.empty(draws.shape, np.int64)
-    _choose_starts(points, is_gram, lengths, draws, chosen)
+    _choose_starts(points, is_gram, lengths, draws, np.ones((len(draws), patients), np.float32), chosen)
     labels, explained = np.full((len(draws), patients), -1, np.int32), np.zeros(len(draws))
-    _settle(points, is_gram, points[chosen.ravel()], lengths[chosen], labels, explained)
+    sums, sizes = np.zeros((*draws.shape, points.shape[1]), np.float32), np.zeros(draws.shape, np.int64)
+    work = _Work(sums, sizes, np.empty(patients, np.float32), np.empty(patients, np.int32), np.arange(len(draws)))
+    _settle(points, is_gram, points[chosen.ravel()], lengths[chosen], work, labels, explained)
     best: Integers = labels[explained.argmax()]
     return best

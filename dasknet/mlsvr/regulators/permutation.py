@@ -82,7 +82,9 @@ def fit_levels(
         for level in range(len(moments)):
             offset, components = levels.first_row[level], levels.components[level]
             # Chain the bound genes of each cluster together, and list the clusters that hold two or more.
-            latest[:], counts[:], candidates = -1, 0, 0
+            for cluster in range(len(latest)):
+                latest[cluster], counts[cluster] = -1, 0
+            candidates = 0
             for i in range(bound):
                 cluster = levels.clusters[level, genes[i]]
                 if cluster < 0:
@@ -124,7 +126,7 @@ def fit_levels(
                     for column in range(0, components, WIDTH):
                         store(work.expression, member, column, load(points, offset + genes[i], column))
                     i = earlier[i]
-                cross, square = two_stage(work, counts[chosen], components, EPSILON, TOLERANCE)
+                cross, square = two_stage(work, np.int64(counts[chosen]), components, EPSILON, TOLERANCE)
                 explained = cross * cross / square if square > 0 else 0  # The fit, scaled by least squares.
                 gain = explained - chosen_own
                 best[replicate, level, 0] = (gain - moments[level, chosen, 0]) * moments[level, chosen, 1]
