@@ -4,9 +4,9 @@ import numpy as np
 
 from dasknet.engine.run import Run
 from dasknet.numerics.signatures import number_modules
-from dasknet.readers.genes.identifiers import positions
+from dasknet.readers.genes.identifiers import match_genes, positions
 from dasknet.readers.genes.symbols import aliases_in
-from dasknet.readers.sets.signatures import chosen_modules, locate_genes
+from dasknet.readers.sets.signatures import chosen_modules
 from dasknet.settings.survival import SurvivalSettings
 from dasknet.store.results import Result
 from dasknet.survival.findings import findings
@@ -32,7 +32,7 @@ def analyse(run: Run, settings: SurvivalSettings) -> Result:
     modules["module_size"] = np.bincount(members["number"], minlength=len(modules))
     aliases = aliases_in(cohort.read().gene_names, renamed)
     sources = settings.signatures or "the modules", settings.cohort
-    members["gene"] = locate_genes(members["gene"], genes, *sources, aliases)
+    members["gene"] = match_genes(members["gene"], genes, *sources, aliases, pooled=True, least_overlap=0)
     members = members[members["gene"] >= 0].drop_duplicates().sort_values(["number", "gene"])
     modules["n_genes"] = np.bincount(members["number"], minlength=len(modules))
     testable = modules["n_genes"][(modules["n_genes"] >= settings.min_genes) & patients.follow_up.event.any()]

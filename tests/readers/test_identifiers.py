@@ -34,6 +34,6 @@ def test_overlap_is_judged_by_the_shorter_list():
 
 
 def test_respelled_samples_are_listed_on_both_sides():
-    assert match_samples(["b", "c"], ["a", "b"], "sheet", "matrix", partial=True).tolist() == [1, -1]
+    assert match_samples(["b", "c"], ["a", "b"], "sheet", "matrix").tolist() == [1, -1]
     with pytest.raises(InputError, match=r"sheet: 0h-1.*matrix: X0h\.1.*check\.names"):
-        match_samples(["0h-1", "b"], ["X0h.1", "b"], "sheet", "matrix", partial=True)
+        match_samples(["0h-1", "b"], ["X0h.1", "b"], "sheet", "matrix")

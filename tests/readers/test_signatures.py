@@ -1,8 +1,8 @@
-import pandas as pd
 import pytest
 
 from dasknet import InputError
-from dasknet.readers.sets.signatures import locate_genes, read_signatures
+from dasknet.readers.genes.identifiers import match_genes
+from dasknet.readers.sets.signatures import read_signatures
 from dasknet.sources.source import Source
 
 
@@ -19,4 +19,4 @@ def test_a_table_without_genes_is_an_error(tmp_path):
 
 
 def test_one_spelling_does_not_keep_another_from_matching():
-    assert list(locate_genes(pd.Series(["Esr1", "ESR1", "x"]), ["MYB", "ESR1"], "a", "b")) == [1, 1, -1]
+    assert list(match_genes(["Esr1", "ESR1", "x"], ["MYB", "ESR1"], "a", "b", pooled=True)) == [1, 1, -1]

@@ -11,7 +11,7 @@ from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Integers
 from dasknet.readers.genes.identifiers import Aliases, match_genes
 from dasknet.readers.sets.gmt import read_gene_list
-from dasknet.readers.sets.signatures import GIVEN, locate_genes
+from dasknet.readers.sets.signatures import GIVEN
 from dasknet.settings.enrich import EnrichSettings
 
 
@@ -53,7 +53,8 @@ def in_background(
     members: pd.DataFrame, background: list[str], aliases: Aliases, settings: EnrichSettings
 ) -> pd.DataFrame:
     """The members, with each gene as its position in the background."""
-    found = locate_genes(members["gene"], background, settings.signatures or "the modules", "the background", aliases)
+    sources = settings.signatures or "the modules", "the background"
+    found = match_genes(members["gene"], background, *sources, aliases, pooled=True, least_overlap=0)
     if outside := sorted(set(members["gene"][found < 0])):
         note(f"Left out {len(outside):,} genes of the modules that are not in the background: {listed(outside)}.")
     return members.assign(gene=found)[found >= 0].drop_duplicates().sort_values(["number", "gene"])

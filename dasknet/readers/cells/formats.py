@@ -17,18 +17,18 @@ from dasknet.numerics.arrays import Flags, Floats
 from dasknet.readers.cells.annotated import AnnDataGroup, AnnDataObject
 from dasknet.readers.cells.matrix import CellMatrix
 from dasknet.readers.cells.tenx import TenxFile, TenxFolder
+from dasknet.readers.tables.text import first_bytes
 from dasknet.sources.cells import InMemory, MatrixMarket, ZarrFolder
 from dasknet.sources.source import Source
 
 
 def _is_hdf5(source: Source, unpack: bool = True) -> bool:
-    with source.open(unpack) as file:
-        return file.read(4) == b"\x89HDF"
+    return first_bytes(source, 4, unpack) == b"\x89HDF"
 
 
 def is_annotated(source: Source) -> bool:
     """Whether the source is in one of AnnData's or 10x's formats. It may still hold bulk samples."""
-    return isinstance(source, InMemory | ZarrFolder | MatrixMarket) or (source.frame is None and _is_hdf5(source))
+    return isinstance(source, InMemory | ZarrFolder | MatrixMarket) or _is_hdf5(source)
 
 
 def _hdf5(source: Source, files: ExitStack) -> Any:

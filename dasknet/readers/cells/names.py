@@ -4,9 +4,10 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from dasknet.guards.notes import note
 from dasknet.readers.genes.gene_map import read_gene_map
-from dasknet.readers.genes.identifiers import Aliases, positions
+from dasknet.readers.genes.identifiers import Aliases, texts
+from dasknet.readers.tables.naming import best_names
+from dasknet.readers.tables.roles import say
 from dasknet.sources.source import Source
 
 
@@ -21,10 +22,6 @@ def best_gene_names(
     if gene_map:
         genes = read_gene_map(gene_map, names.tolist(), source, known)
         return names.map(lambda name: genes[name] if name in genes else None), genes.aliases  # noqa: SIM401
-    varied = [name for name, own in columns.items() if name == names.name or own.nunique() > len(own) / 2]
-    if len(varied) == 1:
-        return names, ()
-    best = max(varied, key=lambda name: int((positions(columns[name].dropna().unique(), known) >= 0).sum()))
-    if best != names.name:
-        note(f"{source}: the genes are named by {best}, which matches the prior best.")
-    return columns[best], ()
+    form, best = best_names({str(name): texts(own) for name, own in columns.items()}, known)
+    say(source, identifiers=[form] * (form != names.name))
+    return best.to_pandas().set_axis(names.index), ()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from dasknet.errors import InputError
+from dasknet.readers.tables.text import first_bytes
 from dasknet.sources.source import Source
 
 END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
@@ -19,8 +20,7 @@ def cut_off(source: Source) -> InputError:
 
 
 def is_bgzf(source: Source) -> bool:
-    with source.open(unpack=False) as file:
-        return bool(_HEADER.match(file.read(len(END))))
+    return bool(_HEADER.match(first_bytes(source, len(END), unpack=False)))
 
 
 def runs(file: IO[bytes], span: slice, size: int, source: Source) -> Iterator[tuple[int, list[bytearray]]]:

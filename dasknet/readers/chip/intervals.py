@@ -13,6 +13,7 @@ from dasknet.readers.tables.grid import place
 from dasknet.readers.tables.numerals import is_text
 from dasknet.readers.tables.roles import find_roles
 from dasknet.readers.tables.table import find_name, numbers, read_table
+from dasknet.readers.tables.text import first_bytes
 from dasknet.sources.source import Source
 
 COLUMNS = {
@@ -47,8 +48,7 @@ def _holds_nothing(source: Source) -> bool:
     """A sample without peaks: no bytes, no rows, or only comments and track lines."""
     if source.frame is not None or not source.size:
         return source.frame is None or source.frame.empty
-    with source.open() as file:
-        head = file.read(1 << 16)
+    head = first_bytes(source, 1 << 16)
     return len(head) < 1 << 16 and all(re.match(NO_RECORD, line) for line in head.decode("latin-1").splitlines())
 
 

@@ -204,7 +204,7 @@ def read_peak_matrix(
     if described:
         bare = bare_names(others, [sample.name for sample in described])
         spelt = [bare.get(name, name) for name in others] if len({*bare.values()}) == len(bare) else others
-        found = match_samples([sample.name for sample in described], spelt, "--samples", source, partial=True)
+        found = match_samples([sample.name for sample in described], spelt, "--samples", source)
         if (found < 0).any():
             absent = listed(sample.name for sample, at in zip(described, found, strict=True) if at < 0)
             raise InputError(f"{source} has no column for {absent} of --samples. Its columns are {listed(others, 12)}.")

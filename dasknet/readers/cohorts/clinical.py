@@ -87,7 +87,7 @@ class Clinical:
         names = names[~facts.duplicated()]
         for line, name in names[names.duplicated() & names.isin(keys)].items():
             raise InputError(f"{place(self.source, line)}: {name} is on an earlier line with other values. Keep one.")
-        found = match_samples(keys, names, cohort, self.source, partial=True)
+        found = match_samples(keys, names, cohort, self.source)
         lines = pd.Series(names.index[found], pd.Index(samples))[found >= 0]
         if absent := [sample for sample in samples if sample not in lines]:
             note(f"Left out {len(absent):,} samples of {cohort} that are not in {self.source}: {listed(absent)}.")

@@ -95,10 +95,8 @@ def read_samples(
             raise InputError(f"{given} names a column of the sample sheet. Give the sheet with --samples.")
         return pd.DataFrame({"condition": "all"}, pd.Index(names, name="sample"))
     sheet = _rows_of(names, source, [*condition_column, *adjust_for])
-    found = match_samples(sheet["sample"], names, source, names_source, partial=True)
+    found = match_samples(sheet["sample"], names, source, names_source, nested=True)
     absent, unlisted = list(sheet["sample"][found < 0]), sorted(set(names) - set(sheet["sample"]))
-    if absent and unlisted:
-        match_samples(sheet["sample"], names, source, names_source)
     if absent:
         note(f"{source}: left out {len(absent):,} samples that {names_source} lacks: {listed(absent)}.")
     if unlisted:

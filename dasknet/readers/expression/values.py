@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import polars as pl
 
 from dasknet.errors import InputError, listed
 from dasknet.guards import limits
@@ -15,10 +14,10 @@ from dasknet.numerics.arrays import Flags, Floats
 from dasknet.readers.expression.columns import choose_columns
 from dasknet.readers.expression.scales import SCALES, check_scale, detect_scale
 from dasknet.readers.genes.gene_map import read_gene_map
-from dasknet.readers.genes.identifiers import note_dates, positions
+from dasknet.readers.genes.identifiers import note_dates, texts
 from dasknet.readers.genes.symbols import named_rows
 from dasknet.readers.tables.matrix import read_matrix
-from dasknet.readers.tables.naming import best_names, dates_apart
+from dasknet.readers.tables.naming import best_names, dates_apart, has_genes_in_columns
 from dasknet.readers.tables.roles import doubt
 from dasknet.readers.tables.table import check_unique
 from dasknet.sources.source import Source
@@ -63,9 +62,9 @@ def read_expression(
     probes = (
         None if gene_map is None else read_gene_map(gene_map, [*matrix.index, *matrix.columns], source, known_genes)
     )
-    if _has_samples_in_rows(matrix, known_genes if probes is None else probes, known_samples):
+    if has_genes_in_columns(matrix, known_genes if probes is None else probes, listed_samples):
         note(f"{source}: the samples are in rows, going by the identifiers.")
-        matrix = matrix.T.set_axis(best_names({"": pl.Series(matrix.columns)}, known)[1].to_list())
+        matrix = matrix.T.set_axis(best_names({"": texts(matrix.columns)}, known)[1].to_list())
     limits.GENES.check(len(matrix), source)
     limits.SAMPLES.check(matrix.shape[1], source)
     check_unique(matrix.columns, "samples", source)
@@ -116,17 +115,6 @@ def read_expression(
     return Expression(
         table, "log-ratio", gene_names, expressed, {role: own.loc[table.index] for role, own in reported.items()}
     )
-
-
-def _has_samples_in_rows(matrix: pd.DataFrame, genes: Collection[str] | None, samples: Collection[str] | None) -> bool:
-    def matches(names: pd.Index, known: Collection[str] | None) -> int:
-        _, bare = best_names({"": pl.Series(names)}, None)
-        return 0 if known is None else int((positions(names, known) >= 0).sum() or (positions(bare, known) >= 0).sum())
-
-    as_given = matches(matrix.index, genes) + matches(matrix.columns, samples)
-    if as_given >= len(matrix.columns) + (0 if samples is None else len(samples)):
-        return False
-    return as_given < matches(matrix.columns, genes) + matches(matrix.index, samples)
 
 
 def _informative(values: Floats, scale: str) -> Flags:

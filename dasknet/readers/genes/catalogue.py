@@ -1,14 +1,13 @@
 """The shipped table of human and mouse genes: which gene a name means, and its orthologue. See CREDITS.md."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import polars as pl
 
-IDENTIFIER = re.compile(r"ENS(MUS)?G\d{11}(\.\w+)?|\d+")
+IDENTIFIER = r"^(ENS(MUS)?G[0-9]{11}(\.\w+)?|[0-9]+)$"
 """What Ensembl and Entrez identifiers look like."""
 LEAST_KNOWN = 0.4
 """The share of a list that must be one organism's genes. Other organisms' symbols coincide with fewer."""
@@ -56,15 +55,10 @@ class Known:
     organism: str
     rows: pl.DataFrame
 
-    def keys(self, other: "Known", orthologues: bool, former: bool) -> dict[str, object]:
-        """A number for each name that may match one of `other`: the same for one gene's names, or for orthologues'."""
-        key = "family" if orthologues else "gene"
+    def look_up(self, key: str, other: "Known", former: bool) -> pl.Expr:
+        """The `gene` or `family` of each `name` that may match one of `other`, with or without `former` symbols."""
         rows = self.rows.filter((pl.col("kind") != _FORMER) | former).join(other.rows, on=key, how="semi")
-        return dict(zip(rows["name"].to_list(), rows[key].to_list(), strict=True))
-
-    @cached_property
-    def with_orthologues(self) -> set[str]:
-        return set(self.rows.filter("has_orthologue")["name"].to_list())
+        return pl.col("name").replace_strict(rows["name"], rows[key], default=None, return_dtype=pl.Int64)
 
     def symbols(self, organism: str, respelt: bool = False) -> dict[str, str]:
         """That organism's symbol for each identifier, and for each gene of the other organism that has an orthologue.
@@ -74,7 +68,7 @@ class Known:
         is_foreign = pl.col("organism") != organism
         wanted = self.rows.filter(is_foreign | (pl.col("kind") == _IDENTIFIER) | (~pl.col("is_exact") & respelt))
         named = wanted.select("name", "family").join(_genes().filter(organism=organism), on="family")
-        return dict(named.select("name", "symbol").iter_rows())
+        return dict(zip(named["name"].to_list(), named["symbol"].to_list(), strict=True))
 
 
 def _are_entrez(numbers: pl.Series, known: pl.Series) -> bool:

@@ -9,8 +9,9 @@ from dasknet.guards.notes import note
 from dasknet.readers.genes.annotation import read_annotation
 from dasknet.readers.genes.catalogue import identify
 from dasknet.readers.genes.gff import is_gff
-from dasknet.readers.genes.identifiers import LEAST_OVERLAP, match_genes, positions
+from dasknet.readers.genes.identifiers import LEAST_OVERLAP, match_genes
 from dasknet.readers.tables import vocabulary
+from dasknet.readers.tables.naming import count_known
 from dasknet.readers.tables.roles import doubt, find_roles, say
 from dasknet.readers.tables.table import find_column, find_name, read_table
 from dasknet.sources.source import Source
@@ -60,16 +61,12 @@ def read_gene_map(
     systematic names are, one without a symbol keeps its identifier.
     """
     table = _read(source, names)
-
-    def matches(column: str, known: Collection[str] | None) -> int:
-        return 0 if known is None else int((positions(table[column].dropna().unique(), known) >= 0).sum())
-
     spelt = {column: int(table[column].drop_duplicates().isin(names).sum()) for column in table.columns}
-    probe = max(table.columns, key=lambda column: spelt[column] if any(spelt.values()) else matches(column, names))
+    spelt = spelt if any(spelt.values()) else {column: count_known(table[column], names) for column in table.columns}
     told = find_roles(source, list(table.columns), {"probe": (), "gene": ()})
-    probe = told.get("probe", probe)
+    probe = told.get("probe") or max(spelt, key=spelt.__getitem__)
     symbol = told.get("gene") or find_column(table.drop(columns=probe), *SYMBOL)
-    known = {column: matches(column, known_genes) for column in table.columns}
+    known = {column: count_known(table[column], known_genes) for column in table.columns}
     gene = max(table.columns.drop(probe), key=lambda column: (known[column], column == symbol))
     if symbol and ("gene" in told or known[symbol] >= 0.9 * known[gene]):
         gene = symbol

@@ -10,13 +10,13 @@ from dasknet.errors import InputError, listed
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Flags
 from dasknet.readers.genes.catalogue import IDENTIFIER, identify
-from dasknet.readers.genes.identifiers import Aliases
+from dasknet.readers.genes.identifiers import Aliases, texts
 
 GENE_NAMES = ["gene", "identifier"]
 
 
 def _are_identifiers(names: Sequence[str]) -> bool:
-    return 2 * sum(map(bool, map(IDENTIFIER.fullmatch, names))) > len(names)
+    return 2 * texts(names).str.contains(IDENTIFIER).sum() > len(names)
 
 
 def _are_capitals(names: Sequence[str]) -> bool:
@@ -61,7 +61,8 @@ def named_rows(
         symbols = {row: symbol for row, symbol in symbols.items() if row not in idle}
     pairs = [(symbols.get(gene, gene), identifier) for identifier, gene in mapped]
     pairs += [(symbol, row) for row, symbol in symbols.items()]
-    return [symbols.get(row, row) for row in rows], pd.DataFrame(sorted(pairs), columns=GENE_NAMES, dtype="str")
+    table = pd.DataFrame(pairs, columns=GENE_NAMES, dtype="str").sort_values(GENE_NAMES, ignore_index=True)
+    return [symbols.get(row, row) for row in rows], table
 
 
 def aliases_in(*gene_names: pd.DataFrame | None) -> list[tuple[str, str]]:

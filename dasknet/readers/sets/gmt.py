@@ -17,7 +17,7 @@ from dasknet.readers.tables.layout import name_key
 from dasknet.readers.tables.numerals import MISSING
 from dasknet.readers.tables.roles import doubt, find_roles, say
 from dasknet.readers.tables.table import check_labels
-from dasknet.readers.tables.text import read_text
+from dasknet.readers.tables.text import first_bytes, read_text
 from dasknet.readers.tables.vocabulary import GENE, IDENTIFIER, TERM
 from dasknet.sources.source import Source
 
@@ -58,8 +58,7 @@ def is_gmt(source: Source) -> bool:
     """By its name or, as Enrichr's libraries end in .txt, by lines of words that differ in length."""
     if source.frame is not None or _GMT.search(source.location):
         return source.frame is None
-    with source.open() as file:
-        lines = [line.rstrip().split(b"\t") for line in file.read(1 << 18).splitlines()[:-1][:500]]
+    lines = [line.rstrip().split(b"\t") for line in first_bytes(source, 1 << 18).splitlines()[:-1][:500]]
     lengths = {len(fields) for fields in lines if len(fields) > 3 and all(map(_SYMBOL.fullmatch, fields[2:4]))}
     return len(lengths) > 4 and not any(re.fullmatch(rb"-?[\d.,]+", field) for field in lines[-1][2:])
 

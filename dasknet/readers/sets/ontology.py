@@ -10,7 +10,7 @@ import polars as pl
 from dasknet.errors import InputError
 from dasknet.guards.notes import note
 from dasknet.readers.genes.identifiers import positions
-from dasknet.readers.tables.text import read_text
+from dasknet.readers.tables.text import first_bytes, read_text
 from dasknet.sources.source import Source
 
 _TAG = re.compile(
@@ -62,10 +62,7 @@ def read_obo(source: Source) -> Ontology:
 
 
 def is_gaf(source: Source) -> bool:
-    if source.frame is not None:
-        return False
-    with source.open() as file:
-        head = file.read(1 << 16).replace(b"\0", b"")
+    head = first_bytes(source, 1 << 16).replace(b"\0", b"")
     return bool(re.search(rf"!gaf-version|^{_GAF_LINE}".encode(), head, re.MULTILINE))
 
 

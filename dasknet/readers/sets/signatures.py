@@ -1,4 +1,4 @@
-"""Gene lists to interpret in place of a study's modules, and finding their genes in another file."""
+"""Gene lists to interpret in place of a study's modules."""
 
 from collections.abc import Callable, Collection
 from pathlib import PurePath
@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dasknet.errors import InputError
-from dasknet.numerics.arrays import Integers
-from dasknet.readers.genes.identifiers import Aliases, match_genes, note_dates
+from dasknet.readers.genes.identifiers import note_dates
 from dasknet.readers.sets.gmt import read_gmt_lines, read_members
 from dasknet.readers.tables.times import parse_times
 from dasknet.readers.tables.vocabulary import TERM
@@ -46,19 +45,3 @@ def chosen_modules(signatures: Source | None, earlier: Callable[[str], pd.DataFr
             "or give gene lists with --signatures."
         )
     return members
-
-
-def locate_genes(
-    genes: pd.Series,
-    reference: list[str],
-    genes_source: object,
-    reference_source: object,
-    aliases: Aliases | None = None,
-) -> Integers:
-    """Each gene's position in `reference`, or -1. Only a complete lack of overlap is an error."""
-    codes, names = pd.factorize(genes, sort=True)
-    if not len(names):
-        return np.zeros(0, np.int64)
-    found = match_genes(names, reference, genes_source, reference_source, aliases, pooled=True, least_overlap=0)
-    located: Integers = found[codes]
-    return located

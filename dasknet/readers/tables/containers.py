@@ -7,21 +7,16 @@ import zipfile
 import pandas as pd
 
 from dasknet.errors import InputError
-from dasknet.guards import limits
+from dasknet.guards import limits, memory
 from dasknet.guards.notes import note
 from dasknet.readers.cells.formats import is_annotated, read_samples_matrix
 from dasknet.readers.tables.dialect import Row
-from dasknet.readers.tables.text import read_bytes
+from dasknet.readers.tables.text import first_bytes, read_bytes
 from dasknet.sources.source import Source
 
 
-def _signature(source: Source) -> bytes:
-    with source.open() as file:
-        return file.read(4)
-
-
 def is_workbook(source: Source) -> bool:
-    return _signature(source) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+    return first_bytes(source, 4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_frame(source: Source) -> pd.DataFrame | None:
@@ -29,7 +24,7 @@ def read_frame(source: Source) -> pd.DataFrame | None:
     if is_annotated(source):
         values, samples, genes = read_samples_matrix(source)
         return pd.DataFrame(values, pd.MultiIndex.from_frame(genes), samples, copy=False)
-    return _parquet_frame(source) if source.frame is None and _signature(source) == b"PAR1" else source.frame
+    return _parquet_frame(source) if first_bytes(source, 4) == b"PAR1" else source.frame
 
 
 def field_text(value: object) -> str:
@@ -72,8 +67,10 @@ def _parquet_frame(source: Source) -> pd.DataFrame:
     import pyarrow.parquet
 
     try:
-        file = pyarrow.parquet.ParquetFile(pyarrow.py_buffer(read_bytes(source)))
-        limits.CELLS.check(file.metadata.num_rows * file.metadata.num_columns, source)
-        return file.read().to_pandas()
+        with source.open() as stored:
+            file = pyarrow.parquet.ParquetFile(stored)
+            limits.CELLS.check(count := file.metadata.num_rows * file.metadata.num_columns, source)
+            memory.require(12 * count, f"Reading {source}")
+            return file.read().to_pandas(split_blocks=True)  # Each column stays where it is.
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"{source}: a cut-off or damaged Parquet file ({error}). Copy it again.") from error

@@ -63,21 +63,26 @@ def read_delimited(
     blocks = []
     start = len(head) - len(head.split("\n", line - 1)[-1])
     for piece in pieces(text, start, PIECE_CHARACTERS * (1 + width // PIECE_COLUMNS)):
-        count = piece.count("\n") + 1
+        count = _count(content := piece.encode(), "\n") + 1
         limits.CELLS.check((line + count) * width, source)
-        blocks.append(_from_piece(piece, line, count, schema, source))
+        blocks.append(_from_piece(piece, content, line, count, schema, source))
         line += count
     del text
     return layout, _joined(blocks, schema), separator
 
 
-def _from_piece(piece: str, line: int, count: int, schema: _Schema, source: Source) -> Body:
-    body = piece.rstrip("\n").removesuffix(GEO_FOOTER)
-    piece, count = body, count - piece.count("\n", len(body))
+def _count(content: bytes, char: str) -> int:
+    """Several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(char)))
+
+
+def _from_piece(piece: str, content: bytes, line: int, count: int, schema: _Schema, source: Source) -> Body:
+    if len(body := piece.rstrip("\n").removesuffix(GEO_FOOTER)) < len(piece):
+        piece, content, count = body, body.encode(), count - piece.count("\n", len(body))
     has_comments = any(char in piece for char in "#!`")
-    if _is_regular(piece, schema.separator, count * (schema.width - 1)):
+    if _is_regular(content, schema.separator, count * (schema.width - 1)):
         for typed in (schema.typed, []):
-            frame = _parsed(piece, schema._replace(typed=typed))
+            frame = _parsed(content, schema._replace(typed=typed))
             if (
                 frame is not None
                 and frame.height == count
@@ -88,26 +93,24 @@ def _from_piece(piece: str, line: int, count: int, schema: _Schema, source: Sour
     return rows._replace(frame=_as_floats(rows.frame, schema))
 
 
-def _is_regular(piece: str, separator: str, separators: int) -> bool:
+def _is_regular(content: bytes, separator: str, separators: int) -> bool:
     """Whether quotes only wrap whole fields, and no line is short, which polars would pad without a word."""
-    if '"' in piece:
-        piece = re.sub(rf'"(?<![^\n{separator}]")[^"\n]*"(?![^\n{separator}])', "q", piece)
-    return piece.count(separator) == separators and '"' not in piece
+    if b'"' in content:
+        content = re.sub(rf'"(?<![^\n{separator}]")[^"\n]*"(?![^\n{separator}])'.encode(), b"q", content)
+    return _count(content, separator) == separators and b'"' not in content
 
 
-def _parsed(piece: str, schema: _Schema) -> pl.DataFrame | None:
+def _parsed(content: bytes, schema: _Schema) -> pl.DataFrame | None:
     if schema.typed and schema.decimal_mark == ",":
         return None  # With decimal commas polars reads points as decimal too, though they may set off thousands.
     typed = set(schema.typed)
     types = {name: schema.floats if name in typed else pl.String for name in map(str, range(schema.width))}
-    missing = dict.fromkeys(schema.typed, "NA") if "N" in piece else None
+    missing = dict.fromkeys(schema.typed, "NA") if b"N" in content else None
     try:
-        frame = pl.read_csv(
-            piece.encode(), has_header=False, separator=schema.separator, schema=types, null_values=missing
-        )
+        frame = pl.read_csv(content, has_header=False, separator=schema.separator, schema=types, null_values=missing)
     except pl.exceptions.PolarsError:
         return None
-    if piece.isascii() and not any(char in piece for char in ' "\t' if char != schema.separator):
+    if content.isascii() and not any(ord(char) in content for char in ' "\t' if char != schema.separator):
         return frame
     return frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
 

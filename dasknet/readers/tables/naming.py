@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 import pandas as pd
 import polars as pl
 
-from dasknet.readers.genes.identifiers import DATE, positions
+from dasknet.readers.genes.identifiers import DATE, positions, texts
 
 # ID|SYMBOL, ID_SYMBOL, SYMBOL_ID, SYMBOL (7105), and SYMBOL::chr1:5-9 as bedtools writes it.
 _JOINED: tuple[str, ...] = (r"^(ENS[A-Z]*\d{6,}(?:\.\d+)?)[_:; -]+(.+)$", r"^(.+?)[_:; (-]+(ENS[A-Z]*\d{6,}[.\d]*)\)?$")
@@ -51,10 +51,24 @@ def best_names(columns: Mapping[str, pl.Series], known: Collection[str] | None) 
 def dates_apart(genes: pd.Index) -> pd.Index:
     """Rows that a spreadsheet gave one date are different genes, such as MARCH1 and MARC1, so each gets a number."""
     names = genes.to_series(index=range(len(genes)))
-    if dates := [name for name in genes[genes.duplicated()].unique() if DATE.fullmatch(name)]:
-        same = names[names.isin(dates)]
-        names[same.index] = same + " (" + (same.groupby(same).cumcount() + 1).astype(str) + ")"
+    same = names[genes.duplicated(keep=False)].loc[lambda own: own.str.contains(DATE)]
+    names[same.index] = same + " (" + (same.groupby(same).cumcount() + 1).astype(str) + ")"
     return pd.Index(names).rename(None)
+
+
+def count_known(names: Iterable[str], known: Collection[str] | None) -> int:
+    """How many of the distinct `names` are among the `known` genes."""
+    return 0 if known is None else int((positions(texts(names).drop_nulls().unique(), known) >= 0).sum())
+
+
+def has_genes_in_columns(matrix: pd.DataFrame, genes: Collection[str] | None, samples: Collection[str] = ()) -> bool:
+    """Whether more of a matrix's labels match the other inputs' `genes` and `samples` that way round."""
+
+    def matches(names: pd.Index, others: pd.Index) -> int:
+        found = count_known(names, genes) or count_known(best_names({"": texts(names)}, None)[1], genes)
+        return found + int(others.isin(samples).sum())
+
+    return bool((turned := matches(matrix.columns, matrix.index)) and turned > matches(matrix.index, matrix.columns))
 
 
 def bare_names(names: Iterable[str], known: Collection[str]) -> dict[str, str]:

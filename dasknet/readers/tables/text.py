@@ -30,6 +30,14 @@ def _pieces(source: Source) -> Iterator[bytes]:
             yield piece
 
 
+def first_bytes(source: Source, count: int, unpack: bool = True) -> bytes:
+    """What tells a file's format. A DataFrame has none."""
+    if source.frame is not None:
+        return b""
+    with source.open(unpack) as file:
+        return file.read(count)
+
+
 def read_bytes(source: Source) -> bytearray:
     """The unpacked content. A file that unpacks to far more than its size is measured before it is held."""
     content, pieces = bytearray(), _pieces(source)
