@@ -59,7 +59,7 @@ def _leave(status: int, message: str = "") -> NoReturn:
 def main(dispatch: Callable[[Sequence[str]], None] = _dispatch) -> None:
     """Exit with 0 when done, 2 for bad input or usage, 1 for a failure while running, and 130 when interrupted."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    gc.set_threshold(200_000)  # Importing the libraries makes a million objects, none of them garbage.
+    gc.set_threshold(1_000_000)  # Importing the libraries makes a million objects, none of them garbage.
     reuse_freed_memory()
     try:
         dispatch(sys.argv[1:])

@@ -12,7 +12,6 @@ from dasknet.guards import memory
 from dasknet.mlsvr import findings, tables
 from dasknet.mlsvr.activities.findings import about_tables
 from dasknet.mlsvr.activities.stage import activities_result, sample_activities
-from dasknet.mlsvr.cells.stage import modules_of_cells
 from dasknet.mlsvr.cells.tasks.reading import as_samples, describe_cells
 from dasknet.mlsvr.comparisons.specificity import differences_table, specificity
 from dasknet.mlsvr.comparisons.stage import compare, compared_modules
@@ -41,7 +40,7 @@ def _of_samples(run: Run, settings: ModulesSettings) -> Result:
     if compared and is_compared:
         pending = [compared_modules(run, inputs, compared.genes, own, settings) for own in selections]
     else:
-        from dasknet.mlsvr.regulators.stage import varying_modules  # Only this path needs numba, which loads slowly.
+        from dasknet.mlsvr.regulators.stage import varying_modules  # A comparison need not load numba.
 
         pending = [varying_modules(run, inputs, blocks, estimated, own, settings) for own in selections]
 
@@ -71,6 +70,8 @@ def _of_samples(run: Run, settings: ModulesSettings) -> Result:
 
 def analyse(run: Run, settings: ModulesSettings) -> Result:
     if cells := describe_cells(settings):
+        from dasknet.mlsvr.cells.stage import modules_of_cells
+
         return modules_of_cells(run, cells, settings, _of_samples)
     settings, annotations = as_samples(settings)
     result = _of_samples(run, settings)

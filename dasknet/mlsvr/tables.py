@@ -123,6 +123,7 @@ def modules_table(conditions: dict[str, Condition], regulators: pd.Index, genes:
 
 def activities_table(activity: pd.DataFrame, z: pd.DataFrame) -> pd.DataFrame:
     """From samples x regulators. q-values are over the regulators of each sample."""
-    pairs = pd.MultiIndex.from_product(activity.axes, names=["sample", "regulator"]).to_frame(index=False)
+    places = zip(("sample", "regulator"), np.indices(z.shape, np.int32), activity.axes, strict=True)
+    pairs = pd.DataFrame({axis: pd.Categorical.from_codes(codes.ravel(), names) for axis, codes, names in places})
     q = q_values(2 * ndtr(-np.abs(z.to_numpy(float))))
     return pairs.assign(activity=activity.to_numpy().ravel(), z=z.to_numpy().ravel(), q_value=q.ravel())

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 1 << 22
 FEW_CHUNKS = 16
 TEXT = "string"
-_FAST_LEVEL = -1
-"""Finds repeats, and does not try to shorten measurements or reads' positions, which is slow and saves little."""
+_FAST_LEVEL = -7
+"""Finds repeats, and does not try to shorten measurements or positions, which is slow and saves little."""
 
 
 class Unreadable(Exception):
@@ -72,7 +72,8 @@ class Layout(NamedTuple):
             return cls(TEXT, values.shape, max(len(values), 1), dimensions)
         row_bytes = max(values.itemsize * math.prod(values.shape[1:]), 1)
         layout = cls(values.dtype.name, values.shape, max(min(len(values), CHUNK_BYTES // row_bytes), 1), dimensions)
-        return layout._replace(level=_FAST_LEVEL) if values.dtype in (np.float32, np.float64, np.uint32) else layout
+        is_noisy = values.dtype in (np.float32, np.float64, np.uint16, np.uint32)
+        return layout._replace(level=_FAST_LEVEL) if is_noisy else layout
 
     @property
     def nbytes(self) -> int:

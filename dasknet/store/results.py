@@ -75,6 +75,12 @@ def _reader(
     return read
 
 
+def _store(bundle: Bundle, items: Mapping[str, object], record: Mapping[str, Any]) -> None:
+    with ThreadPoolExecutor(WRITERS) as threads:
+        entries = threads.map(lambda name: bundle.write([(name, items[name], ())])[name], items)
+        bundle.complete(dict(zip(items, entries, strict=True)), **record)
+
+
 def publish(study: Study, analysis: str, result: Result, provenance: Mapping[str, Any]) -> list[str]:
     """Make `result` the study's current one for this analysis; return the analyses that were withdrawn as stale.
 
@@ -105,7 +111,7 @@ def publish(study: Study, analysis: str, result: Result, provenance: Mapping[str
     aside = None if is_remote(study.location) else Bundle(str(study.work(analysis) / "publishing"))
     if aside:
         aside.discard()
-        aside.complete(aside.write((name, item, ()) for name, item in items.items()), **record)
+        _store(aside, items, record)
     stale = [name for name in _stale(before | {analysis: record}) if name != analysis]
     after = {name: other for name, other in before.items() if name not in stale} | {analysis: record}
     with replacing_files(study, before, after, _reader(study, after, analysis, result, aside), result.files):
@@ -115,5 +121,5 @@ def publish(study: Study, analysis: str, result: Result, provenance: Mapping[str
         if aside:
             os.rename(aside.location, bundle.location)
         else:
-            bundle.complete(bundle.write((name, item, ()) for name, item in items.items()), **record)
+            _store(bundle, items, record)
     return stale

@@ -6,7 +6,6 @@ from dasknet.engine.run import Run
 from dasknet.mlsvr import tables
 from dasknet.mlsvr.activities import findings
 from dasknet.mlsvr.activities.tasks.fitting import Estimated, estimate_activities, take_activities
-from dasknet.mlsvr.cells.stage import activities_of_cells
 from dasknet.mlsvr.cells.tasks.reading import as_samples, describe_cells
 from dasknet.mlsvr.comparisons.stage import Compared, compare
 from dasknet.mlsvr.inputs.records import Profiles
@@ -48,6 +47,8 @@ def activities_result(inputs: Inputs, found: Estimated, most_rows: int | None) -
 
 def analyse(run: Run, settings: ActivitiesSettings) -> Result:
     if cells := describe_cells(settings):
+        from dasknet.mlsvr.cells.stage import activities_of_cells  # Bulk samples need not load numba.
+
         return activities_of_cells(run, cells, settings)
     settings, annotations = as_samples(settings)
     inputs = load_inputs(run, settings)

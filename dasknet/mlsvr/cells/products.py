@@ -1,60 +1,59 @@
 """Products of a sparse cells x genes matrix. These kernels are several times faster than scipy's."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from dasknet.numerics.arrays import Floats, Integers
-from dasknet.numerics.compiled import vector_kernel
+from dasknet.numerics.compiled import kernel
+from dasknet.numerics.simd import WIDTH, broadcast, load, padded, store
 
-_TILE = 32
-
-
-@vector_kernel
-def _times_dense(borders: Integers, genes: Integers, values: Floats, dense: Floats, out: Floats) -> None:
-    for cell in range(len(out)):
-        total, at, stop = out[cell], borders[cell], borders[cell + 1]
-        while at + 4 <= stop:  # Four rows to one pass over the total, which is what takes the time.
-            a, b, c, d = dense[genes[at]], dense[genes[at + 1]], dense[genes[at + 2]], dense[genes[at + 3]]
-            p, q, r, s = values[at], values[at + 1], values[at + 2], values[at + 3]
-            for column in range(len(total)):
-                total[column] += p * a[column] + q * b[column] + r * c[column] + s * d[column]
-            at += 4
-        for rest in range(at, stop):
-            row, value = dense[genes[rest]], values[rest]
-            for column in range(len(total)):
-                total[column] += value * row[column]
+type _Sparse = tuple[Integers, Integers, Floats]
 
 
-@vector_kernel
-def _times_sparse(
-    borders: Integers, genes: Integers, values: Floats, starts: Integers, columns: Integers, sites: Floats, out: Floats
-) -> None:
-    """A tile of cells is laid out gene by gene, so that each site is one vector operation on them all."""
-    tile, totals = np.zeros((len(starts) - 1, _TILE), np.float32), np.zeros((out.shape[1], _TILE), np.float32)
-    for first in range(0, len(out), _TILE):
-        count = min(_TILE, len(out) - first)
-        for lane in range(count):
-            for at in range(borders[first + lane], borders[first + lane + 1]):
-                tile[np.uint64(genes[at]), lane] += values[at]
+@kernel
+def _times_dense(matrix: _Sparse, dense: Floats, out: Floats) -> None:
+    """`dense` and `out` are `padded`. There are two sums, so that neither waits for the other's last term."""
+    borders, columns, values = matrix
+    for row in range(len(out)):
+        first, stop = borders[row], borders[row + 1]
+        for lane in range(0, dense.shape[1], WIDTH):
+            even, odd = broadcast(0), broadcast(0)
+            for at in range(np.uint64(first + 1), np.uint64(stop), np.uint64(2)):
+                before = at - np.uint64(1)
+                even += broadcast(values[before]) * load(dense, columns[before], lane)
+                odd += broadcast(values[at]) * load(dense, columns[at], lane)
+            if (stop - first) % 2:
+                even += broadcast(values[stop - 1]) * load(dense, columns[stop - 1], lane)
+            store(out, row, lane, even + odd)
+
+
+@kernel
+def _times_sparse(cells: _Sparse, sites: _Sparse, tile: Floats, sums: Floats, out: Floats) -> None:
+    """Cells are laid out in `tile` gene by gene, one to a lane, so that each site is one operation on them all."""
+    borders, genes, values = cells
+    for first in range(0, len(out), WIDTH):
+        count = min(WIDTH, len(out) - first)
         for gene in range(len(tile)):
-            for site in range(starts[gene], starts[gene + 1]):
-                column, weight = np.uint64(columns[site]), sites[site]
-                for lane in range(tile.shape[1]):
-                    totals[column, lane] += weight * tile[gene, lane]
-        out[first : first + count] = totals.T[:count]
-        tile[:], totals[:] = 0, 0
+            store(tile, gene, 0, broadcast(0))
+        for lane in range(count):
+            for at in range(np.uint64(borders[first + lane]), np.uint64(borders[first + lane + 1])):
+                tile[np.uint64(genes[at]), lane] += values[at]
+        _times_dense(sites, tile, sums)
+        for lane in range(count):
+            for regulator in range(len(sums)):
+                out[first + lane, regulator] = sums[regulator, lane]
 
 
-def times(cells: csr_array, other: Floats | csr_array) -> Floats:
+def _arrays(matrix: csr_array | csc_array) -> _Sparse:
+    return matrix.indptr, matrix.indices, matrix.data
+
+
+def times(cells: csr_array, other: Floats | csc_array) -> Floats:
     """`cells @ other`, dense and in single precision."""
-    out = np.zeros((cells.shape[0], other.shape[1]), np.float32)
+    shape = cells.shape[0], other.shape[1]
     if isinstance(other, np.ndarray):
-        _times_dense(cells.indptr, cells.indices, cells.data, np.ascontiguousarray(other, np.float32), out)
-    else:
-        _times_sparse(cells.indptr, cells.indices, cells.data, other.indptr, other.indices, other.data, out)
+        _times_dense(_arrays(cells), padded(other), out := padded(np.zeros(shape, np.float32)))
+        return out[:, : shape[1]]
+    tile, sums = (padded(np.zeros((length, WIDTH), np.float32)) for length in other.shape)
+    _times_sparse(_arrays(cells), _arrays(other), tile, sums, out := np.empty(shape, np.float32))
     return out
-
-
-def with_values(cells: csr_array, values: Floats) -> csr_array:
-    """Other values in the same places."""
-    return csr_array((values, cells.indices, cells.indptr), cells.shape)

@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 
 from dasknet.errors import InputError
 from dasknet.mlsvr.activities.regulons import ratio
-from dasknet.mlsvr.cells.products import times, with_values
+from dasknet.mlsvr.cells.products import times
+from dasknet.mlsvr.cells.values import with_values
 from dasknet.numerics.arrays import Axes, Floats
 from dasknet.numerics.streams import stream
 

@@ -21,8 +21,9 @@ from dasknet.mlsvr.activities.calibration import with_normal_tails
 from dasknet.mlsvr.activities.priors import Prior, weigh
 from dasknet.mlsvr.activities.regulons import Regulons, ratio
 from dasknet.mlsvr.activities.ridge import JointFit
-from dasknet.mlsvr.cells.products import times, with_values
+from dasknet.mlsvr.cells.products import times
 from dasknet.mlsvr.cells.programs import Programs
+from dasknet.mlsvr.cells.values import with_values
 from dasknet.numerics.arrays import Axes, Floats
 
 LEAST_TRUST = 0.2
@@ -40,7 +41,7 @@ class Scores(NamedTuple):
 
 class CellModel(NamedTuple):
     programs: Programs
-    sites: Annotated[csr_array, Axes("gene", "regulator")]
+    sites: Annotated[csc_array, Axes("gene", "regulator")]
     """What a cell's logs add to the activities directly."""
     loadings: Annotated[Floats, Axes("term", "regulator")]
     """What its programs' levels add, then the sum of its logs, then a constant."""
@@ -118,7 +119,7 @@ def learn_cells(cells: csr_array, programs: Programs, bindings: Sequence[csc_arr
         about_mean = axes - among_targets.background @ axes
         return CellModel(
             programs,
-            csr_array(direct @ diags_array(trust * units), dtype=np.float32),
+            csc_array(direct @ diags_array(trust * units), dtype=np.float32),
             loadings.astype(np.float32),
             about_mean.T @ (leverage * about_mean),
             (among_targets.background - 1 / genes) @ axes,

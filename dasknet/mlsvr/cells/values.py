@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from dasknet.errors import InputError
 from dasknet.mlsvr.activities.regulons import ratio
-from dasknet.mlsvr.cells.products import with_values
+from dasknet.numerics.arrays import Floats
 
 LIBRARY_SIZE = 10_000
 FEWEST_CELLS = 100
@@ -14,6 +14,11 @@ GLIMPSE = 300
 _LARGEST_LOG = 30
 _SHALLOW = 100_000
 """Counts. A droplet has far fewer, and a bulk library far more."""
+
+
+def with_values(cells: csr_array, values: Floats) -> csr_array:
+    """Other values in the same places."""
+    return csr_array((values, cells.indices, cells.indptr), cells.shape)
 
 
 def scale_of(cells: csr_array, stated: str, source: object) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from dasknet.numerics.arrays import Floats, blocks
 from dasknet.report.contents import Chart, Spec
 from dasknet.report.design import Design
 from dasknet.report.vega import GREY, IN_TIME, PALETTE, category, figure, layer, number, tips
@@ -10,19 +11,29 @@ from dasknet.report.vega import GREY, IN_TIME, PALETTE, category, figure, layer,
 VARIABLE_GENES = 500
 MOST_SAMPLES = 2000
 MOST_SHAPES = 8
+_VALUES_AT_ONCE = 100_000
+
+
+def _centred(values: Floats) -> Floats:
+    """Each gene about its mean, with zeros for missing values."""
+    is_known = np.isfinite(values)
+    known = np.where(is_known, values, 0)
+    known -= known.sum(axis=1, keepdims=True) / is_known.sum(axis=1, keepdims=True, dtype=np.float32).clip(1)
+    return np.asarray(known * is_known)
 
 
 def _placed(expression: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
     """The samples with `pc1` and `pc2`, and the titles of those axes."""
     samples = samples[:: -(-len(samples) // MOST_SAMPLES)]
-    values = expression[samples["sample"]].to_numpy(np.float32)
-    values = np.nan_to_num(values - pd.DataFrame(values).mean(axis=1).to_numpy()[:, None])
-    values = values[np.square(values).sum(axis=1).argsort(kind="stable")[-VARIABLE_GENES:]].astype(float)
+    values, own = expression.to_numpy(np.float32), expression.columns.get_indexer(samples["sample"])
+    parts = (_centred(values[genes].take(own, axis=1)) for genes in blocks(len(values), _VALUES_AT_ONCE // len(own)))
+    spread = np.concatenate([np.einsum("gs,gs->g", part, part) for part in parts])
+    values = _centred(values[spread.argsort(kind="stable")[-VARIABLE_GENES:]].take(own, axis=1)).astype(float)
     _, sizes, directions = np.linalg.svd(values, full_matrices=False)
     columns = {}
-    for own, (size, direction) in enumerate(zip(sizes[:2], directions, strict=False), 1):
-        columns[f"pc{own}"] = direction * size * (-1 if direction[0] > 0 else 1)
-        columns[f"title{own}"] = f"Component {own} ({size**2 / max(sizes @ sizes, 1e-30):.0%} of the variance)"
+    for axis, (size, direction) in enumerate(zip(sizes[:2], directions, strict=False), 1):
+        columns[f"pc{axis}"] = direction * size * (-1 if direction[0] > 0 else 1)
+        columns[f"title{axis}"] = f"Component {axis} ({size**2 / max(sizes @ sizes, 1e-30):.0%} of the variance)"
     return samples.assign(**columns)
 
 

@@ -131,7 +131,7 @@ class Packed(NamedTuple):
     @classmethod
     def of(cls, cells: csr_array) -> "Packed":
         with np.errstate(invalid="ignore"):
-            narrow = cells.data.astype(np.uint16)
+            narrow = cells.data.astype(np.uint8 if cells.data.max(initial=0) < 256 else np.uint16)
         genes = cells.indices.astype(np.min_scalar_type(cells.shape[1]))
         return cls(narrow if np.array_equal(narrow, cells.data) else cells.data, genes, cells.indptr, cells.shape[1])
 

@@ -1,5 +1,6 @@
 """The calibrated test of every regulator: views, levels, permutations and calls."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
@@ -44,8 +45,16 @@ class Totals:
     binding: Annotated[Floats, Axes("gene")]
 
 
+@dataclass(frozen=True)
+class Permuted:
+    """A block's rows, each under its regulator's position. They are few, and a large study has a thousand blocks."""
+
+    regulators: list[tuple[int, Assessment]]
+    levels: list[tuple[int, BestCluster]]
+
+
 class Assessed(NamedTuple):
-    """Both tables of a block name a regulator by its position, as `twin`. So does `levels` once all are joined."""
+    """`levels` names a regulator by its position, as `twin`."""
 
     regulators: pd.DataFrame
     levels: pd.DataFrame
@@ -92,29 +101,31 @@ def _null_model(
 @task("Testing regulators", lambda _, binding, block, most: costs.permuting(binding.read(block).n_bound, most))
 def permute(
     model: Shared[tuple[Levels, list[int], Stratifier]], binding: Stored[Binding], regulators: slice, permutations: int
-) -> Assessed:
+) -> Permuted:
     (levels, n_clusters, stratifier), block = model.read(), binding.read(regulators)
-    weights, found, best = block.weights, [], []
+    weights, found = block.weights, Permuted([], [])
     for column, (name, twin) in enumerate(zip(block.regulators, block.twins, strict=True)):
         if twin == regulators.start + column:
             sites = slice(*weights.indptr[column : column + 2])
             regulator = stratifier.regulator(name, weights.indices[sites], weights.data[sites])
             assessment, clusters = assess(levels, n_clusters, regulator, weights.indices[sites], permutations)
-            found.append((twin, *assessment))
-            best += [(twin, *cluster) for cluster in clusters]
-    return Assessed(
-        pd.DataFrame(found, columns=["twin", *Assessment._fields]),
-        pd.DataFrame(best, columns=["twin", *BestCluster._fields]),
-    )
+            found.regulators.append((twin, assessment))
+            found.levels.extend((twin, cluster) for cluster in clusters)
+    return found
+
+
+def _table(rows: Iterable[tuple[int, tuple[object, ...]]], columns: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame([(twin, *row) for twin, row in rows], columns=["twin", *columns])
 
 
 @task("Calling regulators", _summarising)
-def call_regulators(binding: Stored[Binding], views: Stored[Views], blocks: list[Stored[Assessed]]) -> Assessed:
-    sites, parts = binding.read(), [part for block in blocks if len((part := block.read()).regulators)]
-    calls = called(pd.concat(part.regulators for part in parts), sites.twins, sites.expressed == 0)
+def call_regulators(binding: Stored[Binding], views: Stored[Views], blocks: list[Stored[Permuted]]) -> Assessed:
+    sites, parts = binding.read(), [block.read() for block in blocks]
+    tested = _table((row for part in parts for row in part.regulators), Assessment._fields)
+    calls = called(tested, sites.twins, sites.expressed == 0)
     ranking = calls.active.to_numpy(), calls.score.to_numpy()
     calls["group"] = grouped(view_of(views, 0), sites.weights, *ranking, sites.expressed, sites.twins)
-    return Assessed(calls, pd.concat(part.levels for part in parts))
+    return Assessed(calls, _table((row for part in parts for row in part.levels), BestCluster._fields))
 
 
 def assess_regulators(
