@@ -44,10 +44,11 @@ def _of_samples(run: Run, settings: ModulesSettings) -> Result:
 
         pending = [varying_modules(run, inputs, blocks, estimated, own, settings) for own in selections]
 
-    # The activities are ready first, and the driver prepares them while the workers go on.
-    result = activities_result(inputs, estimated.read(), most_rows=None)
+    # These are ready first, and the driver prepares them while the workers go on.
     changed = pd.DataFrame(changes.read().expression, binding.genes, design.samples.index, copy=False)
-    result.matrices["changes"] = changed[inputs.sample_order]
+    changed = changed.reindex(columns=inputs.sample_order)
+    result = activities_result(inputs, estimated, most_rows=None)
+    result.matrices["changes"] = changed
     tested = binding.genes[np.any([selection.genes for selection in selections], axis=0)]
     result.details["tested_genes"] = pd.DataFrame({"analysis": "modules", "gene": tested})
 

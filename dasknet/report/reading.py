@@ -1,12 +1,13 @@
 """A study's results as the report reads them: each once, and no more rows than a page can hold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from dasknet.numerics.arrays import Floats, blocks
 from dasknet.report.contents import MOST_TOP, RANK, Table, with_rank
 from dasknet.report.design import Design
 from dasknet.store.bundle import Bundle
@@ -57,6 +58,16 @@ class Reader:
 
     def matrix(self, name: str) -> pd.DataFrame:
         return self._holder(name).matrix(name)
+
+    def axes(self, name: str) -> tuple[pd.Index, pd.Index]:
+        return self._holder(name).axes(name)
+
+    def row_blocks(self, name: str) -> Iterator[tuple[slice, Floats]]:
+        """A matrix of every gene, a chunk at a time: the page needs only a few of its rows."""
+        bundle, path = self._holder(name), f"{name}/values"
+        return (
+            (own, bundle.array(path, own)) for own in blocks(bundle.layouts[path].shape[0], bundle.layouts[path].rows)
+        )
 
     def edges(self, name: str, least: float) -> pd.DataFrame:
         """The edges that are at least this probable. A study may list every pair, and the rest are never built."""

@@ -230,10 +230,15 @@ class Bundle:
             return pd.DataFrame(index=range(len(np.empty(self.record["entries"][name].get("rows", 0))[rows])))
         return pd.DataFrame(columns, copy=False)
 
+    def axes(self, name: str) -> tuple[pd.Index, pd.Index]:
+        """The labels of a `Matrix`."""
+        dimensions = self.record["entries"][name]["dimensions"]
+        index, columns = (pd.Index(self.names(f"{name}/{axis}"), name=axis) for axis in dimensions)
+        return index, columns
+
     def matrix(self, name: str, rows: slice | Array = slice(None)) -> pd.DataFrame:
         """What was stored as a `Matrix`, or some of its rows."""
-        dimensions = self.record["entries"][name]["dimensions"]
-        index, columns = (pd.Index(self.array(f"{name}/{axis}").tolist(), name=axis) for axis in dimensions)
+        index, columns = self.axes(name)
         return pd.DataFrame(self.array(f"{name}/values", rows), index[rows], columns, copy=False)
 
     def is_intact(self) -> bool:

@@ -9,7 +9,7 @@ from dasknet.mlsvr.activities.tasks.fitting import Estimated, estimate_activitie
 from dasknet.mlsvr.cells.tasks.reading import as_samples, describe_cells
 from dasknet.mlsvr.comparisons.stage import Compared, compare
 from dasknet.mlsvr.inputs.records import Profiles
-from dasknet.mlsvr.inputs.tasks.preparing import Inputs, analysed, find_changes, load_inputs, whole
+from dasknet.mlsvr.inputs.tasks.preparing import Inputs, find_changes, load_inputs, whole
 from dasknet.settings.activities import ActivitiesSettings
 from dasknet.store.records import Stored
 from dasknet.store.results import Result
@@ -24,12 +24,12 @@ def sample_activities(
     return estimate_activities(run, changes, inputs.binding, len(inputs.design.samples))
 
 
-def activities_result(inputs: Inputs, found: Estimated, most_rows: int | None) -> Result:
+def activities_result(inputs: Inputs, estimated: Stored[Estimated], most_rows: int | None) -> Result:
     """The activities, with the expression, the samples and the priors that they came from."""
-    matched, binding, design = inputs.matched.read(), inputs.binding.read(), inputs.design
-    order, axes = inputs.sample_order, (design.samples.index, binding.regulators)
+    matched, binding, design, order = inputs.matched.read(), inputs.binding.read(), inputs.design, inputs.sample_order
+    expression = matched.expression.reindex(index=binding.genes, columns=order)
+    found, axes = estimated.read(), (design.samples.index, binding.regulators)
     activity, z = (pd.DataFrame(values, *axes).loc[order] for values in (found.activity, found.z))
-    expression = pd.DataFrame(analysed(matched.expression, binding, design), binding.genes, axes[0], copy=False)
     written = {"priors": findings.priors_table(binding, found.prior_weights)}
     if z.size <= (most_rows or z.size):
         written["activities"] = tables.activities_table(activity, z)
@@ -41,7 +41,7 @@ def activities_result(inputs: Inputs, found: Estimated, most_rows: int | None) -
             "samples": design.samples.drop(columns="control").loc[order].reset_index(),
             "conditions": pd.DataFrame({"condition": inputs.condition_order}),
         },
-        matrices={"expression": expression[order], "activity": activity, "activity_z": z},
+        matrices={"expression": expression, "activity": activity, "activity_z": z},
     )
 
 
@@ -54,7 +54,7 @@ def analyse(run: Run, settings: ActivitiesSettings) -> Result:
     inputs = load_inputs(run, settings)
     changes = whole(run, find_changes(run, inputs))
     compared = compare(run, inputs) if inputs.design.is_compared else None
-    result = activities_result(inputs, sample_activities(run, inputs, changes, compared).read(), findings.MOST_ROWS)
+    result = activities_result(inputs, sample_activities(run, inputs, changes, compared), findings.MOST_ROWS)
     result.details |= annotations
     result.findings += findings.about_samples(result.matrices["activity_z"], inputs.design)
     result.findings += findings.about_tables(result.tables)

@@ -3,33 +3,36 @@
 import numpy as np
 import pandas as pd
 
-from dasknet.numerics.arrays import Floats, blocks
+from dasknet.numerics.arrays import Floats
 from dasknet.report.contents import Chart, Spec
 from dasknet.report.design import Design
+from dasknet.report.reading import Reader
 from dasknet.report.vega import GREY, IN_TIME, PALETTE, category, figure, layer, number, tips
 
 VARIABLE_GENES = 500
 MOST_SAMPLES = 2000
 MOST_SHAPES = 8
-_VALUES_AT_ONCE = 100_000
 
 
-def _centred(values: Floats) -> Floats:
-    """Each gene about its mean, with zeros for missing values."""
-    is_known = np.isfinite(values)
-    known = np.where(is_known, values, 0)
-    known -= known.sum(axis=1, keepdims=True) / is_known.sum(axis=1, keepdims=True, dtype=np.float32).clip(1)
-    return np.asarray(known * is_known)
+def _most_variable(study: Reader, samples: pd.Series) -> Floats:
+    """Genes x `samples`, each gene about its mean, with zeros for missing values."""
+    columns = study.axes("expression")[1].get_indexer(samples)
+    kept, spread = np.empty((0, len(columns)), np.float32), np.empty(0)
+    for _, block in study.row_blocks("expression"):
+        values = block.take(columns, axis=1)
+        values[is_missing := np.isnan(values)] = 0
+        values -= values.sum(axis=1, keepdims=True) / (len(columns) - is_missing.sum(axis=1, keepdims=True)).clip(1)
+        values[is_missing] = 0
+        spread = np.append(spread, np.einsum("gs,gs->g", values, values))
+        best = spread.argsort(kind="stable")[-VARIABLE_GENES:]
+        kept, spread = np.concatenate([kept, values])[best], spread[best]
+    return kept
 
 
-def _placed(expression: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+def _placed(study: Reader, samples: pd.DataFrame) -> pd.DataFrame:
     """The samples with `pc1` and `pc2`, and the titles of those axes."""
     samples = samples[:: -(-len(samples) // MOST_SAMPLES)]
-    values, own = expression.to_numpy(np.float32), expression.columns.get_indexer(samples["sample"])
-    parts = (_centred(values[genes].take(own, axis=1)) for genes in blocks(len(values), _VALUES_AT_ONCE // len(own)))
-    spread = np.concatenate([np.einsum("gs,gs->g", part, part) for part in parts])
-    values = _centred(values[spread.argsort(kind="stable")[-VARIABLE_GENES:]].take(own, axis=1)).astype(float)
-    _, sizes, directions = np.linalg.svd(values, full_matrices=False)
+    _, sizes, directions = np.linalg.svd(_most_variable(study, samples["sample"]), full_matrices=False)
     columns = {}
     for axis, (size, direction) in enumerate(zip(sizes[:2], directions, strict=False), 1):
         columns[f"pc{axis}"] = direction * size * (-1 if direction[0] > 0 else 1)
@@ -44,11 +47,11 @@ def _colour(by: str, count: int) -> Spec:
     return category("group", scale=scale, legend={"columns": 3, "labelLimit": 100, "symbolLimit": 24})
 
 
-def components(expression: pd.DataFrame, design: Design, conditions: pd.DataFrame) -> Chart:
+def components(study: Reader, design: Design, conditions: pd.DataFrame) -> Chart:
     """Sums of single cells are shown within the group of each of the `conditions`."""
     is_grouped = "cell_group" in design.samples
     shown = list(conditions["condition"])[: None if is_grouped else 1]
-    placed = pd.concat(_placed(expression, design.beside(name)).assign(shown=name) for name in shown)
+    placed = pd.concat(_placed(study, design.beside(name)).assign(shown=name) for name in shown)
     counts, rows = placed.nunique(), placed[["sample", "pc1", "pc2", "title1", "title2"]]
     place = {
         axis: number(f"pc{own}", "", scale={"padding": 14}, axis={"title": {"expr": f"data('rows')[0].title{own}"}})
@@ -66,7 +69,7 @@ def components(expression: pd.DataFrame, design: Design, conditions: pd.DataFram
         )
     mark = {"type": "point", "filled": True, "opacity": 0.85, "size": 110 if len(rows) < 40 * len(shown) else 40}
     caption = (
-        f"Principal components of the {min(len(expression), VARIABLE_GENES):,} most variable genes"
+        f"Principal components of the {min(len(study.axes('expression')[0]), VARIABLE_GENES):,} most variable genes"
         + ", before adjustment" * bool(design.traits)
         + f". Shapes show {shaped}" * bool(shaped)
         + ". A sample that lies among another condition's may be mislabelled" * design.has_replicates

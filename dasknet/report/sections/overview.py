@@ -80,5 +80,5 @@ def views(study: Reader) -> Iterator[View]:
     conditions = conditions_of(study, design)
     items: list[Chart | Table] = [_ranking(design, study.best(design.leading.merge(conditions), "condition"))]
     if study.has("expression") and len(design.samples) > 2 and not design.is_results:
-        items.append(components(study.matrix("expression"), design, conditions))
+        items.append(components(study, design, conditions))
     yield View("overview", "", items, conditions, design.start(conditions))

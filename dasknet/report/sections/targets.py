@@ -139,7 +139,11 @@ def heat_map(study: Reader, edges: Edges, axis: SampleAxis) -> Chart:
     rows = rows[rows["rank"] <= max(30, study.top, int(np.bincount(rows["rank"]).cumsum().searchsorted(MOST_PROFILES)))]
     rows = rows.iloc[np.argsort(rows["weight"] < 0, kind="stable")]
     codes, genes = pd.factorize(rows["target"])
-    values = study.matrix("changes").loc[genes, axis.names].to_numpy(np.float32)
+    places, samples = map(pd.Index.get_indexer, study.axes("changes"), (genes, axis.names))
+    values = np.empty((len(genes), len(samples)), np.float32)
+    for own, block in study.row_blocks("changes"):
+        inside = (own.start <= places) & (places < own.stop)
+        values[inside] = block[places[inside] - own.start][:, samples]
     known = np.abs(values[np.isfinite(values)])
     limit = float(f"{np.quantile(known, 0.99):.1g}") if known.any() else 1.0
     limit, middle = limit or 1.0, len(SHADES) // 2
