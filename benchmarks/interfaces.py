@@ -17,6 +17,7 @@ from dasknet.simulate.time_course import simulate_time_course
 COMMAND = sys.executable, "-m", "dasknet"
 FUNCTIONS = {
     "modules": package.find_modules,
+    "activities": package.infer_activities,
     "binding": package.scan_promoters,
     "peaks": package.call_peaks,
     "network": package.infer_network,
@@ -32,6 +33,7 @@ def tiny_inputs(folder: Path) -> dict[str, dict[str, Any]]:
     sequence = {"genome": course / "genome.fa", "annotation": course / "genes.gtf", "motifs": course / "motifs.meme"}
     return {
         "modules": {name: folder / f"{name}.tsv" for name in ("expression", "binding")},
+        "activities": {name: folder / f"{name}.tsv" for name in ("expression", "binding")},
         "binding": sequence,
         "peaks": {"chip": course / "chip.tsv"},
         "network": {name: course / f"{name}.tsv" for name in ("expression", "samples", "chip")}
@@ -55,7 +57,13 @@ def tiny(folder: Path) -> None:
     show("`run`, all of them", f"{first:.1f} s; run again {again:.1f} s")
     for name in ("status", "report", "export"):
         show(f"`{name}` of that study", f"{measure(*COMMAND, name, folder / 'job').seconds:.1f} s")
-    show("`demo`", dasknet("demo", out=folder / "demo"), "a minute")
+
+
+def first_run(folder: Path) -> None:
+    """The demo with no kernel compiled yet, as after installing."""
+    cache = "env", f"NUMBA_CACHE_DIR={folder / 'kernels'}"
+    cold, warm = (measure(*cache, *COMMAND, "demo", "--out", folder / name).seconds for name in ("cold", "warm"))
+    show("`demo`", f"{warm:.1f} s, and {cold - warm:.1f} s more the first time")
 
 
 def tenfold(folder: Path) -> None:
@@ -76,6 +84,6 @@ def tenfold(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in (tiny, tenfold):
+    for part in (tiny, first_run, tenfold):
         with tempfile.TemporaryDirectory() as scratch:
             part(Path(scratch))

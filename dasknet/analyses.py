@@ -1,6 +1,6 @@
 """The analyses, by command name. Their code is imported only when it is needed."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -26,7 +26,7 @@ class Analysis:
         return model
 
     @property
-    def stage(self) -> "Callable[[Run, Any], Result | Coroutine[Any, Any, Result]]":
+    def stage(self) -> "Callable[[Run, Any], Result]":
         return resolve_name(f"dasknet.{self.package}.stage:analyse")  # type: ignore[no-any-return]
 
     @property

@@ -129,5 +129,5 @@ def connected(execution: Execution) -> Iterator[Client]:
     connection = _remote(execution, execution.scheduler) if execution.scheduler else _local(execution)
     with _log.held(_silence), connection as client:
         # asyncio would print the timers that fire as the client's own loop stops, whenever they are collected.
-        client.loop.asyncio_loop.set_exception_handler(lambda *_: None)
+        client.loop.asyncio_loop.set_exception_handler(lambda *_: None)  # type: ignore[union-attr]
         yield client

@@ -44,7 +44,6 @@ class Graph:
             new = [Bundle(f"{self._work}/{key}") for key in kinds if key not in self.handles]
             for bundle in new:
                 self._unfinished[bundle.key] = done = Future[None]()
-                done.set_running_or_notify_cancel()  # So that a branch that gives up waiting cannot cancel it.
                 self.handles[bundle.key] = Stored(bundle, kinds[bundle.key], done)
         present = [bundle for bundle in new if bundle.key in self._present]
         held = set(compress(present, read_records(present)))

@@ -135,8 +135,6 @@ class Progress:
                 if is_due := now - self._last_lines >= LINE_SECONDS:
                     self._last_lines = now
                 begun = [running for running in self._running.values() if running.stage.done > running.stage.reused]
-                for running in begun:
-                    running.stage.seconds = now - running.start
                 for running in (begun or list(self._running.values())[:1]) if is_due else ():
                     (self.log if self._has_bars else self.say)(str(running.stage))
                 status, lines = self.status.model_copy(update={"updated": time.time()}, deep=True), self._unsaved[:]

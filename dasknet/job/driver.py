@@ -1,6 +1,6 @@
 """Running analyses from a user's values, for the command line, the Python functions and job files alike."""
 
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from dasknet.analyses import ANALYSES
@@ -19,10 +19,7 @@ def step(name: str, settings: AnalysisSettings) -> Step:
     """An analysis as a step. Its code is imported only if the study does not hold its result already."""
 
     def stage(run: "Run", settings: AnalysisSettings) -> "Result":
-        import asyncio
-
-        outcome = ANALYSES[name].stage(run, settings)
-        return asyncio.run(outcome) if isinstance(outcome, Coroutine) else outcome
+        return ANALYSES[name].stage(run, settings)
 
     return Step(settings.result_name(name), stage, settings)
 

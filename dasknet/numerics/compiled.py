@@ -49,7 +49,8 @@ class _KernelCache(FunctionCache):
 
 
 def _compile[F: Callable[..., Any]](function: F, **options: Any) -> F:
-    jitted = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    jitted = numba.njit(**options)(function)
     with suppress(RuntimeError):  # Neither the package nor the home folder is writable: compile in every process.
         jitted._cache = _KernelCache(function)
     return cast(F, jitted)

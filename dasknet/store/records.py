@@ -213,14 +213,6 @@ class Stored[R]:
         self.wait()
         return cast(R, _read(self.bundle, self.kind, rows))
 
-    async def ready(self) -> R:
-        """`read` for a branch of a flow chart, which lets the other branches go on while it waits."""
-        import asyncio
-
-        if self.done:
-            await asyncio.wrap_future(self.done)
-        return self.read()
-
 
 def joined[R](parts: Sequence[Stored[R]], pick: Callable[[R], Array], axis: int = 0) -> Array:
     """One array of several records, end to end: `joined(parts, lambda part: part.counts)`. On S3 requests overlap."""

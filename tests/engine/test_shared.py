@@ -1,4 +1,3 @@
-import asyncio
 import threading
 import time
 
@@ -74,16 +73,12 @@ def hold() -> Value:
     return Value(RELEASED.wait(60))
 
 
-def test_a_branch_goes_on_while_another_waits(out):
-    async def slow(run):
-        return (await run.submit(hold()).ready()).value
-
-    async def quick(run):
+def test_a_stage_reads_one_task_while_another_runs(out):
+    def stage(run, _):
+        held = run.submit(hold())
         for round_ in range(2):
-            await run.submit(wait("quick", round_)).ready()
+            run.submit(wait("quick", round_)).read()
         RELEASED.set()
+        return Result(findings=[str(held.read().value)])
 
-    async def both(run):
-        return Result(findings=[str((await asyncio.gather(slow(run), quick(run)))[0])])
-
-    assert run_steps(out, Step("toy", lambda run, _: asyncio.run(both(run)), ToySettings())) == ["True"]
+    assert run_steps(out, Step("toy", stage, ToySettings())) == ["True"]

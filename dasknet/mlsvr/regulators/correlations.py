@@ -11,7 +11,8 @@ from dasknet.numerics.products import cross_products
 def correlations(binding: csc_array) -> Floats:
     """X'X: the regulators x regulators matrix of correlations in binding."""
     mean, inverse_length = standardising(binding)
-    products = cross_products(binding, binding) - binding.shape[0] * np.outer(mean, mean)
+    products = cross_products(binding, binding)
+    products -= binding.shape[0] * np.outer(mean, mean)
     products *= inverse_length
     products *= inverse_length[:, None]
     return products

@@ -120,13 +120,13 @@ def fit_levels(
 
             best[replicate, level, 0], best[replicate, level, 1], best[replicate, level, 2] = 0, chosen, 0
             if chosen >= 0:
-                i = latest[chosen]
-                for member in range(counts[chosen]):
+                i, members = latest[chosen], counts[chosen] + 0  # As int64, for which the SVR is compiled already.
+                for member in range(members):
                     work.binding[0, member] = weights[i]
                     for column in range(0, components, WIDTH):
                         store(work.expression, member, column, load(points, offset + genes[i], column))
                     i = earlier[i]
-                cross, square = two_stage(work, np.int64(counts[chosen]), components, EPSILON, TOLERANCE)
+                cross, square = two_stage(work, members, components, EPSILON, TOLERANCE)
                 explained = cross * cross / square if square > 0 else 0  # The fit, scaled by least squares.
                 gain = explained - chosen_own
                 best[replicate, level, 0] = (gain - moments[level, chosen, 0]) * moments[level, chosen, 1]
