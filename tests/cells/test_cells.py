@@ -60,7 +60,7 @@ def test_planted_regulators_mark_their_cells(adata, results):
     for kind, factor in STUDY.markers.items():
         truth = adata.obs.cell_type == kind
         assert roc_auc_score(truth, results.activity_z[factor]) > 0.97
-        assert results.cell_groups.query("cell_group == @kind").nlargest(1, "z").regulator.item() == factor
+        assert results.cell_groups.query("cell_group == @kind").nlargest(1, "score").regulator.item() == factor
     assert len(results.activities) == results.activity.size
 
 

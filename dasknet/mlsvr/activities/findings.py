@@ -51,9 +51,9 @@ def about_cells(groups: pd.DataFrame, cells: int) -> Iterator[str]:
     first = groups[(groups.column == groups.column.iloc[0]) & ~groups.unexpressed]
     if first.cell_group.nunique() > 1:
         each = list(first.groupby("cell_group", sort=False))
-        lines = [f"{name}: {', '.join(own.nlargest(_MOST_NAMED, 'z').regulator)}" for name, own in each]
+        lines = [f"{name}: {', '.join(own.nlargest(_MOST_NAMED, 'score').regulator)}" for name, own in each]
         more = [f"and {len(lines) - _MOST_SENTENCES} more"] * (len(lines) > _MOST_SENTENCES)
-        yield "\n  ".join([f"The highest mean z by {first.column.iloc[0]}:", *lines[:_MOST_SENTENCES], *more])
+        yield "\n  ".join([f"The highest regulators by {first.column.iloc[0]}:", *lines[:_MOST_SENTENCES], *more])
     yield "Cells of one donor are not replicates: dasknet modules --replicate-column tests differences across donors."
 
 

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from dasknet.errors import InputError, counted, listed, suggestion
 from dasknet.guards.notes import note
+from dasknet.mlsvr.comparisons.significance import discounted
 from dasknet.numerics.arrays import Flags, Floats, Integers
 
 MOST_KINDS = 100
@@ -82,11 +83,15 @@ def numbered(labels: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
     return pd.DataFrame(kinds, columns=["column", "cell_group", "n_cells"]), codes
 
 
-def means_table(kinds: pd.DataFrame, totals: Floats, regulators: pd.Index, is_unseen: Flags) -> pd.DataFrame:
+def means_table(
+    kinds: pd.DataFrame, totals: Floats, regulators: pd.Index, bound: Integers, is_unseen: Flags
+) -> pd.DataFrame:
     """From groups x (activity, z) x regulators sums, and the regulators whose own gene no cell shows."""
-    means = (totals / kinds.n_cells.to_numpy()[:, None, None]).astype(np.float32)
-    pairs = kinds.merge(pd.DataFrame({"regulator": regulators, "unexpressed": is_unseen}), how="cross")
-    return pairs.assign(activity=means[:, 0].ravel(), z=means[:, 1].ravel())
+    activity, z = (totals / kinds.n_cells.to_numpy()[:, None, None]).astype(np.float32).transpose(1, 0, 2)
+    about = pd.DataFrame({"regulator": regulators, "n_bound": bound, "unexpressed": is_unseen})
+    return kinds.merge(about, how="cross").assign(
+        activity=activity.ravel(), z=z.ravel(), score=discounted(z, bound).ravel()
+    )
 
 
 class Pools(NamedTuple):

@@ -71,7 +71,8 @@ def _score(run: Run, cells: Cells, read: _Read, labels: pd.DataFrame, settings: 
     axes, fitted = (cells.obs.index.rename("sample"), binding.read().regulators), model.read()
     totals = sum((part.read().totals for part in parts), np.zeros((len(kinds), 2, len(axes[1]))))
     is_seen = pd.Series(read.programs.read().scales > 0, cells.genes.var_names)
-    means = groups.means_table(kinds, totals, axes[1], expression_of(axes[1].tolist(), is_seen) == 0)
+    is_unseen = expression_of(axes[1].tolist(), is_seen) == 0
+    means = groups.means_table(kinds, totals, axes[1], binding.read().n_bound, is_unseen)
     readers = {
         "activity": lambda: (part.read().scores.activity for part in parts),
         "activity_z": lambda: (fitted.z(part.read().scores) for part in parts),

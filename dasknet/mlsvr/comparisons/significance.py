@@ -147,6 +147,11 @@ def _credit(bound: Integers) -> Floats:
     return np.asarray(bound / (bound + HALF_CREDIT_TARGETS))
 
 
+def discounted(t: Floats, bound: Integers) -> Floats:
+    """What regulators are ranked by: one extreme gene gives a large t to every small regulon that has it."""
+    return np.asarray(t * np.sqrt(_credit(bound)))
+
+
 def p_and_q(z: Floats, bound: Integers, is_absent: Flags) -> tuple[Floats, Floats]:
     """Two-sided, along the last axis. A factor that is not expressed is no hypothesis, and gets 1 for both.
 
@@ -158,8 +163,8 @@ def p_and_q(z: Floats, bound: Integers, is_absent: Flags) -> tuple[Floats, Float
 
 
 def call_table(t: Floats, z: Floats, difference: Floats, bound: Integers, is_absent: Flags) -> pd.DataFrame:
-    """One comparison's calls, with a row for each regulator. The score is |t|, discounted if it rests on few genes."""
+    """One comparison's calls, with a row for each regulator."""
     p, q = p_and_q(z, bound, is_absent)
-    columns = {"score": np.abs(t) * np.sqrt(_credit(bound)) * ~is_absent, "p_value": p, "q_value": q}
+    columns = {"score": discounted(np.abs(t), bound) * ~is_absent, "p_value": p, "q_value": q}
     columns |= {"active": q < SIGNIFICANT, "direction": np.where(z < 0, "down", "up"), "difference": difference}
     return pd.DataFrame(columns)

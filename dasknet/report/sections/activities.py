@@ -31,22 +31,22 @@ def _in_samples(z: pd.DataFrame, axis: SampleAxis) -> Chart:
 
 
 def _markers(means: pd.DataFrame) -> pd.DataFrame:
-    """For each annotation, the regulators with the highest mean z in each of its groups, group by group."""
+    """For each annotation, the regulators with the highest score in each of its groups, group by group."""
     means = means[~means.unexpressed]
-    places = means.groupby(["column", "cell_group"]).z.rank(ascending=False, method="first")
+    places = means.groupby(["column", "cell_group"]).score.rank(ascending=False, method="first")
     each = (STRONGEST // means.groupby("column").cell_group.transform("nunique")).clip(1)
     ranked = means.assign(place=places, order=means.groupby(["column", "cell_group"], sort=False).ngroup())
     return choices_of(ranked[places <= each].sort_values(["order", "place"]), "column", "regulator")
 
 
 def _by_group(means: pd.DataFrame) -> Chart:
-    rows = _markers(means).merge(means).round({"z": 2, "activity": 3})
+    rows = _markers(means).merge(means).drop(columns="score").round({"z": 2, "activity": 3})
     cells = layer(
         {"type": "rect", "stroke": "white"},
         x=category("cell_group", axis={"labelAngle": -40, "orient": "top"}),
         y=category("regulator"),
         color=diverging("z", "Mean activity (z)", 4),
-        tooltip=tips("regulator cell_group n_cells", "z activity"),
+        tooltip=tips("regulator n_bound cell_group n_cells", "z activity"),
     )
     caption = "The highest regulators of each group of cells, against the mean of all cells. This is no test."
     width = HALF if means.groupby("column").cell_group.nunique().max() <= 14 else FULL
