@@ -17,7 +17,7 @@ import pandas as pd
 import dasknet
 from benchmarks import measure
 from benchmarks.measure import DATA, Cost, best_seconds, peer, show
-from dasknet.readers.sets.gmt import read_gmt
+from dasknet.readers.sets.gmt import read_described_sets
 from dasknet.simulate.cohort import write_cohort
 from dasknet.sources.source import Source
 from dasknet.survival.kmeans import STARTS, patient_groups
@@ -76,7 +76,7 @@ def compare(label: str, theirs: float, command: Cost, function: float) -> None:
 
 
 def enrichment(folder: Path, long: bool) -> None:
-    sets = read_gmt(Source.file(GO))
+    sets, _ = read_described_sets(Source.file(GO))
     terms, genes = list(sets.values()), sorted(set().union(*sets.values()))
     random, modules = np.random.default_rng(0), {}
     for module in range(MODULES):

@@ -11,7 +11,7 @@ FEWEST_GENES = 50
 
 
 def unlike_columns(values: Floats) -> tuple[Flags, Flags]:
-    """The columns that rank the genes as no other does, and those with other signs, range or wholeness than the rest.
+    """The columns that rank the genes unlike the rest, and those with other signs, range or wholeness than the rest.
 
     Samples of one organism rank their genes alike, whatever the treatment, and lengths or p-values do not. Log ratios
     need not, so ranks count only among levels, and where most columns agree well beyond chance.
@@ -28,7 +28,7 @@ def unlike_columns(values: Floats) -> tuple[Flags, Flags]:
     ranks /= np.linalg.norm(ranks, axis=0)
     correlations = ranks.T @ ranks[:, :COMPARED]
     np.fill_diagonal(correlations, 0)
-    closest = correlations.max(axis=1)
+    closest = np.sort(correlations)[:, -1 - (len(correlations) > 5)]  # Two annotations may agree with each other.
     are_levels = np.median((some < 0).mean(axis=0)) < 0.2
     if are_levels and (usual := np.median(closest)) > max(0.5, 6 / np.sqrt(len(some))):
         is_unrelated[usable] = closest < usual / 2

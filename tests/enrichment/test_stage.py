@@ -5,7 +5,7 @@ from scipy import stats
 
 import dasknet
 from dasknet import InputError
-from dasknet.readers.sets.gmt import read_gmt
+from dasknet.readers.sets.gmt import read_described_sets
 from dasknet.simulate.cohort import write_gene_sets
 from dasknet.sources.source import Source
 from tests.readers.test_ontology import gaf_line
@@ -53,7 +53,7 @@ def test_each_module_is_tested_as_scipy_would_against_its_own_background(results
     for (module, analysis, condition, time), rows in found:
         background = set(TESTED[analysis])
         genes = set(MODULES[module, analysis, condition, np.nan if np.isnan(time) else time])
-        sets = {name: background & set(own) for name, own in read_gmt(Source.file(gmt)).items()}
+        sets = {name: background & set(own) for name, own in read_described_sets(Source.file(gmt))[0].items()}
         table = pd.DataFrame({name: (len(own & genes), len(own)) for name, own in sets.items()}, ["k", "size"]).T
         table = table[table["size"] >= 3]
         table["p"] = stats.hypergeom.sf(table.k - 1, len(background), table["size"], len(genes))
@@ -135,7 +135,7 @@ def test_unusable_gene_sets_are_errors(gmt):
 
 
 def test_yeast_processes_are_found_in_their_compartments(data):
-    slim = read_gmt(Source.file(data / "yeast/goslim_bp.gmt"))
+    slim = read_described_sets(Source.file(data / "yeast/goslim_bp.gmt"))[0]
     results = enrich(
         data / "yeast/go_annotations.tsv.gz",
         ontology=data / "yeast/goslim.obo.gz",

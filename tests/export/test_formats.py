@@ -8,7 +8,7 @@ import pytest
 
 from dasknet import InputError
 from dasknet.export import workbook
-from dasknet.readers.sets.gmt import read_gmt
+from dasknet.readers.sets.gmt import read_described_sets
 from dasknet.sources.source import Source
 from tests.studies import publish_tables
 
@@ -39,7 +39,7 @@ def test_graphml_holds_every_edge_with_its_attributes(results, tmp_path):
 
 
 def test_gmt_and_parquet_read_back(results):
-    assert read_gmt(Source.file(*results.export("gmt"))) == {"=M": sorted(NAMES)}
+    assert read_described_sets(Source.file(*results.export("gmt")))[0] == {"=M": sorted(NAMES)}
     paths = results.export("parquet")
     assert [Path(path).stem for path in paths] == results.names
     for path in paths:

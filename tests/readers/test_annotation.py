@@ -115,7 +115,8 @@ def test_a_data_frame_and_its_unusable_rows():
     with listening(notes.append):
         genes = read_annotation(Source("genes", frame=frame))
     assert genes[["name", "tss"]].to_numpy().tolist() == [["a", 5]]
-    assert notes == ["genes: left out 1 genes without a strand.", "genes: left out 1 genes without a name."]
+    assert notes[0] == "genes: used gene as name."
+    assert notes[1:] == ["genes: left out 1 genes without a strand.", "genes: left out 1 genes without a name."]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet import InputError
-from dasknet.readers.sets.gmt import read_gene_list, read_gmt
+from dasknet.readers.sets.gmt import read_described_sets, read_gene_list
 from dasknet.sources.source import Source
 
 word = st.text("ABc12:", min_size=1, max_size=5) | st.just("nan")
@@ -12,14 +12,21 @@ word = st.text("ABc12:", min_size=1, max_size=5) | st.just("nan")
 
 @given(st.dictionaries(word, st.lists(word, min_size=1, unique=True), min_size=1), st.sampled_from(["\n", "\t\t\r\n"]))
 def test_gmt_and_long_tables_are_read_back(saved, sets, end):
-    assert read_gmt(saved("".join("\t".join([name, "a, b", *genes]) + end for name, genes in sets.items()))) == sets
+    assert (
+        read_described_sets(saved("".join("\t".join([name, "a, b", *genes]) + end for name, genes in sets.items())))[0]
+        == sets
+    )
     long = pd.DataFrame([(name, gene) for name, genes in sets.items() for gene in genes], columns=["term", "gene"])
-    assert read_gmt(Source("frame", frame=long)) == read_gmt(saved(long.to_csv(index=False))) == sets
+    assert (
+        read_described_sets(Source("frame", frame=long))[0]
+        == read_described_sets(saved(long.to_csv(index=False)))[0]
+        == sets
+    )
 
 
 def test_a_gene_list_is_not_gene_sets(saved):
     with pytest.raises(InputError, match="no gene sets"):
-        read_gmt(saved("ESR1\nMYC\n"))
+        read_described_sets(saved("ESR1\nMYC\n"))[0]
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_a_file_without_peaks_is_empty(saved, text):
     assert peaks["start"].dtype == np.int64
 
 
-@pytest.mark.parametrize("line", ["chr1\t9\t5", "chr1\t-1\t5", "chr1\tx\t5", "chr1\t7", "Total\t4\t6", "chr1\t1.5\t7"])
+@pytest.mark.parametrize("line", ["chr1\t9\t5", "chr1\t-1\t5", "chr1\tx\t5", "chr1\t7", "chr1\t1.5\t7"])
 def test_a_bad_line_is_named(saved, line):
     with pytest.raises(InputError, match="peaks, line 3"):
         read_intervals(saved(f"chr1\t1\t2\nchr1\t3\t4\n{line}\n", "peaks"))

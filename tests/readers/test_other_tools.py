@@ -15,7 +15,7 @@ from dasknet.readers.cohorts.clinical import read_clinical
 from dasknet.readers.expression.samples import read_samples, sample_names
 from dasknet.readers.expression.values import read_expression
 from dasknet.readers.sets.binding import read_binding
-from dasknet.readers.sets.gmt import read_gmt
+from dasknet.readers.sets.gmt import read_described_sets
 from dasknet.readers.sets.signatures import read_signatures
 from dasknet.settings.base import Input
 
@@ -25,7 +25,6 @@ CASES = pd.read_table(FILES / "cases.tsv", index_col=0)
 REFUSED = {
     "gdc_star_single_sample": "Merge the samples",
     "star_single_sample": "merge the samples",
-    "pyscenic_ctx": "GMT",
 }
 
 
@@ -40,7 +39,10 @@ def modules(file, options):
 
 
 def enrich(file, _):
-    return [read_gmt(file("gene-sets")), read_signatures(file("signatures"))[["module", "gene"]].to_dict("list")], []
+    return [
+        read_described_sets(file("gene-sets"))[0],
+        read_signatures(file("signatures"))[["module", "gene"]].to_dict("list"),
+    ], []
 
 
 def survival(file, options):

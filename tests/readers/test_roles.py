@@ -13,7 +13,7 @@ from dasknet.readers.cohorts.clinical import read_clinical
 from dasknet.readers.expression.samples import read_samples, sample_names
 from dasknet.readers.expression.values import read_expression
 from dasknet.readers.sets.binding import read_binding
-from dasknet.readers.sets.gmt import read_gene_list, read_gmt
+from dasknet.readers.sets.gmt import read_described_sets, read_gene_list
 from dasknet.readers.sets.signatures import read_signatures
 from dasknet.settings.modules import ModulesSettings
 from dasknet.sources.source import Source
@@ -242,13 +242,18 @@ def test_a_prior_in_doubt(saved):
     ],
 )
 def test_sets_in_any_layout(saved, content):
-    assert read_gmt(saved(content)) == {tf: GENES[at::4] for at, tf in enumerate(TFS[:4])}
+    assert read_described_sets(saved(content))[0] == {tf: GENES[at::4] for at, tf in enumerate(TFS[:4])}
 
 
 @pytest.mark.parametrize("name", ["sets.gmt", "sets.txt"])
 def test_genes_called_set_and_target_make_no_header(saved, name):
     sets = {"a": ["SET", "TARGET", "MYC"], "b": ["ESR1", "MYB", "TFF1"], "c": ["SET", "MYC", "MYB"]}
-    assert read_gmt(saved("".join("\t".join([own, "na", *genes]) + "\n" for own, genes in sets.items()), name)) == sets
+    assert (
+        read_described_sets(saved("".join("\t".join([own, "na", *genes]) + "\n" for own, genes in sets.items()), name))[
+            0
+        ]
+        == sets
+    )
 
 
 def test_a_table_of_results_is_one_list_and_no_gene_sets(saved):
@@ -256,7 +261,7 @@ def test_a_table_of_results_is_one_list_and_no_gene_sets(saved):
     assert read_signatures(source)[["module", "gene"]].to_dict("list") == {"module": ["up"] * N, "gene": GENES}
     assert read_gene_list(source).to_dict("list") == {"gene": GENES}
     with pytest.raises(InputError, match="no gene sets"):
-        read_gmt(source)
+        read_described_sets(source)[0]
 
 
 def test_a_sheet_may_have_paths_and_its_own_names(saved):

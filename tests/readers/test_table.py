@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dasknet import InputError
-from dasknet.readers.tables.table import find_column, numbers, read_table
+from dasknet.readers.tables.roles import called
+from dasknet.readers.tables.table import numbers, read_table
 from dasknet.sources.source import Source
 from dasknet.store.tsv import write_tsv
 
@@ -85,7 +86,7 @@ def test_missing_cells_but_not_identifiers(saved):
     table = read_table(saved("gene\tlabel\nNA\tNA\nnan\t#N/A\nNAN\t\nx\tNone\n"))
     assert list(table["gene"]) == ["NA", "nan", "NAN", "x"]
     assert table["label"].isna().tolist() == [True, True, True, False]
-    assert find_column(table, "name", "LABEL") == "label"
+    assert called(table.columns, ["name", "LABEL"]) == ["label"]
 
 
 def test_headerless_rows_may_differ_in_length(saved):

@@ -1,4 +1,4 @@
-"""Peaks and other intervals: BED, bedGraph, narrowPeak, broadPeak, MACS xls, or any table with named columns."""
+"""Peaks and other intervals: BED, bedGraph, narrowPeak, broadPeak, MACS xls, SEACR, or any table with named columns."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from dasknet.errors import InputError
+from dasknet.errors import InputError, listed
 from dasknet.numerics.arrays import Floats
-from dasknet.readers.tables.grid import place
-from dasknet.readers.tables.numerals import is_text
-from dasknet.readers.tables.roles import find_roles
-from dasknet.readers.tables.table import find_name, numbers, read_table
+from dasknet.readers.tables.grid import place, read_grid
+from dasknet.readers.tables.numerals import is_number, is_text
+from dasknet.readers.tables.roles import called, doubt, find_roles, say
+from dasknet.readers.tables.table import as_table, check_unique, numbers
 from dasknet.readers.tables.text import first_bytes
+from dasknet.readers.tables.vocabulary import ONE_BASED
 from dasknet.sources.source import Source
 
 COLUMNS = {
@@ -21,22 +22,15 @@ COLUMNS = {
     "start": ("start", "chromStart"),
     "end": ("end", "chromEnd", "stop"),
     "length": ("length", "width"),
-    "summit": ("abs_summit", "summit", "peak"),
+    "summit": ("abs_summit", "summit"),
     "score": ("signalValue", "fold_enrichment", "score", "signal", "Normalized Tag Count", "Peak Score"),
     "strand": ("strand",),
 }
 NO_RECORD = r"\s*(#|(track|browser)\b|$)"
-HEAD_LINES = 200
+PLACE = ("chrom", "start", "end")
+_LOCUS = r"^(?P<chrom>\S+?)[:_-](?P<start>\d+)[-_](?P<end>\d+)$"
 _POSITION = r"\d+(\.\d*)?([eE]\+?\d+)?"  # R writes 100000 as 1e+05.
 _GROUPED = "[1-9][0-9]{0,2}([,.' \u00a0][0-9]{3})+"
-
-
-def named_columns(header: Sequence[str]) -> dict[str, int]:
-    """Which column holds what, by a header's names; nothing unless it names chrom, start and end."""
-    found = {role: header.index(name) for role, aliases in COLUMNS.items() if (name := find_name(header, aliases))}
-    if find_name(header, COLUMNS["summit"]) == find_name(header, ["peak"]) and not find_name(header, ["signalValue"]):
-        found.pop("summit", None)  # Outside narrowPeak, a column of this name numbers the peaks.
-    return found if {"chrom", "start", "end"} <= found.keys() else {}
 
 
 def is_interval(fields: Sequence[str]) -> bool:
@@ -56,20 +50,46 @@ def _is_numeric(fields: pd.Series) -> bool:
     return bool(fields.notna().any()) and not is_text(pl.Series(fields))
 
 
-def _positions(fields: pd.Series) -> Floats:
+def positions_of(fields: pd.Series) -> Floats:
     """Missing where a field is no number. Positions are whole, so a mark in one can only set off thousands."""
-    plain = fields.mask(fields.str.fullmatch(_GROUPED), fields.str.replace(r"\D", "", regex=True))
-    return np.asarray(pl.Series(plain).cast(pl.Float64, strict=False).to_numpy())
+    text = pl.Series(fields).cast(pl.String).str.normalize("NFKC")
+    plain = text.str.replace_all(r"\D", "").zip_with(text.str.contains(f"^{_GROUPED}$"), text)
+    return np.asarray(plain.cast(pl.Float64, strict=False).to_numpy())
+
+
+def read_located(
+    source: Source, aliases: Mapping[str, Sequence[str]] = COLUMNS, header: bool = False
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The fields of a table of places on the genome, and the column of each role that its header or the user names."""
+    header |= any(name and not name.isdecimal() for _, name in source.columns)
+    grid = read_grid(source, header, [alias for own in aliases.values() for alias in own])
+    last = [str(own[-1]) for own in grid.columns[:3] if len(own)]
+    is_locus = grid.text(0).head(10).str.contains(_LOCUS)
+    has_loci = is_locus.any() and not called(grid.names, aliases["start"]) and (header or not is_interval(last))
+    grid = read_grid(source) if has_loci and not is_locus[0] else grid
+    check_unique(grid.labels if header else (), "columns", source)
+    table = as_table(grid).loc[lambda own: ~own.iloc[:, 0].fillna("?").str.match(NO_RECORD)]
+    if has_loci:
+        table = pd.concat([table.iloc[:, 0].str.extract(_LOCUS), table.iloc[:, 1:]], axis=1)
+    elif len(table) and not any(grid.names):  # Lines of words above the places are a header of unknown names.
+        table = table.iloc[table.head(30).map(lambda field: is_number(str(field))).any(axis=1).argmax() :]
+    columns = find_roles(source, list(table.columns), aliases)
+    say(source, **{role: [name] for role, name in columns.items() if role not in (*PLACE, "length")})
+    return table, columns
 
 
 def _bed_columns(table: pd.DataFrame, source: Source) -> dict[str, str]:
     """Which column holds what in a file without a header, by which columns hold numbers."""
     names = list(table.columns)
-    columns = dict(zip(("chrom", "start", "end"), names, strict=False))
+    columns = dict(zip(PLACE, names, strict=False))
+    if len(names) == 6 and table[names[5]].str.match(_LOCUS).all():  # SEACR: total and highest signal, and where.
+        return columns | {"score": names[3], "summit": names[5]}
+    if len(names) > 5 and table[names[4]].isin([*"+-."]).all() and _is_numeric(table[names[5]]):
+        names.insert(3, names[0])  # The strand comes early where the peaks' names were empty.
     numeric = {at for at, name in enumerate(names[:10]) if _is_numeric(table[name])}
     is_encode = {6, 7, 8} <= numeric
     if is_encode:  # BED's thickStart, in the place of a signal value, lies within its interval or is 0.
-        start, end = _positions(table[names[1]]), _positions(table[names[2]])
+        start, end = positions_of(table[names[1]]), positions_of(table[names[2]])
         signal = numbers(table, names[6], source)
         within = (start <= signal) & (signal <= end)
         is_encode = within.sum() <= (~within & (signal != 0)).sum()
@@ -84,23 +104,23 @@ def _bed_columns(table: pd.DataFrame, source: Source) -> dict[str, str]:
 def to_intervals(table: pd.DataFrame, columns: Mapping[str, str], source: Source) -> pd.DataFrame:
     """Checked intervals from the rows of `read_table`, where `columns` says which holds chrom, start, end and so on."""
     nothing = np.full(len(table), np.nan)
-    start, end = (_positions(table[columns[side]]) if side in columns else nothing for side in ("start", "end"))
+    start, end = (positions_of(table[columns[side]]) if side in columns else nothing for side in ("start", "end"))
     length, summit, score = (
         numbers(table, columns[role], source) if role in columns and _is_numeric(table[columns[role]]) else nothing
         for role in ("length", "summit", "score")
     )
+    if "summit" in columns and summit is nothing:
+        highest = table[columns["summit"]].str.extract(_LOCUS)
+        summit = (positions_of(highest["start"]) + positions_of(highest["end"])) // 2
     chrom = table[columns["chrom"]]
-    is_named = chrom.notna() & ~chrom.str.fullmatch("total|sum", case=False)
     is_whole = (start == np.floor(start)) & (end == np.floor(end))
-    for row in np.flatnonzero(~(is_whole & (start >= 0) & (end >= start) & (end < 2**40) & is_named))[:1]:
+    for row in np.flatnonzero(~(is_whole & (start >= 0) & (end >= start) & (end < 2**40) & chrom.notna()))[:1]:
         raise InputError(
             f"{place(source, table.index[row])}: '{' '.join(table.iloc[row].dropna())[:60]}' is not a chromosome with "
             "a start and a later end. Give a BED, narrowPeak or MACS xls file, or name columns chrom, start and end."
         )
-    is_homer = table.columns.str.contains(r"^PeakID|\(cmd=|(?i:focus.?ratio|find.?peaks)").any()
-    origin = int(
-        is_homer or (length == end - start + 1).sum() > (length == end - start).sum()
-    )  # These, MACS and R count from 1.
+    from_one = (length == end - start + 1).sum() - (length == end - start).sum()  # As MACS and R count.
+    origin = int(from_one > 0 if from_one else table.columns.str.contains(ONE_BASED).any())
     start, summit = start - origin, summit - origin
     if ((summit >= 0) & (summit <= end - start)).sum() > ((start <= summit) & (summit <= end)).sum():
         summit = summit + start
@@ -117,20 +137,17 @@ def read_intervals(source: Source) -> pd.DataFrame:
     """
     if _holds_nothing(source):
         return to_intervals(pd.DataFrame({"chrom": []}, dtype="str"), {"chrom": "chrom"}, source)
-    if source.columns:
-        table = read_table(source, header=not all(name.isdecimal() for _, name in source.columns))
-        by_place = dict(zip(("chrom", "start", "end"), table.columns, strict=False))
-        return to_intervals(table, by_place | find_roles(source, list(table.columns), COLUMNS), source)
-    table = read_table(source, header=False)
-    table = table[~table.iloc[:, 0].fillna("?").str.match(NO_RECORD)]
-    found = named_columns(list(table.columns))
-    for at, fields in enumerate([] if found else table.head(HEAD_LINES).fillna("").to_numpy().tolist()):
-        if (found := named_columns(fields)) or is_interval(fields):
-            table = table.iloc[at + bool(found) :]
-            table.columns = [f"{name} ({at})" for at, name in enumerate(fields, 1)] if found else table.columns
-            break
-    if found:
-        return to_intervals(table, {role: table.columns[at] for role, at in found.items()}, source)
-    if len(table):
-        table = table.loc[:, : table.dropna(axis=1, how="all").columns[-1]]
-    return to_intervals(table, _bed_columns(table, source), source)
+    table, columns = read_located(source)
+    if called(table.columns, ["signalValue"]):  # Outside narrowPeak, a column called peak numbers the peaks.
+        columns = find_roles(source, list(table.columns), {"summit": ["peak"]}) | columns
+    return to_intervals(table, columns if columns.keys() >= {*PLACE} else _bed_columns(table, source) | columns, source)
+
+
+def read_regions_table(source: Source) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A table with a header as its intervals, and the fields of its other columns."""
+    table, columns = read_located(source, {role: COLUMNS[role] for role in (*PLACE, "length")}, header=True)
+    for role in (role for role in PLACE if role not in columns):
+        raise doubt(source, f"no column called {role}. Its columns are {listed(table.columns, 12)}.", role)
+    if table.empty:
+        raise InputError(f"{source}: the table has a header but no rows.")
+    return to_intervals(table, columns, source), table.drop(columns=[columns[role] for role in PLACE])

@@ -11,8 +11,9 @@ from dasknet.errors import InputError
 from dasknet.guards import limits
 from dasknet.numerics.arrays import Array, Integers
 from dasknet.readers.chip.alignments import Alignments
-from dasknet.readers.chip.intervals import NO_RECORD, is_interval, named_columns
+from dasknet.readers.chip.intervals import COLUMNS, NO_RECORD, PLACE, is_interval
 from dasknet.readers.chip.read_fields import CHROMOSOME, CIGAR, INTEGER, MATE, SKIPPED, STRAND, FieldParser
+from dasknet.readers.tables.roles import find_roles
 from dasknet.sources.source import Source
 
 PIECE_BYTES = 1 << 22
@@ -69,7 +70,7 @@ def _are_fragments(rows: list[list[str]]) -> bool:
 
 
 def _bed_columns(rows: list[list[str]], named: dict[str, int]) -> tuple[str, dict[str, int]]:
-    columns = {role: named.get(role, at) for at, role in enumerate(("chrom", "start", "end"))}
+    columns = {role: named.get(role, at) for at, role in enumerate(PLACE)}
     if any(map(_is_bedpe, rows)):
         return "BEDPE", columns | {"mate_chrom": 3, "mate_start": 4, "mate_end": 5}
     if _are_fragments([row for row in rows if len(row) > 5] or rows):
@@ -97,8 +98,8 @@ def find_text_layout(head: str, source: Source) -> TextLayout:
             [field.strip('"\r ') for field in text.split(separator.strip(" ") or None)]
             for text in lines[at : at + 1000]
         ]
-        if found := named_columns(rows[0]):
-            named = found
+        if (found := find_roles(source, rows[0], COLUMNS)).keys() >= {*PLACE}:
+            named = {role: rows[0].index(name) for role, name in found.items()}
         elif re.match(NO_RECORD, line):
             continue
         elif len(rows[0]) > 10 and re.fullmatch(r"\*|(\d+[MIDNSHP=X])+", rows[0][5]) and rows[0][1].isdecimal():

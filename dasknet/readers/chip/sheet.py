@@ -1,7 +1,6 @@
 """ChIP-seq samples: a sheet of reads or of peak files, or a ready-made matrix of counts."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -14,15 +13,24 @@ from dasknet.errors import InputError, listed
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Floats
 from dasknet.numerics.likeness import unlike_columns
-from dasknet.readers.chip.intervals import COLUMNS, to_intervals
-from dasknet.readers.expression.samples import check_filled, time_column
+from dasknet.readers.chip.intervals import read_regions_table
+from dasknet.readers.expression.columns import one_unit_each
+from dasknet.readers.expression.samples import time_column
 from dasknet.readers.genes.identifiers import match_samples
 from dasknet.readers.tables.grid import place
 from dasknet.readers.tables.layout import name_key
 from dasknet.readers.tables.naming import bare_names
 from dasknet.readers.tables.numerals import is_text
-from dasknet.readers.tables.roles import SUMMARIES, candidates, chosen, doubt, find_roles, readings
-from dasknet.readers.tables.table import check_labels, check_unique, find_name, numbers, read_table, without_commented
+from dasknet.readers.tables.roles import called, chosen, doubt, quantities
+from dasknet.readers.tables.table import (
+    check_filled,
+    check_labels,
+    check_unique,
+    numbers,
+    read_sizes,
+    read_table,
+    without_commented,
+)
 from dasknet.readers.tables.times import MINUTES, parse_times
 from dasknet.readers.tables.vocabulary import ANNOTATION, OF_PEAKS, SAMPLE
 from dasknet.sources.source import Source, locate
@@ -123,10 +131,10 @@ def _read_fields(source: Source, has_files: bool, apart: Sequence[str]) -> tuple
     if not has_files:
         sheet = sheet.drop(columns=list(_FILES), errors="ignore")
     elif "reads" not in sheet and "peaks" not in sheet:
-        raise InputError(f"{source}: no column called reads or peaks. Its columns are {listed(sheet.columns, 12)}.")
+        raise doubt(source, f"no column called reads or peaks. Its columns are {listed(sheet.columns, 12)}.", "reads")
     column, unit = time_column(sheet)
     sheet = sheet.rename(columns={column: "time"})
-    dividing = [name for name in candidates(source, "", list(sheet.columns), _DIVIDING) if not find_name(apart, [name])]
+    dividing = [name for name in called(sheet.columns, _DIVIDING) if not called(apart, [name])]
     sheet = sheet.reindex(columns=list(dict.fromkeys([*sheet.columns, *(names[0] for names in _OPTIONAL)])))
     check_filled(sheet, "sample", source)
     sheet = _as_samples(sheet, dividing, source)
@@ -172,18 +180,16 @@ def read_with_traits(
     return _in_order(samples), traits
 
 
-def _samples_of_columns(table: pd.DataFrame, others: list[str], source: Source) -> list[ChipSample]:
+def _samples_of_columns(table: pd.DataFrame, source: Source) -> list[ChipSample]:
+    others = list(table.columns)
     values = [name for name in others if name_key(name) not in (*ANNOTATION, *OF_PEAKS) and not re.match("Conc_", name)]
-    values = [
-        name for name in values if readings(name)[0].role not in SUMMARIES and not is_text(pl.Series(table[name]))
-    ]
+    values = [name for name in values if not is_text(pl.Series(table[name]))]
+    values = list(one_unit_each(quantities(table[values].head(200).apply(pd.to_numeric, errors="coerce"))))
     spelt = {name: _UNIT_FIRST.sub(r"\2\1", name.casefold()) for name in others}
     found = {name: match[1] or match[2] for name in others if (match := _TIME_IN_NAME.search(spelt[name]))}
     names = chosen(source, "values", others) or [name for name in values if name in found] or values
     if not names:
         raise InputError(f"{source}: no columns of counts. It needs chrom, start, end, then a column for each time.")
-    if unused := [name for name in others if name not in names]:
-        note(f"{source}: left out columns that are not the counts of a time: {listed(unused)}.")
     times, in_minutes = parse_times(pd.Series([found.get(name) for name in names], [1] * len(names)), source)
     return _in_order([ChipSample(n, float(t), in_minutes=in_minutes) for n, t in zip(names, times, strict=True)])
 
@@ -196,11 +202,8 @@ def read_peak_matrix(
     The columns are those of the `described` samples. Without any, a column's name is its time, or holds a time with a
     unit, as `ER_45min_rep1` does.
     """
-    roles = ("chrom", "start", "end")
-    table = read_table(source, required=[(role, *COLUMNS[role]) for role in roles])
-    lengths = find_roles(source, list(table.columns), {"length": COLUMNS["length"]})
-    peaks = to_intervals(table, dict(zip(roles, roles, strict=True)) | lengths, source)
-    others = [name for name in table.columns if name not in roles]
+    peaks, table = read_regions_table(source)
+    others = list(table.columns)
     if described:
         bare = bare_names(others, [sample.name for sample in described])
         spelt = [bare.get(name, name) for name in others] if len({*bare.values()}) == len(bare) else others
@@ -209,11 +212,12 @@ def read_peak_matrix(
             absent = listed(sample.name for sample, at in zip(described, found, strict=True) if at < 0)
             raise InputError(f"{source} has no column for {absent} of --samples. Its columns are {listed(others, 12)}.")
         samples, names = list(described), [others[at] for at in found]
-        if unused := [name for name in others if name not in names]:
-            note(f"{source}: left out columns that --samples does not list: {listed(unused)}.")
     else:
-        samples = _samples_of_columns(table, others, source)
+        samples = _samples_of_columns(table, source)
         names = [sample.name for sample in samples]
+    if unused := [name for name in others if name not in names]:
+        what = "--samples does not list" if described else "are not the counts of a time"
+        note(f"{source}: left out columns that {what}: {listed(unused)}.")
     counts = np.column_stack([numbers(table, name, source) for name in names])
     if not (described or source.columns) and (is_odd := unlike_columns(counts)[1]).any():
         raise doubt(source, f"{listed(np.array(names)[is_odd])} may not be samples: the others are unlike.", "values")
@@ -229,13 +233,7 @@ def read_peak_matrix(
 
 def read_library_sizes(source: Source, samples: Sequence[str]) -> Floats:
     """The total reads of each of `samples`, from a table's first two columns."""
-    table = read_table(source, header=False)
-    rows = table[table.iloc[:, 0].isin(samples)]
-    counted = Counter(rows.iloc[:, 0])
-    if table.shape[1] < 2 or (absent := [name for name in samples if counted[name] != 1]):
-        wanted = listed(samples if table.shape[1] < 2 else absent)
-        raise InputError(f"{source}: it needs exactly one row with a name and a number of reads for {wanted}.")
-    sizes = pd.Series(numbers(rows, table.columns[1], source), rows.iloc[:, 0])[list(samples)]
-    if not (sizes > 0).all():
-        raise InputError(f"{source}: no positive number of reads for {listed(sizes.index[~(sizes > 0)])}.")
-    return np.asarray(sizes)
+    sizes = read_sizes(source, "libraries")
+    if absent := [name for name in samples if name not in sizes]:
+        raise InputError(f"{source}: it needs a row with a name and a number of reads for {listed(absent)}.")
+    return np.asarray(sizes[list(samples)])

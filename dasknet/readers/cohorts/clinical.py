@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dasknet.errors import InputError, listed, suggestion
+from dasknet.errors import InputError, listed
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Floats
 from dasknet.readers.genes.identifiers import match_samples
 from dasknet.readers.tables.grid import place
 from dasknet.readers.tables.layout import name_key
-from dasknet.readers.tables.naming import NORMAL_TISSUE, bare_names
+from dasknet.readers.tables.naming import NORMAL_TISSUE, bare_names, best_samples
 from dasknet.readers.tables.numerals import UNKNOWN, is_number
-from dasknet.readers.tables.roles import candidates, chosen, doubt, find_roles, say
-from dasknet.readers.tables.table import find_column, label_key, numbers, read_table
+from dasknet.readers.tables.roles import called, candidates, chosen, doubt, find_roles, say
+from dasknet.readers.tables.table import asked_column, label_key, numbers, read_table
 from dasknet.readers.tables.vocabulary import DEATH, LAST_CONTACT, PATIENT, SAMPLE_TYPE
 from dasknet.sources.source import Source
 
@@ -54,14 +54,13 @@ class Clinical:
 
     def _naming(self, samples: Collection[str]) -> pd.Series:
         """The column that holds most of the samples' names. Numbers as names can be in a row counter too."""
-        identifiers = self.identifiers.replace(bare_names(self.names, samples))
+        best, identifiers = best_samples(self.identifiers, samples)
         matches = identifiers.isin(samples)
-        best = matches.sum().idxmax()
         for other in matches:
             differs = matches[other] & matches[best] & (identifiers[other] != identifiers[best])
             if 2 * differs.sum() > matches[best].sum():
                 raise doubt(self.source, f"both {best} and {other} could name the patients.", "sample")
-        say(self.source, sample=[str(best)] * (len(matches.columns) > 1))
+        say(self.source, sample=[best] * (len(matches.columns) > 1))
         return identifiers[best]
 
     def _one_each(self, lines: pd.Series, cohort: Source) -> pd.Series:
@@ -106,15 +105,6 @@ class Clinical:
         return lines[followed].iloc[np.lexsort((lines.index[followed], time[followed]))]
 
 
-def _column(table: pd.DataFrame, name: str, option: str, source: Source) -> str:
-    if (found := find_column(table, name)) is None:
-        raise InputError(
-            f"{option}: {source} has no column called {name}. Its columns are {listed(table.columns, 30)}."
-            + suggestion(name, table.columns)
-        )
-    return found
-
-
 def _events(fields: pd.Series, event_values: Sequence[str], source: Source) -> Floats:
     words = fields.map(label_key, na_action="ignore").astype("str").str.replace(r"^(\d+)[.,]0*$", r"\1", regex=True)
     held = f"It holds {listed(sorted(fields.dropna().unique()), 8)}."
@@ -134,7 +124,7 @@ def _events(fields: pd.Series, event_values: Sequence[str], source: Source) -> F
     return np.where(fields.isna(), np.nan, event)
 
 
-def _levels(fields: pd.Series, source: Source) -> pd.Series:
+def _levels(fields: pd.Series, option: str, source: Source) -> pd.Series:
     """The fields, with one spelling for those that differ only in case, spacing or a last full stop."""
     fields = fields.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
     levels = fields.groupby(fields.map(label_key, na_action="ignore")).transform("min")
@@ -142,15 +132,12 @@ def _levels(fields: pd.Series, source: Source) -> pd.Series:
         note(
             f"{source}: in {fields.name}, read {listed(f'{respelt[at]!r} as {levels[at]!r}' for at in respelt.index)}."
         )
-    return levels
-
-
-def _check_levels(fields: pd.Series, option: str, source: Source) -> None:
-    if fields.nunique() > MOST_LEVELS:
+    if levels.nunique() > MOST_LEVELS:
         raise InputError(
-            f"{option}: the {fields.name} column of {source} has {fields.nunique():,} different values, "
+            f"{option}: the {fields.name} column of {source} has {levels.nunique():,} different values, "
             f"and categories may be {MOST_LEVELS} at most. Merge some, or leave the column out."
         )
+    return levels
 
 
 def _covariate(table: pd.DataFrame, column: str, source: Source) -> dict[str, Floats]:
@@ -159,24 +146,18 @@ def _covariate(table: pd.DataFrame, column: str, source: Source) -> dict[str, Fl
         raise InputError(f"--covariates: the {column} column of {source} does not vary. Leave it out.")
     if 2 * sum(map(is_number, known)) > len(known):
         return {column: numbers(table, column, source)}
-    fields = _levels(table[column], source)
-    _check_levels(fields, "--covariates", source)
+    fields = _levels(table[column], "--covariates", source)
     reference = fields.mode()[0]
     others = sorted(set(fields.dropna()) - {reference})
     return {f"{column} {level} vs {reference}": np.where(fields.isna(), np.nan, fields == level) for level in others}
 
 
 def _features(table: pd.DataFrame, asked: Sequence[str], source: Source) -> pd.DataFrame:
-    usual = filter(None, (find_column(table, *aliases) for aliases in USUAL_FEATURES))
-    features = {}
-    for column in [_column(table, name, "--features", source) for name in asked] or usual:
-        fields = _levels(table[column], source)
-        if not asked and fields.nunique() > MOST_LEVELS:
-            note(f"{source}: {column} has too many different values to be compared between patient groups.")
-            continue
-        _check_levels(fields, "--features", source)
-        features[column] = fields
-    return pd.DataFrame(features, table.index)
+    usual = [name for aliases in USUAL_FEATURES if not asked for name in called(table.columns, aliases)[:1]]
+    if varied := [name for name in usual if table[name].nunique() > MOST_LEVELS]:
+        note(f"{source}: {listed(varied)} has too many different values to be compared between patient groups.")
+    names = [asked_column(table, name, "--features", source) for name in (*asked, *usual) if name not in varied]
+    return pd.DataFrame({name: _levels(table[name], "--features", source) for name in names}, table.index)
 
 
 def read_clinical(
@@ -189,13 +170,14 @@ def read_clinical(
 ) -> Clinical:
     """Without `features`, they are ER status and grade, where the table has them."""
     table = read_table(source, optional=[time_column, event_column])
-    time = _column(table, time_column, "--time-column", source)
-    event = _column(table, event_column, "--event-column", source)
+    time = asked_column(table, time_column, "--time-column", source)
+    event = asked_column(table, event_column, "--event-column", source)
     others = [name for name in table.columns if name not in (time, event)]
     if time == event or not others:
         raise InputError(f"{source}: the patients' names, their times and their events need a column each.")
-    identifiers = table[[name for name in others if name == others[0] or _NAMES_PATIENTS.search(name_key(name))]]
-    identifiers = table[own] if (own := chosen(source, "sample", list(table.columns))) else identifiers
+    naming = [name for name in others if name == others[0] or _NAMES_PATIENTS.search(name_key(name))]
+    naming += [name for name in others if table[name].is_unique and table[name].str.contains("[A-Za-z]{2}").all()]
+    identifiers = table[chosen(source, "sample", list(table.columns)) or list(dict.fromkeys(naming))]
     for name in table.columns:
         table[name] = table[name].mask(table[name].str.fullmatch(UNKNOWN))
     times, events = numbers(table, time, source), _events(table[event], event_values, source)
@@ -209,7 +191,7 @@ def read_clinical(
     outcomes = pd.DataFrame({"time": times, "event": events}, table.index)
     terms: dict[str, Floats] = {}
     for name in covariates:
-        if (column := _column(table, name, "--covariates", source)) in (time, event):
+        if (column := asked_column(table, name, "--covariates", source)) in (time, event):
             raise InputError(f"--covariates: {column} is the outcome, so the model cannot be adjusted for it.")
         terms |= _covariate(table, column, source)
     found = find_roles(source, others, _ORIGINS)

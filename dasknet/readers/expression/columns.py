@@ -20,12 +20,15 @@ def choose_columns(matrix: pd.DataFrame, source: Source, known: Collection[str])
     """The samples, under the `known` names. Or each contrast's statistic, and its `change`, `q_value` and `reads`."""
     is_told = "values" in dict(source.columns)
     roles = quantities(matrix, known := set(known))
-    samples = {name: name for name in roles} if is_told else _one_unit_each(roles)
+    roles |= {name: Quantity("mean", name) for name in _group_means(matrix) if name not in known}
+    samples = {name: name for name in roles} if is_told else one_unit_each(roles)
     named = {name for name, label in samples.items() if {name, label} & known} or bare_names(samples, known).keys()
-    if len(named) < 2 and (contrasts := _contrasts(matrix, roles, source, len(_one_unit_each(roles)) < 2)):
+    if len(named) < 2 and (contrasts := _contrasts(matrix, roles, source, len(one_unit_each(roles)) < 2)):
         return contrasts
-    if not samples or not (is_told or any(roles[name].label for name in samples)):
-        cause = f"{listed(roles, 8)} are measures of one sample. Merge the samples into one matrix, a column each."
+    measures = {"test" if role in PROBABILITIES else role for role, label in roles.values() if not label}
+    is_one = len(named) < 2 and sum(bool(roles[name].label) for name in samples) <= len(measures & {*UNITS, "test"})
+    if not samples or (is_one and not is_told):
+        cause = f"{listed(roles, 8)} are measures of one sample or test. Merge the samples into one matrix."
         raise doubt(source, cause, "values")
     if not is_told and len(named) < len(samples):
         for name in _strangers(matrix if len(samples) == len(roles) else matrix[list(samples)], named, source):
@@ -43,7 +46,15 @@ def choose_columns(matrix: pd.DataFrame, source: Source, known: Collection[str])
     return matrix, {}
 
 
-def _one_unit_each(roles: dict[str, Quantity]) -> dict[str, str]:
+def _group_means(matrix: pd.DataFrame) -> list[str]:
+    """Columns such as `ko` that hold the mean of `ko_1`, `ko_2` and so on."""
+    stems = matrix.columns.str.replace(r"(?i)[\W_]*(rep)?[\W_]*\d+$", "", regex=True)
+    is_member = stems != matrix.columns
+    means = {name: matrix.loc[:, is_member & (stems == name)].mean(axis=1) for name in {*stems[is_member]} & {*matrix}}
+    return [name for name, mean in means.items() if np.isclose(matrix[name], mean, 1e-4, 0.006).mean() > 0.9]
+
+
+def one_unit_each(roles: dict[str, Quantity]) -> dict[str, str]:
     """The column of each sample's preferred unit, and that sample's name. Without any, changes or else means."""
     best: dict[str, str] = {}
     for unit in UNITS:
@@ -57,16 +68,20 @@ def _one_unit_each(roles: dict[str, Quantity]) -> dict[str, str]:
 def _contrasts(matrix: pd.DataFrame, roles: dict[str, Quantity], source: Source, is_all: bool) -> Chosen | None:
     """A test's signed statistic if it has one, and otherwise its log fold change. `is_all`: there are no samples."""
     column = {quantity: name for name, quantity in reversed(roles.items())}
-    is_tested = any(role in (*PROBABILITIES, "statistic") for role, _ in column)
+    has_p = any(role in PROBABILITIES for role, _ in column)
+    is_tested = has_p or any(role == "statistic" for role, _ in column)
     for role in ("change", "fold", "sample", "statistic"):  # limma's F test names a column after each contrast.
-        changes = {label: name for name, (own, label) in roles.items() if own == role and name != "B"}
+        changes = {label: name for name, (own, label) in roles.items() if own == role}
         if role == "sample":
-            changes = {name: name for name in changes if is_tested and (matrix[name] < 0).mean() > 0.1}
+            unknown = [name for name in roles if roles[name].role in (role, "logged") and name not in ("B", "logCPM")]
+            changes = {name: name for name in unknown if is_tested and (matrix[name] < 0).mean() > 0.1}
         if changes:
             break
-    if not changes or not (is_tested or is_all):
+    if not changes or not (is_all or (has_p if role == "statistic" else is_tested)):
         return None
     change = matrix[list(changes.values())]
+    if role == "statistic" and has_p and not (change < 0).any(axis=None):  # An F or a chi-squared has no direction.
+        return None
     if role == "fold" and not ((change < 0) & (change > -1)).any(axis=None):  # A halving is 0.5, or -2.
         change = np.sign(change) * np.log2(change.abs().where(change != 0))
     values, used = {}, {}

@@ -10,9 +10,17 @@ from dasknet.errors import InputError, listed, suggestion
 from dasknet.guards.notes import note
 from dasknet.readers.genes.identifiers import match_samples
 from dasknet.readers.tables.grid import place, read_grid
-from dasknet.readers.tables.naming import bare_names
-from dasknet.readers.tables.roles import candidates, doubt, say
-from dasknet.readers.tables.table import check_labels, check_unique, find_name, numbers, read_table, without_commented
+from dasknet.readers.tables.naming import best_samples
+from dasknet.readers.tables.roles import called, doubt, say
+from dasknet.readers.tables.table import (
+    asked_column,
+    check_filled,
+    check_labels,
+    check_unique,
+    numbers,
+    read_table,
+    without_commented,
+)
 from dasknet.readers.tables.times import MINUTES, parse_times
 from dasknet.readers.tables.vocabulary import SAMPLE
 from dasknet.sources.source import Source
@@ -31,7 +39,7 @@ def _read_sheet(source: Source, names: Collection[str] = ()) -> tuple[pd.DataFra
     """The sheet, and the columns that may name the samples: that called so, the first, and any without repeats."""
     grid = read_grid(source, known=(known := [*SAMPLE, "condition", "time"]))
     is_row = grid.names[0] in names or any((grid[name] == name).any() for name in grid.labels)
-    has_header = not is_row or bool(find_name(grid.names, known))
+    has_header = not is_row or bool(called(grid.names, known))
     if not has_header and not source.columns:
         if len(grid.names) > 2:
             raise doubt(source, "no header says which column, by number, holds what.", "condition")
@@ -55,13 +63,12 @@ def sample_names(source: Source) -> list[str]:
 def _rows_of(names: list[str], source: Source, used: Sequence[str]) -> pd.DataFrame:
     """The sheet by the column that best matches the matrix's `names`. A sample's lanes, which agree, become one row."""
     sheet, naming = _read_sheet(source, names)
-    spelt = {name: sheet[name].replace(bare_names(sheet[name].dropna(), names)) for name in naming}
-    best = max(naming, key=lambda name: (sheet[name][sheet[name].isin(names)].nunique(), spelt[name].isin(names).sum()))
+    best, spelt = best_samples(sheet[naming], names)
     say(source, sample=[best])
     sheet = sheet.drop(columns=best).rename(columns={"sample": "sample (not used)"}).assign(sample=spelt[best])
     check_filled(sheet, "sample", source)
     design = ("sample", "condition", "series", "batch", "control", time_column(sheet)[0] or "time", *used)
-    if (lanes := sheet.duplicated(candidates(source, "", list(sheet.columns), design))).any():
+    if (lanes := sheet.duplicated(called(sheet.columns, design))).any():
         note(f"{source}: took {lanes.sum():,} rows that repeat a sample and its design as its further lanes.")
     check_unique(sheet["sample"][~lanes], "samples", source)
     return without_commented(sheet[~lanes], "sample", source, names)
@@ -148,14 +155,8 @@ def describe_samples(
 
 
 def _column(sheet: pd.DataFrame, name: str, option: str, source: Source) -> str:
-    names = list(sheet.columns)
-    aliases = next((own for own in OPTIONAL if isinstance(own, tuple) and find_name(own, [name])), ())
-    if (found := find_name(names, [name, *aliases])) is None:
-        raise InputError(
-            f"{option} {name}: {source} has no such column. Its columns are {listed(names, 12)}."
-            + suggestion(name, names)
-        )
-    return found
+    aliases = next((own for own in OPTIONAL if isinstance(own, tuple) and called(own, [name])), ())
+    return asked_column(sheet, name, option, source, aliases)
 
 
 def _trait(sheet: pd.DataFrame, name: str, source: Source) -> pd.Series:
@@ -169,11 +170,6 @@ def _trait(sheet: pd.DataFrame, name: str, source: Source) -> pd.Series:
     values = pd.Series(numbers(sheet, name, source), sheet.index)
     check_filled(values.to_frame(name), name, source)  # A spreadsheet's #DIV/0! is read as missing.
     return fields if (values % 1 == 0).all() and values.duplicated(keep=False).all() else values
-
-
-def check_filled(sheet: pd.DataFrame, column: str, source: Source) -> None:
-    for line in sheet.index[sheet[column].isna()][:1]:
-        raise InputError(f"{place(source, line)}: the {column} is missing. Fill it in, or remove the row.")
 
 
 def time_column(sheet: pd.DataFrame) -> tuple[str | None, str | None]:

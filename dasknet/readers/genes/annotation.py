@@ -8,13 +8,12 @@ import pandas as pd
 from dasknet.errors import InputError, listed
 from dasknet.guards import limits
 from dasknet.guards.notes import note
-from dasknet.readers.chip.intervals import COLUMNS
+from dasknet.readers.chip.intervals import COLUMNS, PLACE, positions_of, read_located
 from dasknet.readers.genes.gff import is_gff, read_gff
 from dasknet.readers.sequence.chromosomes import check_within, in_natural_order, match_chromosomes
-from dasknet.readers.tables.grid import Grid, place, read_grid
+from dasknet.readers.tables.grid import place
 from dasknet.readers.tables.layout import name_key
-from dasknet.readers.tables.roles import find_roles
-from dasknet.readers.tables.table import find_name
+from dasknet.readers.tables.vocabulary import ONE_BASED
 from dasknet.sources.source import Source
 
 _TSS = ("tss", "Transcription start site (TSS)", "transcription_start_site")
@@ -28,16 +27,9 @@ _ALIASES = {
     "id": ("gene_id", "Gene stable ID", "ensembl_gene_id", "id", "name", "transcript_id"),
     "name": ("name2", "gene_name", "symbol", "gene_symbol", "external_gene_name", "hgnc_symbol", "gene", "name"),
 }
-# The tables of BioMart, Bioconductor and featureCounts, which count from 1, have one of these columns.
-_ONE_BASED = ("chromosome_name", "Chromosome/scaffold name", "seqnames")
-_SAF = ["geneid", "chr", "start", "end", "strand"]
+_SAF = ["geneid", "chr", "start", "end", "strand"]  # featureCounts' annotation, which counts from 1.
 _STRANDS = {"+": "+", "1": "+", "+1": "+", "-": "-", "-1": "-"}
 _FORMATS = "Give GTF, GFF3, BED with six columns, refGene, or a table with chrom, start, end, strand and name."
-
-
-def _named_columns(grid: Grid) -> dict[str, int]:
-    columns = {role: grid.labels.index(name) for role, name in find_roles(grid.source, grid.labels, _ALIASES).items()}
-    return columns if {"chrom", "start", "end"} <= columns.keys() else {}
 
 
 def _unnamed_columns(fields: pd.DataFrame, source: Source) -> dict[str, int]:
@@ -52,23 +44,15 @@ def _unnamed_columns(fields: pd.DataFrame, source: Source) -> dict[str, int]:
     return {"chrom": 0, "start": 1, "end": 2, "id": 3, "name": 3} | ({"strand": 5} if at == 5 else {})
 
 
-def _fields(grid: Grid) -> pd.DataFrame:
-    fields = pd.DataFrame({at: grid.text(at).to_pandas() for at in range(len(grid.names))}).set_axis(grid.lines)
-    return fields[~fields[0].str.match(r"#|(track|browser)( |$)")]
-
-
 def _read_table(source: Source) -> pd.DataFrame:
-    grid = read_grid(source, known=[alias for aliases in _ALIASES.values() for alias in aliases])
-    columns = _named_columns(grid)
-    one_based = bool(find_name(grid.names, _ONE_BASED)) or [name_key(name) for name in grid.names[:5]] == _SAF
-    fields = _fields(grid if columns else read_grid(source, header=False))
-    columns = columns or _unnamed_columns(fields, source)
+    fields, named = read_located(source, _ALIASES)
+    one_based = bool(fields.columns.str.contains(ONE_BASED).any()) or list(map(name_key, fields.columns[:5])) == _SAF
+    columns = {role: fields.columns.get_loc(name) for role, name in named.items()}
+    fields.columns = range(fields.shape[1])
+    columns = columns if columns.keys() >= {*PLACE} else _unnamed_columns(fields, source) | columns
     genes = fields.reindex(columns=[columns.get(role, -1) for role in _ALIASES]).set_axis(list(_ALIASES), axis=1)
     genes = genes.astype("str")
-    start, end, tss = (
-        pd.to_numeric(genes[side].str.replace(r",(\d{3})", r"\1", regex=True), errors="coerce")
-        for side in ("start", "end", "tss")
-    )
+    start, end, tss = (pd.Series(positions_of(genes[side]), genes.index) for side in ("start", "end", "tss"))
     start, end = start - one_based, end + (columns["start"] == columns["end"] and not one_based)
     if (bad := ~((start >= 0) & (end >= start) & (end < 2**62) & genes["chrom"].notna())).any():
         text = " ".join(fields[bad].iloc[0].dropna())[:60]

@@ -12,8 +12,8 @@ from dasknet.readers.genes.gff import is_gff
 from dasknet.readers.genes.identifiers import LEAST_OVERLAP, match_genes
 from dasknet.readers.tables import vocabulary
 from dasknet.readers.tables.naming import count_known
-from dasknet.readers.tables.roles import doubt, find_roles, say
-from dasknet.readers.tables.table import find_column, find_name, read_table
+from dasknet.readers.tables.roles import called, doubt, find_roles, say
+from dasknet.readers.tables.table import read_table
 from dasknet.sources.source import Source
 
 SYMBOL = (*vocabulary.SYMBOL, "gene")
@@ -35,7 +35,7 @@ def _read(source: Source, names: Sequence[str]) -> pd.DataFrame:
     table = read_table(source, optional=[("gene_symbol", *SYMBOL)])
     if table.shape[1] < 2:
         raise InputError(f"{source}: a gene map needs two columns, the matrix's identifiers and their genes.")
-    if not set(names).isdisjoint(table.columns) and not find_column(table, *SYMBOL):
+    if not set(names).isdisjoint(table.columns) and not called(table.columns, SYMBOL):
         return read_table(source, header=False)
     return table.apply(lambda fields: fields.str.replace(_ASSIGNMENT, r"\1\2", regex=True).str.removesuffix(".0"))
 
@@ -65,7 +65,7 @@ def read_gene_map(
     spelt = spelt if any(spelt.values()) else {column: count_known(table[column], names) for column in table.columns}
     told = find_roles(source, list(table.columns), {"probe": (), "gene": ()})
     probe = told.get("probe") or max(spelt, key=spelt.__getitem__)
-    symbol = told.get("gene") or find_column(table.drop(columns=probe), *SYMBOL)
+    symbol = told.get("gene") or next(iter(called(table.columns.drop(probe), SYMBOL)), None)
     known = {column: count_known(table[column], known_genes) for column in table.columns}
     gene = max(table.columns.drop(probe), key=lambda column: (known[column], column == symbol))
     if symbol and ("gene" in told or known[symbol] >= 0.9 * known[gene]):
@@ -80,7 +80,7 @@ def read_gene_map(
         symbols = _single(table, gene, symbol, source)
         genes = genes.map(symbols).fillna(genes)
     elif (
-        find_name([probe], GENE_ID)
+        called([probe], GENE_ID)
         or known[probe] > LEAST_OVERLAP * min(len(probes), 0 if known_genes is None else len(known_genes))
         or identify(probes)
     ):

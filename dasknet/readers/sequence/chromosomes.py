@@ -7,8 +7,7 @@ import pandas as pd
 
 from dasknet.errors import InputError, listed
 from dasknet.guards.notes import note
-from dasknet.readers.tables.grid import place
-from dasknet.readers.tables.table import check_unique, numbers, read_table
+from dasknet.readers.tables.table import read_sizes
 from dasknet.sources.source import Source
 
 _MITOCHONDRION = {"m", "mt", "mito", "mitochondrion", "mitochondrion_genome"}
@@ -98,16 +97,7 @@ def on_genome(intervals: pd.DataFrame, sizes: Mapping[str, int], source: object,
 
 def read_chromosome_sizes(source: Source) -> dict[str, int]:
     """Names and lengths from the first two columns of a chrom.sizes or .fai file, or of any table."""
-    table = read_table(source, header=False)
-    if table.shape[1] > 1 and not table.iloc[:1, 1].str.match(r"\d").any():
-        table = table.iloc[1:]
-    if table.shape[1] < 2 or table.empty:
-        raise InputError(f"{source}: no chromosome sizes. Each line needs a name and a length.")
-    names, lengths = table.iloc[:, 0], numbers(table, table.columns[1], source)
-    for line in table.index[~((lengths > 0) & (lengths % 1 == 0)) | names.isna()][:1]:
-        raise InputError(f"{place(source, line)}: not a chromosome's name and length.")
-    check_unique(names, "chromosomes", source)
-    return dict(zip(names, map(int, lengths), strict=True))
+    return {str(name): int(length) for name, length in read_sizes(source, "chromosomes").items()}
 
 
 def check_style(names: Collection[str], reference: Collection[str], source: object, other: object) -> None:

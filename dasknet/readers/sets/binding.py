@@ -1,7 +1,7 @@
 """Which regulators bind which genes, from a matrix, a long table or gene sets."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,12 @@ from dasknet.errors import InputError, listed
 from dasknet.guards import limits
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Floats, Integers
-from dasknet.readers.genes.identifiers import note_dates, positions
+from dasknet.readers.genes.identifiers import note_dates
 from dasknet.readers.sets.gmt import is_gmt, read_described_sets, read_gmt_lines
 from dasknet.readers.sets.pairs import find_pairs, find_repressed, find_weight
 from dasknet.readers.tables.grid import Grid, read_grid
 from dasknet.readers.tables.matrix import as_matrix
+from dasknet.readers.tables.naming import has_genes_in_columns
 from dasknet.readers.tables.roles import PROBABILITIES, doubt, find_roles, quantities, say
 from dasknet.readers.tables.vocabulary import SOURCE, TARGET
 from dasknet.sources.source import Source
@@ -39,18 +40,8 @@ class Binding:
     """A positive number that the genes with the same promoter sequence have in common."""
 
 
-@dataclass(frozen=True)
-class _Pairs:
-    """Values at positions in the sorted names. A pair may repeat."""
-
-    genes: list[str]
-    regulators: list[str]
-    rows: Integers
-    columns: Integers
-    values: Floats
-    is_complete: bool = False
-    gc: Floats | None = None
-    groups: Floats | None = None
+type _Coded = tuple[list[str], Integers]
+"""Distinct names in order, and each pair's position among them."""
 
 
 def read_binding(source: Source, scale: str | None = None, known_genes: Collection[str] | None = None) -> Binding:
@@ -59,35 +50,19 @@ def read_binding(source: Source, scale: str | None = None, known_genes: Collecti
     A p-value becomes the strength clip(-log10 p - P_VALUE_OFFSET, 0, P_VALUE_CAP). Missing values are unbound.
     """
     if is_gmt(source):
-        pairs = _from_sets(source, scale)
-    else:
-        grid = read_grid(source, known=[*SOURCE, *TARGET], floats=np.float64)
-        pairs = _from_long_table(grid, scale, known_genes) or _from_matrix(grid, scale, known_genes)
-    limits.GENES.check(len(pairs.genes), source)
-    limits.REGULATORS.check(len(pairs.regulators), source)
-    note_dates(pairs.genes, source)
-    weights = _merged(pairs, source)
-    if not weights.nnz:
-        raise InputError(f"{source}: no regulator binds any gene. Check the values and --binding-scale.")
-    return Binding(weights, pairs.genes, pairs.regulators, pairs.is_complete, pairs.gc, pairs.groups)
+        return _from_sets(source, scale)
+    grid = read_grid(source, known=[*SOURCE, *TARGET], floats=np.float64)
+    return _from_long_table(grid, scale, known_genes) or _from_matrix(grid, scale, known_genes)
 
 
-def _coded(names: pl.Series) -> tuple[list[str], Integers]:
+def _coded(names: pl.Series) -> _Coded:
     encoded = names.rechunk().to_arrow().dictionary_encode()  # One pass over the names, of which there are millions.
     distinct = pl.Series(encoded.dictionary)
     positions = distinct.arg_sort().arg_sort().to_numpy().astype(np.int32)
     return distinct.sort().to_list(), positions[encoded.indices.to_numpy()]
 
 
-def _listed_pairs(genes: pl.Series, regulators: pl.Series, values: Floats, **of_targets: Floats) -> _Pairs:
-    (gene_names, rows), (regulator_names, columns) = _coded(genes), _coded(regulators)
-    by_gene = {name: np.full(len(gene_names), np.nan) for name in of_targets}
-    for name, by_pair in of_targets.items():
-        np.fmax.at(by_gene[name], rows, by_pair)
-    return _Pairs(gene_names, regulator_names, rows, columns, values, False, **by_gene)
-
-
-def _from_sets(source: Source, scale: str | None) -> _Pairs:
+def _from_sets(source: Source, scale: str | None) -> Binding:
     if scale == "pvalue":
         raise InputError(f"{source}: gene sets hold no p-values. Leave out --binding-scale.")
     sets = (read_gmt_lines(source) or read_described_sets(source))[0]
@@ -95,13 +70,11 @@ def _from_sets(source: Source, scale: str | None) -> _Pairs:
     regulators = pl.Series([name for name, members in sets.items() for _ in members])
     weights = [own[gene] if isinstance(own, dict) else 1.0 for own in sets.values() for gene in own]
     signs = np.where(regulators.str.ends_with("(-)"), -1, 1)  # pySCENIC's regulons are called ESR1(+) and ESR1(-).
-    return _listed_pairs(genes, regulators.str.replace(r" ?\([+-]\)$", ""), signs * weights)
+    return _merged(_coded(genes), _coded(regulators.str.replace(r" ?\([+-]\)$", "")), signs * weights, source)
 
 
-def _from_long_table(grid: Grid, scale: str | None, known_genes: Collection[str] | None) -> _Pairs | None:
+def _from_long_table(grid: Grid, scale: str | None, known_genes: Collection[str] | None) -> Binding | None:
     source, roles = grid.source, {"source": SOURCE, "target": TARGET}
-    if [name for name in grid.names if name] == ["TF", "MotifID"]:
-        raise InputError(f"{source}: pySCENIC's table of motifs. Give its regulons as GMT: pyscenic ctx -o x.gmt.")
     n_named = len(find_roles(source, grid.labels, roles))
     means = [name for name in grid.names if name.endswith("|Average")]  # ChIP-Atlas lists one factor's targets.
     is_list = n_named != 2 and len(grid.texts) > 1
@@ -127,18 +100,22 @@ def _from_long_table(grid: Grid, scale: str | None, known_genes: Collection[str]
     if not named.all():
         note(f"{source}: left out {(~named).sum():,} rows without a source or a target.")
         genes, regulators = genes.filter(named), regulators.filter(named)
+    targets, values = _coded(genes), values[named]
+    pairs = _merged(targets, _coded(regulators), values, source)
+    if len(pairs.regulators) > max(100, 20 * len(pairs.genes)) and not source.columns:
+        raise doubt(source, f"{regulator} has far more names than {genes.name}, so it may hold the targets.", "source")
     described = find_roles(source, grid.names, {"gc": ["gc"], "groups": ["promoter_group"]})
-    of_targets = {role: grid.numbers([grid.names.index(name)])[named, 0] for role, name in described.items()}
-    pairs = _listed_pairs(genes, regulators, values[named], **of_targets)
     is_melted_matrix = len(values) > 0.9 * len(pairs.genes) * len(pairs.regulators) > 1000
     if scale is None and "gc" not in described and is_melted_matrix and _looks_like_p_values(values):
         raise _p_value_error(source)
-    return pairs
+    given = {role: pd.Series(grid.numbers([grid.names.index(name)])[named, 0]) for role, name in described.items()}
+    return replace(pairs, **{role: own.groupby(targets[1]).max().to_numpy() for role, own in given.items()})
 
 
-def _from_matrix(grid: Grid, scale: str | None, known_genes: Collection[str] | None) -> _Pairs:
+def _from_matrix(grid: Grid, scale: str | None, known_genes: Collection[str] | None) -> Binding:
     matrix = as_matrix(grid, finite=False, known=known_genes)
-    if _has_genes_in_columns(matrix, known_genes):
+    # Regulators are genes too, so the number of matches decides. Without known genes, the longer axis is theirs.
+    if matrix.shape[1] > len(matrix) if known_genes is None else has_genes_in_columns(matrix, known_genes):
         note(f"{grid.source}: the regulators are in rows, going by the identifiers.")
         matrix = matrix.T
     roles = quantities(matrix, () if known_genes is None else set(known_genes))
@@ -151,14 +128,7 @@ def _from_matrix(grid: Grid, scale: str | None, known_genes: Collection[str] | N
     values = _strengths(matrix.to_numpy(), scale, grid.source)
     (genes, rows), (regulators, columns) = _coded(pl.Series(matrix.index)), _coded(pl.Series(matrix.columns))
     row, column = np.nonzero(values)
-    return _Pairs(genes, regulators, rows[row], columns[column], values[row, column], is_complete=True)
-
-
-def _has_genes_in_columns(matrix: pd.DataFrame, known_genes: Collection[str] | None) -> bool:
-    """Regulators are genes too, so the number of matches decides. Without known genes, the longer axis is theirs."""
-    if known_genes is None:
-        return len(matrix.columns) > len(matrix)
-    return bool((positions(matrix.columns, known_genes) >= 0).sum() > (positions(matrix.index, known_genes) >= 0).sum())
+    return _merged((genes, rows[row]), (regulators, columns[column]), values[row, column], grid.source, True)
 
 
 def _p_value_error(source: Source) -> InputError:
@@ -192,11 +162,13 @@ def _strengths(values: Floats, scale: str | None, source: Source) -> Floats:
     return np.where(is_missing, 0, values)
 
 
-def _merged(pairs: _Pairs, source: Source) -> csc_array:
+def _merged(genes: _Coded, regulators: _Coded, values: Floats, source: Source, is_complete: bool = False) -> Binding:
     """A repeated pair keeps its strongest weight, and the positive one of two as strong."""
-    shape = (len(pairs.genes), len(pairs.regulators))
-    bound = pairs.values != 0
-    rows, columns, values = pairs.rows[bound], pairs.columns[bound], pairs.values[bound].astype(np.float32)
+    shape, bound = (len(genes[0]), len(regulators[0])), values != 0
+    limits.GENES.check(shape[0], source)
+    limits.REGULATORS.check(shape[1], source)
+    note_dates(genes[0], source)
+    rows, columns, values = genes[1][bound], regulators[1][bound], values[bound].astype(np.float32)
     weights = csc_array((values, (rows, columns)), shape=shape)
     if weights.nnz < len(values):
         note(f"{source}: merged {len(values) - weights.nnz:,} repeats of a pair, keeping the strongest weight.")
@@ -205,4 +177,6 @@ def _merged(pairs: _Pairs, source: Source) -> csc_array:
         kept = order[np.diff(keys[order], prepend=-1) > 0]
         weights = csc_array((values[kept], (rows[kept], columns[kept])), shape=shape)
     weights.eliminate_zeros()
-    return weights
+    if not weights.nnz:
+        raise InputError(f"{source}: no regulator binds any gene. Check the values and --binding-scale.")
+    return Binding(weights, genes[0], regulators[0], is_complete)

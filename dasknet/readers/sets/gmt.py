@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import zip_longest
 
 import pandas as pd
 import polars as pl
@@ -15,7 +16,7 @@ from dasknet.readers.tables.dialect import Row, find_separator, head_of, split_r
 from dasknet.readers.tables.grid import read_grid
 from dasknet.readers.tables.layout import name_key
 from dasknet.readers.tables.numerals import MISSING
-from dasknet.readers.tables.roles import doubt, find_roles, say
+from dasknet.readers.tables.roles import called, doubt, find_roles, has_signs, say
 from dasknet.readers.tables.table import check_labels
 from dasknet.readers.tables.text import first_bytes, read_text
 from dasknet.readers.tables.vocabulary import GENE, IDENTIFIER, TERM
@@ -36,7 +37,22 @@ def _rows(source: Source) -> list[Row]:
     else:
         text = read_text(source)
         rows = split_rows(text, find_separator(head_of(text)), source)
-    return [row for row in rows if not row.is_comment]
+    rows = [row for row in rows if not row.is_comment]
+    return rows if not rows or source.columns or _GMT.search(source.location) else _turned(rows) or rows
+
+
+def _turned(rows: list[Row]) -> list[Row]:
+    """The GMT lines of a spreadsheet that has a long column of distinct genes for each set; none for other tables."""
+    names, width = rows[0].fields, max(len(row.fields) for row in rows)
+    if width > len(names) or len(rows) <= 2 * width or called(names, [*IDENTIFIER, *TERM]):
+        return []
+    columns = zip_longest(*(row.fields for row in rows), fillvalue="")
+    sets = {name: [gene for gene in own if gene and gene not in MISSING] for name, *own in columns if name}
+    are_lists = len({*map(tuple, sets.values())}) == len(sets) > 2 - has_signs(pl.Series(names))  # Or up and down.
+    are_lists &= all(
+        len({own for own in genes if _SYMBOL.fullmatch(own.encode())}) > 0.9 * len(genes) for genes in sets.values()
+    )
+    return [Row(rows[0].line, [name, "", *genes]) for name, genes in sets.items() if are_lists]
 
 
 def _is_table(rows: list[Row], source: Source) -> bool:
@@ -63,15 +79,10 @@ def is_gmt(source: Source) -> bool:
     return len(lengths) > 4 and not any(re.fullmatch(rb"-?[\d.,]+", field) for field in lines[-1][2:])
 
 
-def read_gmt(source: Source) -> dict[str, list[str]]:
-    """Each set's distinct genes, in the file's order, from GMT or a long table of sets and genes."""
-    return read_described_sets(source)[0]
-
-
 def read_described_sets(
     source: Source, known: Collection[str] | None = None
 ) -> tuple[dict[str, list[str]], dict[str, str]]:
-    """The sets of `read_gmt`, and the description that a GMT file gives each. `known` genes choose among columns."""
+    """Each set's distinct genes, from GMT or a long table, and any descriptions. `known` genes choose a column."""
     if (found := read_gmt_lines(source)) is not None:
         return {name: list(members) for name, members in found[0].items()}, found[1]
     if "term" not in (table := read_members(source, TERM, known)):
@@ -122,13 +133,15 @@ def read_members(source: Source, sets: Sequence[str], known: Collection[str] | N
     table = pl.DataFrame(fields | {"gene": genes}).to_pandas().astype("str").set_axis(grid.lines)
     if not (complete := table.filter([sets[0], "gene"]).notna().all(axis=1)).all():
         note(f"{source}: left out {(~complete).sum():,} rows without a gene or a {sets[0]}.")
+    if not complete.any():
+        raise InputError(f"{source}: no row has both a gene and a {sets[0]}.")
+    for name in table.filter(["cluster", "condition"]):
+        check_labels(table[name], source)
     return table[complete]
 
 
 def read_gene_list(source: Source, known: Collection[str] | None = None) -> pd.DataFrame:
     """Distinct rows of `gene` and, where a second column has labels, `cluster`."""
     genes = read_members(source, CLUSTER, known).filter(["gene", "cluster"])
-    if "cluster" in genes:
-        check_labels(genes["cluster"], source)
     note_dates(genes["gene"], source)
     return genes.drop_duplicates().reset_index(drop=True)

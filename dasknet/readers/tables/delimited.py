@@ -56,7 +56,7 @@ def read_delimited(
 
     width, line = len(layout.names), layout.body[0].line
     sample = layout.body[: max(3, 10_000 // width)]
-    mark = plain_mark([field for row in sample for field in row.fields[1:]])
+    mark = plain_mark(pl.Series([field for row in sample for field in row.fields[1:]], dtype=pl.String))
     is_typed = floats and mark and len(text) > len(head) + 1
     typed = [str(column) for column in numeric_columns(sample) if 0 < column < width] if is_typed else []
     schema = _Schema(separator, width, typed, mark or ".", pl.Float32 if floats is np.float32 else pl.Float64)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -12,14 +11,16 @@ import polars as pl
 
 from dasknet.errors import InputError
 from dasknet.guards import limits
+from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Floats, Integers
 from dasknet.readers.tables import containers
-from dasknet.readers.tables.delimited import Body, Precision, from_rows, read_delimited
-from dasknet.readers.tables.layout import Layout, find_layout, name_key
+from dasknet.readers.tables.delimited import Precision, from_rows, read_delimited
+from dasknet.readers.tables.layout import find_layout, name_key
 from dasknet.readers.tables.numerals import MISSING, is_number, is_text, parse_numbers
 from dasknet.sources.source import Source
 
 _GUARDED = r"^'([=@+-])"  # The apostrophe that keeps a name from being taken for a formula.
+TOTAL = r"^(?i:(grand )?total|sum):?$"
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,9 @@ class Grid:
     lines: Integers
     short_lines: list[int] = field(default_factory=list)
     """Lines with fewer fields than the header."""
-    annotations: list[str] = field(default_factory=list)
+    annotations: Collection[str] = ()
     separator: str = ""
     """That of a text file."""
-
-    def place(self, row: int, column: int) -> str:
-        return place(self.source, self.lines[row], self.names[column] or str(column + 1))
 
     @cached_property
     def labels(self) -> list[str]:
@@ -51,17 +49,15 @@ class Grid:
     def __getitem__(self, label: str) -> pl.Series:
         return self.text(self.labels.index(label))
 
-    def rows(self, kept: pl.Series) -> "Grid":
-        return replace(self, columns=[own.filter(kept) for own in self.columns], lines=self.lines[kept.to_numpy()])
+    def rows(self, kept: Integers | pl.Series) -> "Grid":
+        return replace(self, columns=[own.gather(kept) for own in self.columns], lines=self.lines[kept])
 
     def only(self, columns: Collection[int]) -> "Grid":
         return replace(self, names=[self.names[at] for at in columns], columns=[self.columns[at] for at in columns])
 
     def text(self, column: int) -> pl.Series:
         fields = self.columns[column]
-        if fields.dtype == pl.String:
-            return fields
-        return fields.cast(pl.String).str.strip_suffix(".0")
+        return fields if fields.dtype == pl.String else fields.cast(pl.String).str.strip_suffix(".0")
 
     def numbers(self, columns: list[int], floats: Precision = np.float64) -> Floats:
         """(rows, columns). The text columns are parsed together, as one decimal mark holds for them all."""
@@ -70,8 +66,9 @@ class Grid:
         texts = [at for at, column in enumerate(columns) if self.columns[column].dtype == pl.String]
         if texts:
             fields = pl.concat([self.columns[columns[at]] for at in texts], rechunk=True)
+            labels = [self.labels[columns[at]] for at in texts]
             parsed = parse_numbers(
-                fields, lambda at: self.place(at % height, columns[texts[at // height]]), self.separator
+                fields, lambda at: place(self.source, self.lines[at % height], labels[at // height]), self.separator
             )
             with np.errstate(over="ignore"):
                 values[texts] = parsed.reshape(len(texts), height)
@@ -82,7 +79,9 @@ class Grid:
 
 def place(source: Source, line: object, column: str = "") -> str:
     """Where a field is, for a message."""
-    return f"{source}, {'line' if source.frame is None else 'row'} {line}" + (f", column {column}" if column else "")
+    return f"{source}, {'line' if source.frame is None else 'row'} {line}" + (
+        column and f", column {column.removeprefix('column ')}"
+    )
 
 
 def read_grid(
@@ -94,13 +93,11 @@ def read_grid(
         return _tidied(_from_frame(source, frame, floats))
     if containers.is_workbook(source):
         layout = lay_out(containers.workbook_rows(source))
-        return _tidied(_from_body(source, layout, from_rows(layout.body, len(layout.names), source)))
-    return _tidied(_from_body(source, *read_delimited(source, lay_out, floats)))
-
-
-def _from_body(source: Source, layout: Layout, body: Body, separator: str = "") -> Grid:
-    annotations = [name for column, name in enumerate(layout.names) if column in layout.annotations]
-    return Grid(source, layout.names, body.frame.get_columns(), body.lines, body.short_lines, annotations, separator)
+        body, separator = from_rows(layout.body, len(layout.names), source), ""
+    else:
+        layout, body, separator = read_delimited(source, lay_out, floats)
+    columns = body.frame.get_columns()
+    return _tidied(Grid(source, layout.names, columns, body.lines, body.short_lines, layout.annotations, separator))
 
 
 def _from_frame(source: Source, frame: pd.DataFrame, floats: Precision | None) -> Grid:
@@ -126,24 +123,31 @@ def _from_series(values: pd.Series, floats: Precision | None) -> pl.Series:
     return pl.Series(values).cast(pl.String).str.strip_chars().replace("", None)
 
 
+def _plain(fields: pl.Series) -> pl.Series:
+    """Text without guarding apostrophes, and with one spelling of accents and spaces."""
+    if fields.dtype == pl.String and fields.str.starts_with("'").any():
+        fields = fields.str.replace(_GUARDED, "${1}")
+    if fields.dtype == pl.String and fields.str.len_bytes().sum() > fields.str.len_chars().sum():
+        fields = fields.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+    return fields
+
+
 def _tidied(grid: Grid) -> Grid:
-    """Without empty rows, nameless empty columns, row numbers and guarding apostrophes."""
+    """Without empty rows, nameless empty columns, row numbers, repeats of the header and a last row of totals."""
     grid = grid.only([at for at, name in enumerate(grid.names) if name or grid.columns[at].count()])
     if not grid.columns:
         raise InputError(f"{grid.source}: the table is empty.")
-    names = [re.sub(_GUARDED, r"\1", "" if re.fullmatch(r"Unnamed: \d+", name) else name) for name in grid.names]
-    names = [normalize("NFC", re.sub(r"^'(.+)'$", r"\1", name)).replace("\u00a0", " ") for name in names]
-    if grid.columns[0].has_nulls():
-        grid = grid.rows(pl.Series(np.logical_or.reduce([own.is_not_null().to_numpy() for own in grid.columns])))
-    columns = [
-        column.str.replace(_GUARDED, "${1}")
-        if column.dtype == pl.String and column.str.starts_with("'").any()
-        else column
-        for column in grid.columns
-    ]
-    grid = replace(grid, names=names, columns=columns)
+    names = _plain(pl.Series(grid.names)).str.replace(r"^Unnamed: \d+$|^'(.+)'$", "${1}").to_list()
+    grid = replace(grid, names=names, columns=(columns := list(map(_plain, grid.columns))))
     if len(names) > 1 and columns[1].dtype == pl.String and (columns[1] == names[1]).any():  # Files joined end to end.
-        grid = grid.rows((grid.text(0).fill_null("") != names[0]) | columns[1].ne_missing(names[1]))
+        grid = grid.rows(((grid.text(0).fill_null("") != names[0]) | columns[1].ne_missing(names[1])).arg_true())
+    if columns[0].has_nulls():
+        grid = grid.rows(np.flatnonzero(np.logical_or.reduce([own.is_not_null().to_numpy() for own in grid.columns])))
+    if len(grid.lines) > 2 and re.match(TOTAL, str(grid.columns[0][-1])):
+        sums = [str(own[-1]) for own in grid.columns[1:] if own[-1] is not None]
+        if sums and all(map(is_number, sums)):
+            note(f"{place(grid.source, grid.lines[-1])}: left out this row of totals.")
+            grid = grid.rows(np.arange(len(grid.lines) - 1))
     return grid.only(range(1, len(names))) if _has_row_numbers(grid) else grid
 
 

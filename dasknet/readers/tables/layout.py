@@ -10,9 +10,9 @@ from dasknet.errors import InputError
 from dasknet.guards.notes import note
 from dasknet.readers.tables.dialect import Row
 from dasknet.readers.tables.numerals import NO_NUMBER, NUMBER, UNKNOWN, is_number
-from dasknet.readers.tables.vocabulary import DESIGN, IDENTIFIER
+from dasknet.readers.tables.vocabulary import DESIGN, IDENTIFIER, WRAPPING
 
-_PUNCTUATION = re.compile(r"[\s_.#'()>|:-]")
+_PUNCTUATION = re.compile(rf"{WRAPPING}|[\s_.#'()\[\]%>|:-]")
 _NUMBERS = re.compile(rf"(?:(?>{NUMBER})(?:\n|$))+")
 
 
@@ -22,13 +22,13 @@ class Layout:
     """One for each column, empty where the header has none."""
     body: list[Row]
     """The rows below the header."""
-    annotations: Collection[int] = ()
+    annotations: Collection[str] = ()
     """Columns that the format says are not samples."""
 
 
 def name_key(name: str) -> str:
     """A column's name without case, spaces and punctuation."""
-    return _PUNCTUATION.sub("", name).casefold()
+    return _PUNCTUATION.sub("", name.casefold())
 
 
 def numeric_columns(rows: list[Row]) -> list[int]:
@@ -71,18 +71,21 @@ def _gct(rows: list[Row], name: object) -> Layout:
     if len(sizes) not in (2, 4):
         raise InputError(f"{name}: a GCT file needs its numbers of rows and columns on line 2, and rows of values.")
     columns, extra_rows = sizes[2:] or (1, 0)
-    return Layout(rows[2].fields, rows[3 + extra_rows :], list(range(1, 1 + min(columns, len(rows[2].fields)))))
+    return Layout(rows[2].fields, rows[3 + extra_rows :], rows[2].fields[1 : 1 + columns])
 
 
 def find_layout(rows: list[Row], name: object, header: bool, known: Collection[str]) -> Layout:
-    """`known` holds the `name_key` of columns that the caller expects, which settle where the header is."""
+    """`known` holds the `name_key` of columns that the caller expects, which settle where the header is.
+
+    A table that need not have a `header` has one if a line holds three of those.
+    """
     if rows and rows[0].fields[0] in ("#1.2", "#1.3"):
         return _gct(rows, name)
     plain = [row for row in rows if not row.is_comment and not row.fields[0].startswith("sep=")]
     if not plain:
         raise InputError(f"{name}: no table in it, only comments or empty lines.")
     comments = [row for row in rows if row.line < plain[0].line and row.fields[0].startswith("#")]
-    if not header and not (comments and {"start", "end"} <= set(map(name_key, comments[-1].fields))):
+    if not header and all(len({*map(name_key, row.fields)} & {*known}) < 3 for row in comments[-1:] + plain[:30]):
         if Counter(row.filled > 1 for row in plain).most_common(1)[0][0]:
             plain = plain[next(at for at, row in enumerate(plain) if row.filled > 1) :]
         return Layout([""] * max(len(row.fields) for row in plain), plain)
@@ -92,8 +95,10 @@ def find_layout(rows: list[Row], name: object, header: bool, known: Collection[s
 
     if comments and _is_commented_header(comments[-1], plain, known):
         return Layout([comments[-1].fields[0].lstrip("# "), *comments[-1].fields[1:]], below(comments[-1]))
-    top = plain[_header_position(plain, known)]
-    names, body = top.fields, below(top)
+    at = _header_position(plain, known)
+    names, body = plain[at].fields, below(plain[at])
+    if at and [not name for name in names] == list(map(bool, plain[at - 1].fields)):  # pandas names its index below.
+        names = list(map(max, names, plain[at - 1].fields))
     longer = [row for row in body if len(row.fields) == len(names) + 1]
     if 2 * len(longer) > len(body) and any(row.fields[-1] for row in longer):
         names = ["", *names]  # R writes no name above the row names.
@@ -109,6 +114,8 @@ def find_layout(rows: list[Row], name: object, header: bool, known: Collection[s
 
 def _continues_header(row: Row, names: list[str], numeric: list[int]) -> bool:
     """A further line of units, groups or other names has words, and no number, where the rows below have numbers."""
+    if not "".join(row.fields).strip("-"):
+        return True
     if len(row.fields) != len(names) or max(numeric, default=0) >= len(names):
         return False
     if row.fields[0].startswith("CDE_ID:") or (len(names) > 1 and row.fields[:2] == names[:2]):  # As TCGA has them.

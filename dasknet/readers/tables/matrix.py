@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -12,18 +13,18 @@ from dasknet.errors import InputError, listed
 from dasknet.guards import limits
 from dasknet.guards.notes import note
 from dasknet.readers.tables.delimited import Precision
-from dasknet.readers.tables.grid import Grid, place, read_grid
+from dasknet.readers.tables.grid import TOTAL, Grid, place, read_grid
 from dasknet.readers.tables.layout import name_key
 from dasknet.readers.tables.naming import best_names, dates_apart
 from dasknet.readers.tables.numerals import NO_NUMBER, is_number
-from dasknet.readers.tables.roles import candidates, chosen, doubt, readings, say
-from dasknet.readers.tables.vocabulary import ANNOTATION, CONTRAST, DESIGN, GENE, SAMPLE, UNITS
+from dasknet.readers.tables.roles import candidates, chosen, doubt, has_signs, readings, say
+from dasknet.readers.tables.vocabulary import ANNOTATION, CONTRAST, DESIGN, GENE, IDENTIFIER, NEGATIVE, SAMPLE, UNITS
 from dasknet.sources.source import Source
 
 # Rows that HTSeq, STAR and Cluster put among the genes.
 SUMMARY_ROWS = (
     r"^(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)$"
-    r"|^N_(unmapped|multimapping|noFeature|ambiguous)$|^EWEIGHT$|^(?i:(grand )?total|sum):?$"
+    rf"|^N_(unmapped|multimapping|noFeature|ambiguous)$|^EWEIGHT$|{TOTAL}"
 )
 _NAMING = re.compile(
     r"(?i)[\W_]id$|(?-i:[a-z]I[Dd]$)|gene(?!\W?\d+$)|symbol|probe|entrez|name|_ref|patient|^$"
@@ -36,22 +37,50 @@ def read_matrix(source: Source, floats: Precision = np.float64, known: Collectio
     return as_matrix(read_grid(source, floats=floats), floats, known=known)
 
 
-def _with_header(grid: Grid, floats: Precision) -> Grid:
-    """Samples may be named by numbers, but those ascend, and no gene's name stands before them."""
-    corner, source, names = grid.names[0], grid.source, [own for own in grid.labels[1:] if own not in grid.texts]
-    is_gene = len(names) == 1 or corner.isupper() or bool(re.search(rf"\d|{SUMMARY_ROWS}", corner))
-    is_gene = is_gene or not pl.Series(names, dtype=pl.String).cast(pl.Float64, strict=False).is_sorted()
-    are_values = names and all(is_number(name) or name in NO_NUMBER for name in names)
-    if source.frame is not None or not (is_gene and are_values) or _NAMING.search(corner):
+def _with_header(grid: Grid, floats: Precision, known: Collection[str]) -> Grid:
+    """Samples may be named by numbers, but those ascend or are `known`, and no gene's name stands before them."""
+    source, (corner, *_) = grid.source, grid.names
+    names = [name for name, label in zip(grid.names[1:], grid.labels[1:], strict=True) if label not in grid.texts]
+    if source.frame is not None or not names or _NAMING.search(corner) or name_key(corner) in IDENTIFIER:
         return grid
-    if len(names) > 1:
-        raise InputError(
-            f"{source}: the first line holds values ({listed([corner, *names], 4)}). Add a header line that names the "
-            "samples. If these are one sample's counts, as STAR writes them, first merge the samples into one matrix."
-        )
+    is_gene = corner.isupper() or bool(re.search(rf"\d|{SUMMARY_ROWS}", corner)) or corner in known
+    are_values = all(not name or is_number(name) or name in NO_NUMBER for name in names)
+    if len(names) == 1:  # A stray word beside a gene's value makes no header.
+        are_values |= is_gene and (corner in known or bool(re.search(r" -?\d+[.,]\d+$", names[0])))
+    elif {*names} <= {*known} or (not is_gene and pl.Series(names).cast(pl.Float64, strict=False).is_sorted()):
+        return grid
+    if not are_values:
+        return grid
+    if len(names) in (2, 3) and "values" not in dict(source.columns):
+        cause = "Add a header line. If these are one sample's counts, as STAR writes them, first merge the samples."
+        raise doubt(source, f"the first line holds values ({listed([corner, *names], 4)}). {cause}", "values")
     note(f"{source}: no header, so the first line is read as values.")
     whole = read_grid(source, header=False, floats=floats)
-    return replace(whole, names=["value" if name in names else "" for name in grid.names])
+    values = ["" if own in whole.texts else own if len(names) > 1 else "value" for own in whole.labels[1:]]
+    return replace(whole, names=["", *values])
+
+
+def _side_by_side(grid: Grid, genes: pl.Series) -> list[int]:
+    """Where further tables start, each with a column that has the genes in an order of its own."""
+
+    def is_start(own: pl.Series) -> bool:
+        shared = own.drop_nulls().unique().is_in(genes.implode()).sum()
+        return bool(shared > max(2 * (own == genes).sum(), own.count() / 10) and 2 * own.n_unique() > own.count())
+
+    numeric = [at for at, label in enumerate(grid.labels) if label not in grid.texts] or [0]
+    return [at for at in sorted({*range(numeric[0], numeric[-1])} - {*numeric}) if is_start(grid.text(at))]
+
+
+def _signed(matrix: pd.DataFrame, grid: Grid) -> pd.DataFrame:
+    """Absolute changes, with the sign of the next column of Up and Down."""
+    for words in (at for at, label in enumerate(grid.labels) if label in grid.texts and has_signs(grid.text(at))):
+        is_down = grid.text(words).str.contains(NEGATIVE).fill_null(False).to_numpy()
+        for name in matrix.columns.intersection(grid.names[:words]):
+            least = {"fold": 1, "change": 0}.get(readings(name)[0].role)
+            if least is not None and is_down.any() and np.nanmin(matrix[name]) >= least:
+                say(grid.source, **{f"the sign of {name}": [grid.labels[words]]})
+                matrix[name] = matrix[name].mul(np.where(is_down, -1, 1), axis=0)
+    return matrix
 
 
 def _identifiers(grid: Grid, known: Collection[str] | None) -> pl.Series:
@@ -126,7 +155,7 @@ def as_matrix(
     grid: Grid, floats: Precision = np.float64, finite: bool = True, known: Collection[str] | None = None
 ) -> pd.DataFrame:
     """With `finite`, infinities such as the log of 0 become missing."""
-    source, grid = grid.source, _with_header(grid, floats)
+    source, grid = grid.source, _with_header(grid, floats, () if known is None else known)
     if not len(grid.lines):
         raise InputError(f"{source}: the table has a header but no values.")
     if grid.short_lines:
@@ -135,12 +164,18 @@ def as_matrix(
             "The file may be cut off; otherwise write NA for each missing value."
         )
     identifiers = _identifiers(grid, known)
+    if not source.columns and (starts := _side_by_side(grid, identifiers)):
+        note(f"{source}: tables side by side, each with its own genes: {listed(grid.labels[at] for at in starts)}.")
+        spans = pairwise([0, *starts, len(grid.names)])
+        parts = (as_matrix(grid.only(range(*span)), floats, finite, known) for span in spans)
+        numbered = (part.set_index(part.groupby(level=0).cumcount(), append=True) for part in parts)  # Genes repeat.
+        return pd.concat(numbered, axis=1).droplevel(1)
     if not (kept := identifiers.is_not_null() & ~identifiers.str.contains(SUMMARY_ROWS)).all():
         if identifiers.has_nulls():
             note(f"{source}: left out {identifiers.null_count():,} rows without an identifier.")
         if len(summaries := identifiers.filter(~kept).drop_nulls()):
             note(f"{source}: left out {len(summaries)} summary rows: {listed(summaries)}.")
-        grid, identifiers = grid.rows(kept), identifiers.filter(kept)
+        grid, identifiers = grid.rows(kept.fill_null(False).arg_true()), identifiers.filter(kept)
     samples = _value_columns(grid, {identifiers.name, *(keys := _keys(grid, identifiers))})
     values = grid.numbers(samples, floats)
     if finite and (infinite := np.isinf(values)).any():
@@ -154,5 +189,5 @@ def as_matrix(
         note(f"{source}: left out {empty.sum()} columns without any value: {listed(names[empty])}.")
         values, names = values[:, ~empty], names[~empty]
     matrix = pd.DataFrame(values, identifiers.to_list(), pd.Index(names, dtype="str"), copy=False)
-    matrix = _spread(matrix, grid, keys) if keys else matrix
+    matrix = _spread(_signed(matrix, grid), grid, keys) if keys else _signed(matrix, grid)
     return matrix.set_axis(dates_apart(matrix.index))

@@ -12,7 +12,7 @@ from dasknet.readers.genes.identifiers import DATE, positions, texts
 _JOINED: tuple[str, ...] = (r"^(ENS[A-Z]*\d{6,}(?:\.\d+)?)[_:; -]+(.+)$", r"^(.+?)[_:; (-]+(ENS[A-Z]*\d{6,}[.\d]*)\)?$")
 _JOINED += (r"^(\S+) \((\d+)\)$", r"^(.+)::(\w+:\d+-\d+.*)$")
 _ACCESSION = r"^(ENS[A-Z]*\d|[NX][MR]_|MSTRG|[\d.]+$)"
-_WORDS = re.compile(r"[^\W_]+?(?=Aligned|ReadsPer|[\W_]|$|(?<=-\d\d)[A-Z]\b)")
+_WORDS = re.compile(r"[^\W_]+?(?=Aligned|ReadsPer|[\W_]|$|(?<=-\d\d)[A-Za-z]\b)")
 NORMAL_TISSUE = re.compile(r"TCGA\W\w\w\W\w{4}\W1\d")
 """TCGA's sample types 10 to 19."""
 
@@ -71,6 +71,10 @@ def has_genes_in_columns(matrix: pd.DataFrame, genes: Collection[str] | None, sa
     return bool((turned := matches(matrix.columns, matrix.index)) and turned > matches(matrix.index, matrix.columns))
 
 
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(word.casefold() for word in _WORDS.findall(name))
+
+
 def bare_names(names: Iterable[str], known: Collection[str]) -> dict[str, str]:
     """The longest of the `known` names that each name holds amid a path, a barcode or the like, if none is equal.
 
@@ -79,12 +83,19 @@ def bare_names(names: Iterable[str], known: Collection[str]) -> dict[str, str]:
     """
     if not set(known).isdisjoint(names := list(names)):
         return {}
-    spelt = {tuple(_WORDS.findall(name)): name for name in known if re.search(r"[^\W\d]|\d{4}", name)}
+    spelt = {_words(name): name for name in known if re.search(r"[^\W\d]|\d{4}", name)}
     found: dict[str, str] = {}
     for name in names:
-        words = tuple(_WORDS.findall(name))
+        words = _words(name)
         for size in range(min(len(words) - 1, 12), 0, -1):
             if held := {spelt[run] for at in range(len(words)) if (run := words[at : at + size]) in spelt}:
                 found |= {name: held.pop()} if len(held) == 1 else {}
                 break
     return found
+
+
+def best_samples(columns: pd.DataFrame, names: Collection[str]) -> tuple[str, pd.DataFrame]:
+    """The earliest column that holds most of the samples' `names`, and all the columns with those names bare."""
+    spelt = columns.apply(lambda own: own.replace(bare_names(own.dropna(), names)))
+    exact, held = (table.where(table.isin(names)).nunique() for table in (columns, spelt))
+    return max(columns.columns, key=lambda name: (exact[name], held[name])), spelt

@@ -3,18 +3,21 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 import pandas as pd
+import polars as pl
 
 from dasknet.errors import InputError, listed
 from dasknet.guards.notes import note
 from dasknet.readers.tables.layout import name_key
-from dasknet.readers.tables.vocabulary import QUANTITIES, RANKS, UNITS
+from dasknet.readers.tables.vocabulary import DEPENDENT, NEGATIVE, POSITIVE, QUANTITIES, RANKS, UNITS
 from dasknet.sources.source import Source
 
 PROBABILITIES = ("q_value", "p_value")
-SUMMARIES = (*PROBABILITIES, "reads", "summary", "change", "mean")
+_WORD = re.compile(r"[^\W_]+?(?=[\W_]|$|(?<=[a-z])[A-Z]|(?<=\d)[A-Z][a-z])")
 
 
 class Quantity(NamedTuple):
@@ -37,11 +40,15 @@ def chosen(source: Source, role: str, names: Sequence[str]) -> list[str] | None:
     return list(dict.fromkeys(found)) if wanted else None
 
 
+def called(names: Collection[str], aliases: Iterable[str]) -> list[str]:
+    """The names that `aliases` mean, whatever their case and punctuation, in the order of those."""
+    keys = {name_key(name): name for name in list(names)[::-1]} | {name: name for name in names}
+    return list(dict.fromkeys(filter(None, (keys.get(alias) or keys.get(name_key(alias)) for alias in aliases))))
+
+
 def candidates(source: Source, role: str, names: Sequence[str], aliases: Iterable[str]) -> list[str]:
-    """The user's choice for a role, or else the columns that `aliases` name, in the order of those."""
-    keys = {name_key(name): name for name in reversed(names)}
-    found = dict.fromkeys(alias if alias in names else keys.get(name_key(alias)) for alias in aliases)
-    return list(filter(None, found)) if (own := chosen(source, role, names)) is None else own
+    """The user's choice for a role, or else the columns that `aliases` name."""
+    return called(names, aliases) if (own := chosen(source, role, names)) is None else own
 
 
 def find_roles(source: Source, names: Sequence[str], aliases: Mapping[str, Iterable[str]]) -> dict[str, str]:
@@ -63,32 +70,39 @@ def doubt(source: Source, cause: str, role: str) -> InputError:
     return InputError(f"{source}: {cause} Name the {what} with --columns {table}:{role}=NAME.")
 
 
+def has_signs(fields: pl.Series) -> bool:
+    """Words such as Activation and Down. A dash without any plus is only a missing value."""
+    distinct = fields.head(10_000).drop_nulls().unique()
+    signs = distinct.filter(distinct.str.contains(f"{NEGATIVE}|{POSITIVE}"))
+    return 3 * len(signs) >= len(distinct) and bool(set(signs) - {"-", "--"})
+
+
+@lru_cache(1 << 12)
 def readings(name: str) -> list[Quantity]:
     """What a name may mean, likeliest first: `WT_1.conf_lo` is the summary `conf_lo` of `WT_1`."""
-    words, found = list(re.finditer(r"[^\W_]+", name)), []
+    words, found = list(_WORD.finditer(name)), {}
     for first, word in enumerate(words):
         key = ""
         for last in words[first : first + 4]:
-            key += last[0].casefold()
+            key += normalize("NFKC", last[0]).casefold()
             if role := QUANTITIES.get(key):
                 rest = name[: word.start()], name[last.end() :]
                 label = "_".join(filter(None, (part.strip(" _.:|-()") for part in rest)))
-                order = role not in PROBABILITIES, word.start() - last.end() if role != "fold" else 0, RANKS.index(role)
+                label = inner.label if role in UNITS and (inner := readings(label)[0]).role in UNITS else label
                 if len(key) > 1 or not label or (role == "statistic" and last[0].islower()):
-                    found.append((order, Quantity(role, label)))
-    return [*(quantity for _, quantity in sorted(found)), Quantity("sample", name)]
+                    found[frozenset(range(word.start(), last.end()))] = Quantity(role, label)
+    order = sorted(found, key=lambda span: (any(span < other for other in found), RANKS.index(found[span].role)))
+    return [*map(found.__getitem__, order), Quantity("sample", name)]
 
 
 def quantities(matrix: pd.DataFrame, samples: Collection[str] = ()) -> dict[str, Quantity]:
     """What each column of numbers measures: the first meaning of its name that its values and its neighbours allow."""
     meanings = {name: readings(name)[-(name in samples) :] for name in matrix.columns}
-    for name, own in meanings.items():
-        if own[0].role in PROBABILITIES and not ("log" in name.casefold() or matrix[name].dropna().between(0, 1).all()):
-            meanings[name] = [quantity for quantity in own if quantity.role not in PROBABILITIES]
-    described = {own[0].label for own in meanings.values() if own[0].role in (*UNITS, "change", "mean", *PROBABILITIES)}
+    described = {label for own in meanings.values() for role, label in own if role not in DEPENDENT}
 
     def is_possible(name: str, role: str, label: str) -> bool:
-        is_bare = not label and (role == "companion" or len(name) > 2)
-        return role not in ("statistic", "fold", "companion") or label in described or is_bare
+        if role in PROBABILITIES:
+            return "log" in name.casefold() or not ((matrix[name] < 0) | (matrix[name] > 1)).any(axis=None)
+        return role not in DEPENDENT or label in described or (not label and (role == "companion" or len(name) > 2))
 
     return {name: next(one for one in own if is_possible(name, *one)) for name, own in meanings.items()}

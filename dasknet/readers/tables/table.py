@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from unicodedata import normalize
 
 import numpy as np
@@ -11,9 +12,9 @@ import polars as pl
 from dasknet.errors import InputError, listed, suggestion
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Floats
-from dasknet.readers.tables.grid import place, read_grid
+from dasknet.readers.tables.grid import Grid, place, read_grid
 from dasknet.readers.tables.numerals import MISSING, parse_numbers
-from dasknet.readers.tables.roles import candidates, doubt, say
+from dasknet.readers.tables.roles import called, candidates, doubt, say
 from dasknet.sources.source import Source
 
 type Column = str | tuple[str, ...]
@@ -41,19 +42,21 @@ def read_table(
         if found := [name for name in candidates(source, aliases[0], names, aliases) if name not in roles]:
             roles[found[0]] = aliases[0]
         elif at < len(required):
-            cause = f"no column called {' or '.join(aliases[:4])}. Its columns are {listed(names, 12)}."
+            cause = f"no column called {aliases[0]}. Its columns are {listed(names, 12)}."
             raise doubt(source, cause + suggestion(aliases[0], names), aliases[0])
     say(source, **{role: [name] for name, role in roles.items() if role not in identifiers})
     displaced = {aliases[0]: f"{aliases[0]} (not used)" for aliases in wanted}
     names = [roles.get(name) or displaced.get(name, name) for name in names]
     if not len(grid.lines):
         raise InputError(f"{source}: the table has a header but no rows.")
-    fields = {
-        name: column if name == names[0] or name in identifiers else column.replace(list(MISSING), None)
-        for name, column in zip(names, grid.columns, strict=True)
-    }
-    spaced = pl.DataFrame(fields).select(pl.all().str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True))
-    table = spaced.to_pandas().astype("str").set_axis(pd.Index(grid.lines, name="line"))
+    table = as_table(replace(grid, names=names))
+    return table.mask(table.isin(MISSING) & ~table.columns.isin([names[0], *identifiers]))
+
+
+def as_table(grid: Grid) -> pd.DataFrame:
+    """The fields as they are written, indexed by line number."""
+    fields = pl.DataFrame({name: grid[name] for name in grid.labels}).to_pandas()
+    table = fields.astype("str").set_axis(pd.Index(grid.lines, name="line"))
     table.attrs["separator"] = grid.separator
     return table
 
@@ -88,14 +91,19 @@ def check_labels(labels: pd.Series, source: Source) -> None:
             )
 
 
-def find_name(names: Sequence[str], aliases: Iterable[str]) -> str | None:
-    """The name that the earliest alias means."""
-    return next(iter(candidates(Source(""), "", names, aliases)), None)
+def check_filled(sheet: pd.DataFrame, column: str, source: Source) -> None:
+    for line in sheet.index[sheet[column].isna()][:1]:
+        raise InputError(f"{place(source, line)}: the {column} is missing. Fill it in, or remove the row.")
 
 
-def find_column(table: pd.DataFrame, *aliases: str) -> str | None:
-    """The column that the earliest alias names, whatever its case, spaces, dots and underscores."""
-    return find_name(list(table.columns), aliases)
+def asked_column(table: pd.DataFrame, name: str, option: str, source: Source, aliases: Iterable[str] = ()) -> str:
+    """The column that an option names."""
+    if not (found := called(table.columns, [name, *aliases])):
+        raise InputError(
+            f"{option} {name}: {source} has no such column. Its columns are {listed(table.columns, 30)}."
+            + suggestion(name, table.columns)
+        )
+    return found[0]
 
 
 def numbers(table: pd.DataFrame, column: str, source: Source) -> Floats:
@@ -105,3 +113,16 @@ def numbers(table: pd.DataFrame, column: str, source: Source) -> Floats:
     for at in np.flatnonzero(np.isinf(values))[:1].tolist():
         raise InputError(f"{place(source, table.index[at], column)}: {fields[at]} is not a finite number.")
     return values
+
+
+def read_sizes(source: Source, what: str) -> pd.Series:
+    """The positive numbers in a table's second column, by the names in its first. It needs no header."""
+    table = read_table(source, header=False)
+    if table.shape[1] < 2 or not (starts := table.iloc[:, 1].str.match(r"\d")).any():
+        raise InputError(f"{source}: no sizes of {what}. Each line needs a name and a number.")
+    table = table if starts.iloc[0] else table.iloc[1:]
+    names, sizes = table.iloc[:, 0], numbers(table, table.columns[1], source)
+    for line in table.index[~(sizes > 0) | names.isna()][:1]:
+        raise InputError(f"{place(source, line)}: not a name and a positive number.")
+    check_unique(names, what, source)
+    return pd.Series(sizes, names)

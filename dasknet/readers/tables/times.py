@@ -1,6 +1,7 @@
 """Times, as plain numbers or with units."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,7 @@ def parse_times(fields: pd.Series, source: Source, unit: str | None = None) -> t
     column = str(fields.name or "time")
     amounts, units = [], []
     for line, field in fields.items():
-        found = None if pd.isna(field) else _TIME.fullmatch(str(field).strip().casefold())
+        found = None if pd.isna(field) else _TIME.fullmatch(normalize("NFKC", str(field)).strip().casefold())
         stated = found and (found["after"] or found["before"])
         if not pd.isna(field) and (
             not found or (stated and stated not in MINUTES) or (found["after"] and found["before"])

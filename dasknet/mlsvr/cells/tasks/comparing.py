@@ -13,6 +13,7 @@ from dasknet.mlsvr.cells.groups import Pools
 from dasknet.mlsvr.cells.programs import Programs
 from dasknet.mlsvr.cells.tasks.reading import Block, Cells
 from dasknet.mlsvr.cells.tasks.summing import Sums, add_sums, choose_centres, sum_block, sum_metacells
+from dasknet.readers.tables.table import check_labels
 from dasknet.settings.modules import ModulesSettings
 from dasknet.sources.source import Source
 from dasknet.store.records import Stored
@@ -46,6 +47,8 @@ def design_of(cells: Cells, settings: ModulesSettings) -> Pools | None:
         )
     if not keys:
         return None
+    for labels in keys.values():
+        check_labels(labels.set_axis(labels.index + 1), Source(f"the cells of {source}", frame=obs))
     if "replicate" not in keys:
         groups.note_no_replicates(obs)
     traits = {name: groups.filled(obs, name, "--adjust-for", source) for name in settings.adjust_for}

@@ -18,6 +18,7 @@ from dasknet.mlsvr.cells.values import GLIMPSE, LIBRARY_SIZE, check_values, look
 from dasknet.numerics.arrays import Array, Axes, Flags, Floats, Integers
 from dasknet.readers.cells.formats import gene_names, is_annotated, open_cells, read_samples_matrix
 from dasknet.readers.cells.matrix import VALUES_AT_ONCE, CellMatrix
+from dasknet.readers.tables.roles import chosen, say
 from dasknet.readers.tables.table import check_unique, read_table
 from dasknet.settings.activities import ActivitiesSettings
 from dasknet.settings.base import option
@@ -60,7 +61,9 @@ def _glimpse(matrix: CellMatrix) -> csr_array:
 def _with_sheet(obs: pd.DataFrame, sheet: Source, source: Source) -> pd.DataFrame:
     """The columns of a table of cells, as Seurat's metadata is saved, added to `obs`."""
     table = read_table(sheet)
-    key = max(table.columns, key=lambda name: table[name].isin(obs.index).sum())
+    naming = chosen(sheet, "sample", list(table.columns)) or table.columns
+    key = max(naming, key=lambda name: table[name].isin(obs.index).sum())
+    say(sheet, barcode=[key])
     check_unique(table[key], "cells", sheet)
     if (unlisted := obs.index[~obs.index.isin(table[key])]).size:
         raise InputError(

@@ -7,11 +7,11 @@ import polars as pl
 from dasknet.errors import InputError, listed
 from dasknet.guards.notes import listening, note
 from dasknet.numerics.arrays import Flags
-from dasknet.readers.chip.intervals import COLUMNS, to_intervals
+from dasknet.readers.chip.intervals import read_regions_table
 from dasknet.readers.chip.sheet import read_peak_matrix
 from dasknet.readers.tables.layout import name_key
 from dasknet.readers.tables.numerals import is_text
-from dasknet.readers.tables.table import numbers, read_table
+from dasknet.readers.tables.table import numbers
 from dasknet.readers.tables.vocabulary import ANNOTATION, OF_PEAKS
 from dasknet.settings.network import NetworkSettings
 
@@ -26,9 +26,8 @@ def read_motif_columns(settings: NetworkSettings) -> pd.DataFrame:
     if source := settings.peak_matrix:
         with listening(lambda _: None):  # Peak calling reads the same file, and makes the same notes.
             counts = {sample.name for sample in read_peak_matrix(source)[1]}
-            table = read_table(source, required=[(role, *COLUMNS[role]) for role in _PLACE])
-            regions = to_intervals(table, dict(zip(_PLACE, _PLACE, strict=True)), source)
-        for name in table.columns.difference([*_PLACE, *counts]):
+            regions, table = read_regions_table(source)
+        for name in table.columns.difference(list(counts)):
             if name_key(name) not in (*ANNOTATION, *OF_PEAKS) and not is_text(pl.Series(table[name])):
                 values = np.nan_to_num(numbers(table, name, source))
                 if values.min() == 0 and 0 < (values > 0).mean() <= MOST_MARKED:
