@@ -233,7 +233,7 @@ def read_peak_matrix(
 
 def read_library_sizes(source: Source, samples: Sequence[str]) -> Floats:
     """The total reads of each of `samples`, from a table's first two columns."""
-    sizes = read_sizes(source, "libraries")
+    sizes = read_sizes(source, "libraries", samples)
     if absent := [name for name in samples if name not in sizes]:
         raise InputError(f"{source}: it needs a row with a name and a number of reads for {listed(absent)}.")
     return np.asarray(sizes[list(samples)])

@@ -115,12 +115,12 @@ def numbers(table: pd.DataFrame, column: str, source: Source) -> Floats:
     return values
 
 
-def read_sizes(source: Source, what: str) -> pd.Series:
-    """The positive numbers in a table's second column, by the names in its first. It needs no header."""
+def read_sizes(source: Source, what: str, only: Collection[str] = ()) -> pd.Series:
+    """The positive numbers in a table's second column, by all the names in its first or `only` some."""
     table = read_table(source, header=False)
     if table.shape[1] < 2 or not (starts := table.iloc[:, 1].str.match(r"\d")).any():
         raise InputError(f"{source}: no sizes of {what}. Each line needs a name and a number.")
-    table = table if starts.iloc[0] else table.iloc[1:]
+    table = table[table.iloc[:, 0].isin(only)] if only else table if starts.iloc[0] else table.iloc[1:]
     names, sizes = table.iloc[:, 0], numbers(table, table.columns[1], source)
     for line in table.index[~(sizes > 0) | names.isna()][:1]:
         raise InputError(f"{place(source, line)}: not a name and a positive number.")
