@@ -23,7 +23,7 @@ def find_root(root: str, names: list[str], where: str, aliases: Aliases | None =
 
 
 def _chosen(regulators: list[str], listing: Source, source: Source, aliases: Aliases) -> list[int]:
-    wanted = read_gene_list(listing)["gene"].unique()
+    wanted = read_gene_list(listing, regulators)["gene"].unique()
     found = match_genes(wanted, regulators, listing, source, aliases)
     if (found < 0).any():
         note(f"{listing}: left out {(found < 0).sum():,} regulators that {source} lacks: {listed(wanted[found < 0])}.")
