@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,12 @@ from dasknet.errors import InputError
 from dasknet.guards import limits
 from dasknet.guards.notes import note
 from dasknet.numerics.arrays import Flags, Floats
-from dasknet.readers.cells.annotated import AnnDataGroup, AnnDataObject
-from dasknet.readers.cells.matrix import CellMatrix
-from dasknet.readers.cells.tenx import TenxFile, TenxFolder
 from dasknet.readers.tables.text import first_bytes
 from dasknet.sources.cells import InMemory, MatrixMarket, ZarrFolder
 from dasknet.sources.source import Source
+
+if TYPE_CHECKING:
+    from dasknet.readers.cells.matrix import CellMatrix
 
 
 def _is_hdf5(source: Source, unpack: bool = True) -> bool:
@@ -47,7 +47,10 @@ def _hdf5(source: Source, files: ExitStack) -> Any:
         return files.enter_context(h5py.File(files.enter_context(source.open(unpack=False))))
 
 
-def _opened(source: Source, layer: str | None, files: ExitStack) -> CellMatrix:
+def _opened(source: Source, layer: str | None, files: ExitStack) -> "CellMatrix":
+    from dasknet.readers.cells.annotated import AnnDataGroup, AnnDataObject  # Plain tables need no sparse matrices.
+    from dasknet.readers.cells.tenx import TenxFile, TenxFolder
+
     if isinstance(source, InMemory):
         return AnnDataObject(source.annotated, layer, source)
     if not isinstance(source, MatrixMarket) and not find_spec("anndata"):
@@ -69,7 +72,7 @@ def _opened(source: Source, layer: str | None, files: ExitStack) -> CellMatrix:
 
 
 @contextmanager
-def open_cells(source: Source, layer: str | None = None) -> Iterator[CellMatrix]:
+def open_cells(source: Source, layer: str | None = None) -> Iterator["CellMatrix"]:
     """`layer` is the name of one, `raw`, or `None` for X. A fault while reading is an `InputError`."""
     try:
         with ExitStack() as files:
@@ -87,7 +90,7 @@ def open_cells(source: Source, layer: str | None = None) -> Iterator[CellMatrix]
         raise InputError(f"{source}: the file is cut off or damaged ({error}). Copy or save it again.") from error
 
 
-def gene_names(matrix: CellMatrix, source: Source) -> tuple[pd.DataFrame, Flags]:
+def gene_names(matrix: "CellMatrix", source: Source) -> tuple[pd.DataFrame, Flags]:
     """The index and the text columns of `var`, any of which may name the genes; and which features are genes."""
     var, kinds = matrix.var, matrix.var.get("feature_types")
     is_gene = np.ones(len(var), bool)

@@ -131,11 +131,10 @@ def _as_floats(frame: pl.DataFrame, schema: _Schema) -> pl.DataFrame:
 
 def _joined(blocks: list[Body], schema: _Schema) -> Body:
     frames, lines, short = zip(*blocks, strict=True)
-    texts = {name for frame in frames for name, kind in frame.schema.items() if kind == pl.String}
+    texts = {name for frame in frames for name in frame.select(pl.col(pl.String)).columns}
     as_written = (selectors.by_name(texts) & selectors.float()).cast(pl.String).str.strip_suffix(".0")
     as_written = as_written.str.replace(".", schema.decimal_mark, literal=True)
-    alike = [own.with_columns(as_written) if own.dtypes.count(pl.String) < len(texts) else own for own in frames]
-    frame = pl.concat(alike, rechunk=False)
+    frame = pl.concat([own.with_columns(as_written) for own in frames], rechunk=False)
     return Body(frame, np.concatenate(lines), [line for block in short for line in block])
 
 

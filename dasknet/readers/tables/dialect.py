@@ -10,7 +10,7 @@ from dasknet.errors import InputError
 from dasknet.guards import limits
 
 HEAD_LINES = 200
-HEAD_CHARACTERS = 1 << 19
+HEAD_CHARACTERS = 1 << 17
 QUOTED_CHARACTERS = 10_000
 COMMENT = re.compile(
     r"#(?!N/A|NAME\?|REF!)|!(?i:series|sample|platform)|```|track\s+\w+=|browser (position|hide|pack|dense|full)"
@@ -98,7 +98,7 @@ def head_of(text: str) -> str:
         end = line.end()
         if not COMMENT.match(line[0].lstrip('"')) and line[0].strip("\t,; "):
             count, size = count + 1, size + len(line[0])
-        if count >= HEAD_LINES or (count >= 10 and size > HEAD_CHARACTERS):
+        if count >= HEAD_LINES or (count >= 20 and size > HEAD_CHARACTERS):
             break
     return next(pieces(text, 0, end))
 
