@@ -157,6 +157,11 @@ def test_results_give_their_contrasts(saved, name):
     np.testing.assert_allclose(changes.reindex(GENES).fillna(0), expected, atol=1e-4)
 
 
+def test_a_strand_is_no_sign(saved):
+    read = read_expression(saved(written("gene=gene; log2FC=weight; padj=p; strand=pm")))
+    np.testing.assert_allclose(read.values["log2FC"], WEIGHT, rtol=1e-6)
+
+
 def test_contrasts_side_by_side_in_their_own_orders(saved):
     blocks = [
         pd.DataFrame({"names": GENES, "logfoldchanges": own, "pvals_adj": P}).sort_values("logfoldchanges")

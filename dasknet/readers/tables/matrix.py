@@ -17,8 +17,8 @@ from dasknet.readers.tables.grid import TOTAL, Grid, place, read_grid
 from dasknet.readers.tables.layout import name_key
 from dasknet.readers.tables.naming import best_names, dates_apart
 from dasknet.readers.tables.numerals import NO_NUMBER, is_number
-from dasknet.readers.tables.roles import candidates, chosen, doubt, has_signs, readings, say
-from dasknet.readers.tables.vocabulary import ANNOTATION, CONTRAST, DESIGN, GENE, IDENTIFIER, NEGATIVE, SAMPLE, UNITS
+from dasknet.readers.tables.roles import candidates, chosen, doubt, readings, say
+from dasknet.readers.tables.vocabulary import ANNOTATION, CONTRAST, DESIGN, GENE, IDENTIFIER, SAMPLE, UNITS
 from dasknet.sources.source import Source
 
 # Rows that HTSeq, STAR and Cluster put among the genes.
@@ -64,8 +64,8 @@ def _side_by_side(grid: Grid, genes: pl.Series) -> list[int]:
     """Where further tables start, each with a column that has the genes in an order of its own."""
 
     def is_start(own: pl.Series) -> bool:
-        shared = own.drop_nulls().unique().is_in(genes.implode()).sum()
-        return bool(shared > max(2 * (own == genes).sum(), own.count() / 10) and 2 * own.n_unique() > own.count())
+        misplaced = (own.is_in(genes.implode()) & (own != genes)).sum()
+        return 10 * misplaced > own.count() and 2 * own.n_unique() > own.count()
 
     numeric = [at for at, label in enumerate(grid.labels) if label not in grid.texts] or [0]
     return [at for at in sorted({*range(numeric[0], numeric[-1])} - {*numeric}) if is_start(grid.text(at))]
@@ -73,11 +73,11 @@ def _side_by_side(grid: Grid, genes: pl.Series) -> list[int]:
 
 def _signed(matrix: pd.DataFrame, grid: Grid) -> pd.DataFrame:
     """Absolute changes, with the sign of the next column of Up and Down."""
-    for words in (at for at, label in enumerate(grid.labels) if label in grid.texts and has_signs(grid.text(at))):
-        is_down = grid.text(words).str.contains(NEGATIVE).fill_null(False).to_numpy()
-        for name in matrix.columns.intersection(grid.names[:words]):
+    for words in (at for at, label in enumerate(grid.labels) if label in grid.texts):
+        is_down = grid.text(words).str.contains("(?i)^(down(.?regulated)?|decreased?)$").fill_null(False).to_numpy()
+        for name in matrix.columns.intersection(grid.names[:words]) if is_down.any() else ():
             least = {"fold": 1, "change": 0}.get(readings(name)[0].role)
-            if least is not None and is_down.any() and np.nanmin(matrix[name]) >= least:
+            if least is not None and np.nanmin(matrix[name]) >= least:
                 say(grid.source, **{f"the sign of {name}": [grid.labels[words]]})
                 matrix[name] = matrix[name].mul(np.where(is_down, -1, 1), axis=0)
     return matrix
