@@ -22,13 +22,13 @@ def responding(z: Floats, is_absent: Flags) -> Floats:
 
 
 def edges_of(
-    responses: Responses, binding: csc_array, z: Floats, is_absent: Flags, is_chosen: Flags, least: float
+    responses: Responses, binding: csc_array, z: Floats, responds: Floats, is_chosen: Flags, least: float
 ) -> tuple[pd.DataFrame, Floats]:
     """The edges from probability `least`, by regulator and falling probability; `source` and `target` are positions.
 
-    Also each regulator's mean probability over its sites.
+    Also each regulator's mean probability over its sites. `responds` is from `responding`.
     """
-    fits, responds, precision = fit_targets(responses, binding, z * ~is_absent), responding(z, is_absent), []
+    fits, precision = fit_targets(responses, binding, z * (responds > 0)), []
     directions, genes, probabilities = np.where(z < 0, -1, 1), [], []
     for fit, chance, direction in zip(fits, responds, directions, strict=True):
         listed, probability = fit.regulon.genes, chance * fit.bound + (1 - chance) * _AT_REST
@@ -50,7 +50,7 @@ def edges_of(
     return pd.DataFrame(columns), np.array(precision)
 
 
-def recovery(statistic: Floats, binding: csc_array, z: Floats, is_absent: Flags, precision: Floats) -> pd.DataFrame:
+def recovery(statistic: Floats, binding: csc_array, z: Floats, responds: Floats, precision: Floats) -> pd.DataFrame:
     """For each regulator: how well a response of the expected sign picks out its bound genes."""
     counts, below = np.diff(binding.indptr), quantiles(statistic)
     source = np.repeat(np.arange(len(z)), counts)
@@ -59,7 +59,7 @@ def recovery(statistic: Floats, binding: csc_array, z: Floats, is_absent: Flags,
     columns = {
         "auc": ((np.bincount(source, quantile) / counts - share / 2) / (1 - share).clip(1e-9)).clip(0, 1),
         "enrichment": np.bincount(source, quantile > 1 - _TOP_SHARE) / counts / _TOP_SHARE,
-        "recovered": responding(z, is_absent),
+        "recovered": responds,
         "prior_precision": precision,
         "n_new_targets": 0,
     }

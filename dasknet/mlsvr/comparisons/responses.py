@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from dasknet.numerics.arrays import Axes, Floats
 from dasknet.numerics.design import Design
-from dasknet.numerics.fdr import q_values
+from dasknet.numerics.fdr import local_fdr, q_values
 from dasknet.numerics.moderated import moderated_tests, trend_terms
 
 _MAD_TO_DEVIATION = 1.4826
@@ -40,6 +40,19 @@ class Noise(NamedTuple):
     """The degrees of freedom of such a unit."""
 
 
+def normal_scores(t: Floats, p_value: Floats) -> Floats:
+    """The z with the sign of `t` and the same two-sided p-value."""
+    return np.asarray(-np.sign(t) * ndtri((p_value / 2).clip(1e-300)))
+
+
+def directions(change: Floats, z: Floats) -> Floats:
+    """The probability that each gene changed in one comparison, with the sign of its change.
+
+    Both `modules` and `network` hold a gene's edges to this, so they agree on which way it went.
+    """
+    return np.asarray(np.sign(change) * (1 - local_fdr(z)))
+
+
 def unreplicated(statistic: Floats, change: Floats | None = None, q_value: Floats | None = None) -> Responses:
     """Most genes are taken not to respond, and to show what noise is."""
     known = np.nan_to_num(statistic.astype(float))
@@ -56,7 +69,7 @@ def replicated(values: Floats, design: Design) -> tuple[Responses, Noise | None]
     tests = moderated_tests(values, design, design.weights)
     if np.isnan(tests.t).all():
         return unreplicated(tests.change), None
-    z = -np.sign(tests.t) * ndtri((tests.p_value / 2).clip(1e-300))
+    z = normal_scores(tests.t, tests.p_value)
     terms = trend_terms(design.filled(values).mean(axis=1, dtype=float))
     usual = np.exp(terms @ np.linalg.lstsq(terms, np.log(tests.deviation))[0])
     noise = Noise(np.sqrt(tests.deviation * usual), 2 * tests.freedom)

@@ -19,9 +19,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csc_array
 
-from dasknet.mlsvr.comparisons.responses import Responses
+from dasknet.mlsvr.comparisons.responses import Responses, directions
 from dasknet.numerics.arrays import Floats, Integers
-from dasknet.numerics.fdr import local_fdr
 
 ODDS = np.geomspace(0.01, 5, 10)
 AGREEING = np.array([0.5, 0.8, 0.97])
@@ -45,8 +44,8 @@ class Regulon(NamedTuple):
     """Positive where the gene is expected to rise in this comparison."""
 
 
-def regulons(binding: csc_array, directions: Floats) -> list[Regulon]:
-    ends = zip(binding.indptr[:-1], binding.indptr[1:], np.where(directions < 0, -1, 1), strict=True)
+def regulons(binding: csc_array, z: Floats) -> list[Regulon]:
+    ends = zip(binding.indptr[:-1], binding.indptr[1:], np.where(z < 0, -1, 1), strict=True)
     return [Regulon(binding.indices[first:last], sign * binding.data[first:last]) for first, last, sign in ends]
 
 
@@ -56,10 +55,9 @@ def quantiles(values: Floats) -> Floats:
     return np.asarray((ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / (2 * len(values)))
 
 
-def tilts(responses: Responses, changed: Floats, steepness: float) -> Floats:
-    """2 x genes: L for a gene that is expected to rise, and to fall. `changed` is the probability that it changed."""
-    size, below = responses.change, quantiles(responses.change)
-    gates = np.where([size > 0, size < 0], changed, 0) + 1e-4
+def tilts(responses: Responses, moved: Floats, steepness: float) -> Floats:
+    """2 x genes: L for a gene that is expected to rise, and to fall. `moved` are the genes' `directions`."""
+    gates, below = np.array([moved, -moved]).clip(0) + 1e-4, quantiles(responses.change)
     return np.asarray(gates * (np.array([1 - below, below]) + _TIED_SHARE) ** -steepness)
 
 
@@ -131,9 +129,9 @@ def learn_shape(tilted: dict[float, Floats], leading: list[Regulon]) -> Shape:
 
 def fit_targets(responses: Responses, binding: csc_array, z: Floats) -> list[Mixture]:
     """A fit for each regulator, from one comparison's responses and the regulators' signed z in it."""
-    each, changed = regulons(binding, z), 1 - local_fdr(responses.z)
+    each, moved = regulons(binding, z), directions(responses.change, responses.z)
     leading = np.argsort(-np.abs(z), kind="stable")[:_LEADING]
-    tilted = {steepness: tilts(responses, changed, steepness) for steepness in _STEEPNESSES}
+    tilted = {steepness: tilts(responses, moved, steepness) for steepness in _STEEPNESSES}
     shape = learn_shape(tilted, [each[regulator] for regulator in leading])
     own = tilted[shape.steepness]
     totals = own.sum(axis=1)

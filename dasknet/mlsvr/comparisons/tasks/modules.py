@@ -10,7 +10,7 @@ from dasknet.engine.task import task
 from dasknet.errors import listed
 from dasknet.guards.notes import note
 from dasknet.mlsvr.comparisons.calls import Calls, Genes
-from dasknet.mlsvr.comparisons.edges import edges_of, recovery
+from dasknet.mlsvr.comparisons.edges import edges_of, recovery, responding
 from dasknet.mlsvr.comparisons.levels import levels
 from dasknet.mlsvr.comparisons.significance import call_table
 from dasknet.mlsvr.comparisons.tasks.calls import GeneTests
@@ -76,12 +76,13 @@ def find_modules(
     if (unexplained := sites.regulators[responds & is_absent & is_leader]).size:
         note(f"The targets of {listed(unexplained)} respond, but the factor is absent; another may bind them.")
 
-    edges, precision = edges_of(responses, weights, z, is_absent, is_chosen, least)
+    chances = responding(z, is_absent)
+    edges, precision = edges_of(responses, weights, z, chances, is_chosen, least)
     leading = found.score[found.active & is_leader].sort_values(ascending=False, kind="stable").index.to_numpy()
     return Modules(
         regulators=found.assign(group=leaders, permutations=0),
         levels=levels(responses.statistic[is_chosen], weights[is_chosen], found.p_value.to_numpy()),
         edges=edges,
-        recovery=recovery(responses.statistic, weights, z, is_absent, precision),
+        recovery=recovery(responses.statistic, weights, z, chances, precision),
         cooperation=_cooperation(points, weights, sites.regulators, leading, largest_set, permutations, seed),
     )
