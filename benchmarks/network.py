@@ -1,10 +1,13 @@
 """The network analysis: accuracy on simulated and real time courses, speed against a forest, and memory.
 
+Name parts to run only those, as in `python -m benchmarks.network carroll partners`.
 `--long` runs the forest on every gene, where the default scales it up from five, and adds the genome-sized study.
 """
 
+import argparse
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +21,7 @@ from dasknet.simulate.time_course import score_time_course, simulate_time_course
 
 REFSEQ = DATA / "human/hg19.refseq.tsv.gz"
 FOREST = """
+import argparse
 import sys
 import numpy as np, pandas as pd
 from sklearn.ensemble import RandomForestRegressor
@@ -193,18 +197,23 @@ def genome_sized(folder: Path) -> None:
     show("Its true strengths inside the 90% interval", f"{coverage:.0%}", "85 to 95%", 0.85 <= coverage <= 0.95)
 
 
-def main(long: bool) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        simulated(folder)
-        for number in (1, 2):
-            dream4(folder, number, 100 if long else 5)
-        dzida(folder)
-        carroll(folder)
-        partners(folder)
-        if long:
-            genome_sized(folder)
+def main() -> None:
+    parts: dict[str, Callable[[Path], object]] = {
+        "simulated": simulated,
+        "dream4": lambda folder: [dream4(folder, number, 100 if options.long else 5) for number in (1, 2)],
+        "dzida": dzida,
+        "carroll": carroll,
+        "partners": partners,
+        "genome-sized": genome_sized,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", choices=list(parts))
+    parser.add_argument("--long", action="store_true")
+    options = parser.parse_args()
+    for part in options.parts or [part for part in parts if options.long or part != "genome-sized"]:
+        with tempfile.TemporaryDirectory() as name:
+            parts[part](Path(name))
 
 
 if __name__ == "__main__":
-    main("--long" in sys.argv)
+    main()
