@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.optimize import approx_fprime
 from dasknet.network.course.points import Points
 from dasknet.network.model import published
 from dasknet.network.model.activities import Activities, from_targets, interpolation, persistence
+from dasknet.network.model.attribution import Attribution
 from dasknet.network.model.edges import Inference, Levels, scaled
 from dasknet.network.model.genes import Genes
 from dasknet.network.model.kinetics import DRIFTS, PERSISTENCE, Kinetics, half_lives, response
@@ -65,13 +67,13 @@ def enumerated(genes, activities, prior, segment):
 def test_sampler_agrees_with_the_enumerated_posterior():
     activities = np.array([[0, 1, 1, 0.8, 0.6], [0, 0.3, 0.6, 1, 1]]).T[None]
     y = np.array([[0, 0.35, 0.7, 0.85, 0.8]])
-    genes = Genes(y, np.array([0.4]), np.array([10.0]), np.ones((1, 2)), np.zeros(1, int), np.array([0]))
+    genes = Genes(y, np.array([0.4]), np.array([10.0]), np.ones((1, 2)), np.zeros(1, int), np.array([0]), 0 * y)
     prior, segment = Prior.initial(y * 0.8, genes.binding, 2, 5), np.array([0, 0, 0, 1, 1])
     posterior = Posterior.sample(
         genes, activities, Kinetics.of(POINTS, False), prior, segment, POINTS.time_index, 60_000
     )
-    always = Levels(np.ones((1, 5, 2)), np.zeros((1, 5, 2)), np.zeros((1, 1, 2)))
-    inference = Inference(posterior, always, noticeable=-100)
+    always = Levels(np.ones((1, 5, 2)), np.zeros((1, 5, 2)), np.zeros((1, 1, 2)), np.ones((1, 5, 2)))
+    inference = Inference(posterior, Attribution.of(prior, genes.binding, genes.stratum), always, -100, genes.moved)
     edges, (probability, mean, sd, either) = inference.edges, enumerated(genes, activities, prior, segment)
     assert 0.05 < probability[:3].min() < probability.max() < 0.95
     assert edges.probability[0, :3] == pytest.approx(probability[:3], abs=0.015)
@@ -80,6 +82,12 @@ def test_sampler_agrees_with_the_enumerated_posterior():
     groups = inference.groups(np.array([7]), np.ones((1, 5, 2), bool), edges.probability[0, 0].max() + 0.005)
     assert groups.places[0].tolist() == [0, 7]
     assert groups.probability[0] == pytest.approx(either[0], abs=0.02)
+
+
+def test_no_edge_is_probable_against_its_genes_change_unless_another_accounts_for_it():
+    inference = Inference(None, None, None, 0, moved=np.array([[0.99], [0.99], [0]]))
+    probability, push = np.array([[[0.9, 0]], [[0.9, 0.95]], [[0.9, 0]]]), np.array([-1, 1])
+    assert inference._in_keeping(probability, push)[:, 0, 0] == pytest.approx([0.45, 0.9, 0.9])
 
 
 def test_an_edge_acts_after_a_rise_and_before_a_fall():
@@ -96,7 +104,7 @@ def direct_share(binding, chance):
     prior, once = Prior.initial(random.normal(size=(100, 5)), binding[:, None], 2, 5), np.ones((len(binding), 1))
     pilot = Pilot(binding[:, None], random.integers(0, 6, len(binding)), once[:, 0])
     for _ in range(2):
-        prior = updated(prior, Evidence(inclusion, once * prior.shapes, once * prior.regimes), pilot)
+        prior = updated(prior, Evidence(inclusion, once * prior.shapes, once * prior.regimes, once * [0, 0]), pilot)
     direct, indirect = prior.odds_of(binding.max()[None, None], np.zeros(1, int))
     return (direct / (direct + indirect))[0, SIZES + SIZES // 2, 0]
 
@@ -113,12 +121,41 @@ def test_an_excess_that_does_not_grow_with_the_binding_is_not_direct():
     assert direct_share(binding, 0.1 + 0.1 * binding) > 0.7
 
 
+def test_rivals_for_the_same_genes_do_not_each_take_all_that_is_left():
+    """Each gene surely follows one of ten like regulators, which is half as many again as the prior expects."""
+    binding, once = np.ones((500, 10)), np.ones((500, 1))
+    prior = Prior.initial(np.random.default_rng(0).normal(size=(100, 5)), binding, 2, 5)
+    prior = replace(prior, odds=prior.odds._replace(direct=prior.odds.direct * 0.7))
+    pilot = Pilot(binding, np.zeros(500, int), once[:, 0])
+    odds = prior.odds_of(binding, pilot.stratum)[0]
+    evidence = Evidence(odds / odds[0].sum(), once * prior.shapes, once * prior.regimes, once * [0, 0.9])
+    odds = updated(prior, evidence, pilot).odds_of(binding, pilot.stratum)[0].sum(axis=1)
+    assert (odds / (1 + odds)).sum(axis=1) == pytest.approx(1, abs=0.1)
+
+
+def test_attribution_agrees_with_drawing_a_direct_and_an_indirect_part():
+    random, binding, stratum = np.random.default_rng(0), np.array([[4.0], [0], [0]]), np.zeros(3, int)
+    prior = Prior.initial(random.normal(size=(100, 5)), binding, 2, 5)
+    prior = replace(prior, odds=prior.odds._replace(indirect=np.array([[3.0], [1.0]])))
+    direct, indirect = (odds[0, :, 0] for odds in prior.odds_of(binding, stratum))
+    own, other = (
+        random.choice(11, 400_000, p=np.append(odds, 1) / (1 + odds.sum()))
+        for odds in (direct / (1 + indirect.sum()), indirect)
+    )
+    mean, sd = np.append(prior.strengths, 0), np.append(np.sqrt(prior.slab[:, 1]), 0)
+    is_level = np.abs(mean[own] + random.normal(mean[other], sd[other])) < mean[SIZES] / 2
+    is_level &= (own < 10) | (other == 10)  # An indirect part alone counts as its own component.
+    drawn = np.bincount(own[is_level], minlength=11)[:10] / is_level.sum()
+    assert drawn[SIZES:].sum() > 0.05
+    assert Attribution.of(prior, binding, stratum).shares[0, 0, :, -1] == pytest.approx(drawn, abs=0.005)
+
+
 def test_the_gradient_of_the_marginal_likelihood():
     random = np.random.default_rng(0)
     binding = random.normal(size=(50, 3)) * (random.random((50, 3)) < 0.6)
     prior = Prior.initial(random.normal(size=(50, 5)), binding, 2, 5)
     pilot = Pilot(binding, random.integers(0, 6, 50), random.uniform(1, 3, 50), root=1)
-    marginal = Marginal(prior, random.lognormal(size=(50, 2 * SIZES, 3)), pilot)
+    marginal = Marginal(prior, random.uniform(0, 0.1, (50, 2 * SIZES, 3)), pilot, rivalry=0.3)
     logs = random.normal(0, 0.3, len(marginal.is_free))
     expected = approx_fprime(logs, lambda at: marginal.log_posterior(at)[0])
     assert marginal.log_posterior(logs)[1] == pytest.approx(expected, abs=1e-3)

@@ -13,6 +13,19 @@ def profile(values, **columns):
     return profiles(pd.DataFrame(values, columns=names), read_samples(sheet, names))
 
 
+@pytest.mark.parametrize(("size", "left", "lost"), [(0.15, 0.33, 0.2), (0, 1.05, 0.02)])
+def test_an_artefact_that_shows_between_replicates_is_taken_out_and_the_response_is_not(size, left, lost):
+    """The samples of the start share an artefact, and the later ones respond to different degrees."""
+    random, time = np.random.default_rng(0), np.repeat([0, 1, 2, 3], 3)
+    effect, degree = random.normal(0, 3, 4000) * (np.arange(4000) < 400), (time > 0) * random.normal(1, 0.1, 12)
+    artefact = np.outer(random.normal(0, size, 4000), random.normal(size=12) + 2 * (time == 0))
+    values = random.normal(8, 1, (4000, 1)) + np.outer(effect, degree) + artefact + random.normal(0, 0.05, (4000, 12))
+    means = profile(values, time=time).means
+    change, raw = means[:, 1:].mean(axis=1) - means[:, 0], values[:, 3:].mean(axis=1) - values[:, :3].mean(axis=1)
+    assert change[400:].std() < left * raw[400:].std()
+    assert change @ effect / (effect @ effect) == pytest.approx(degree[3:].mean(), rel=lost)
+
+
 def test_times_are_sorted_by_value_and_gaps_interpolated():
     found = profile([[4, 1, np.nan, 0, 6], [1, 1, 2, 0, 1]], time=["2h", "30min", "1h", "0", "120min"])
     assert found.points.time.tolist() == [0, 30, 60, 120]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dasknet.guards.notes import note
+from dasknet.network.course.artefacts import artefacts
 from dasknet.network.course.points import Points
 from dasknet.numerics.arrays import Floats, Integers
 from dasknet.numerics.moderated import log_variances, variance_prior
@@ -14,6 +15,7 @@ TREND_GENES = 400
 """Genes in one step of the trend of noise with level, which is then known to about 5%."""
 UNREPLICATED_DF = 4.0
 """What the trend is worth without replicates: little, so that a gene may be twice or half as noisy as it says."""
+NOTABLE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ def profiles(expression: pd.DataFrame, samples: pd.DataFrame, are_ratios: bool =
     df = np.maximum(df - batches + 1, 0)
     if df.any():
         scale, prior_df = noise_prior(squares, df, means.mean(axis=1))
+        deviations = np.nan_to_num(values - means[:, point]) * np.sqrt(weights)
+        means = _without_artefacts(means, artefacts(means, deviations, np.sqrt(scale), int(df.max())))
     else:
         scale, prior_df = noise_prior(*_roughness(means, points), means.mean(axis=1))[0], UNREPLICATED_DF
     return Profiles(points, means, squares + prior_df * scale, df + prior_df, means.mean(axis=1) * (not are_ratios))
@@ -81,6 +85,16 @@ def _without_batches(values: Floats, samples: pd.DataFrame) -> tuple[Floats, int
         else "Some batches share no time with the others, so their offsets cannot be told from change over time."
     )
     return values - deviations @ np.linalg.pinv(within, rtol=1e-9).T @ batches.to_numpy().T, revealed
+
+
+def _without_artefacts(means: Floats, found: Floats) -> Floats:
+    total = means.var(axis=1).sum()
+    if found.var(axis=1).sum() > NOTABLE_SHARE * total:
+        note(
+            f"Took out {found.var(axis=1).sum() / total:.0%} of the variation over time, which follows patterns that "
+            "also differ between replicates and so seems technical."
+        )
+    return means - found
 
 
 def _sample_weights(values: Floats, point: Integers) -> Floats:

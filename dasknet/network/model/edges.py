@@ -16,6 +16,7 @@ from scipy.special import ndtr
 from dasknet.mlsvr.comparisons.targets import UNBOUND
 from dasknet.network.course.points import Points
 from dasknet.network.model.activities import Activities
+from dasknet.network.model.attribution import Attribution
 from dasknet.network.model.posterior import Posterior
 from dasknet.network.model.priors import SIZES, shapes
 from dasknet.network.patterns.structure import IMPROBABLE
@@ -26,6 +27,8 @@ Z_90 = 1.6449
 CONTENDER = 0.1
 """The least probability of a group's member."""
 LARGEST_GROUP = 5
+DOUBTED = 0.45
+"""The most probability of an edge whose gene has surely gone the other way."""
 FAINT = 0.01
 """The least probability at which an edge without a site is listed."""
 
@@ -98,6 +101,8 @@ class Levels(NamedTuple):
     level: Floats
     error: Floats
     fullest_error: Floats
+    direction: Floats
+    """1 where the activity has risen since the start, and -1 where it has fallen."""
 
     @classmethod
     def of(cls, felt: Activities, measured: Sequence[int], points: Points) -> "Levels":
@@ -110,7 +115,8 @@ class Levels(NamedTuple):
             np.stack([part[:, points.time_index == time].max(axis=1) for time in times], axis=1)
             for part in (level, felt.error)
         )
-        return cls(level / size, error / size, np.take_along_axis(felt.error, fullest, axis=1) / size)
+        direction = np.sign(points.by_time(felt.values.mT).mT)
+        return cls(level / size, error / size, np.take_along_axis(felt.error, fullest, axis=1) / size, direction)
 
 
 @dataclass(frozen=True)
@@ -118,9 +124,12 @@ class Inference:
     """The edges of a block of genes."""
 
     posterior: Posterior
+    attribution: Attribution
     levels: Levels
     noticeable: float
     """The least change, in log2, that counts as acting on a gene."""
+    moved: Floats
+    """genes x times, as in `Genes`."""
 
     @cached_property
     def _signs(self) -> Floats:
@@ -134,8 +143,7 @@ class Inference:
 
         Last, the mean square about that mean of an edge of either sign, so that a doubtful sign widens the interval.
         """
-        moments = self.posterior.moments * self.posterior.direct[:, None, :, None]
-        negative, positive = moments[:, :, :SIZES].sum(axis=2), moments[:, :, SIZES:].sum(axis=2)
+        negative, positive = self.attribution.moments(self.posterior.moments, self.posterior.reach)
         kept, flipped = self._signs.clip(0), (-self._signs).clip(0)
         mirror = np.array([1, -1, 1])[:, None, None]
         up, down = kept @ positive + flipped @ negative * mirror, kept @ negative + flipped @ positive * mirror
@@ -150,7 +158,7 @@ class Inference:
     @cached_property
     def _acts(self) -> Floats:
         """The probability that an edge, if there is one, moves its gene noticeably at each time."""
-        (_, mean, variance, _), (level, error, _) = self._direct, self.levels
+        (_, mean, variance, _), (level, error, *_) = self._direct, self.levels
         sd = np.sqrt(variance * level**2 + (mean * error) ** 2)
         return np.asarray(ndtr((np.abs(mean) * level - self.noticeable) / np.maximum(sd, 1e-12)) * (level > 0))
 
@@ -159,7 +167,14 @@ class Inference:
         """A strength is the gene's response over the regulator's activity, so it has the errors of both."""
         probability, mean, _, error = self._direct
         margin = Z_90 * np.sqrt(error + (mean * self.levels.fullest_error) ** 2)
-        return Edges(probability * self._acts, scaled(mean), scaled(mean - margin), scaled(mean + margin))
+        probability = self._in_keeping(probability * self._acts, np.sign(mean) * self.levels.direction)
+        return Edges(probability, scaled(mean), scaled(mean - margin), scaled(mean + margin))
+
+    def _in_keeping(self, probability: Floats, push: Floats) -> Floats:
+        """No edge is probable against the gene's own change, unless another edge accounts for that change."""
+        agreement = push * self.moved[:, :, None]
+        unexplained = (1 - probability * (agreement > 0)).prod(axis=2, keepdims=True)
+        return np.asarray(np.minimum(probability, np.maximum(1 + agreement * unexplained, DOUBTED)))
 
     def groups(self, rows: Integers, bound: Flags, probable: float) -> Groups:
         """Among the `bound` regulators whose own edges are not `probable`. Each draw says whether any of them acts."""
@@ -175,7 +190,7 @@ class Inference:
         sign = self._signs[at[1], shape] * np.where(component < SIZES, -1, 1)
         counts = (draws >= 0) & (regulator[..., None] == members[:, None, None]).any(axis=3)
         counts &= sign * self.edges.weight[*at, regulator] > 0
-        acts = counts * self.posterior.direct[at[0], component, regulator] * self._acts[*at, regulator]
+        acts = counts * self.attribution.is_direct[at[0], component, regulator] * self._acts[*at, regulator]
         probability = np.minimum(1 - (1 - acts).prod(axis=2).mean(axis=1), each.sum(axis=1))
         kept, weight = probability >= probable, self.edges.weight[gene, time, order[:, 0]]
         places = np.column_stack([time, rows[gene]])

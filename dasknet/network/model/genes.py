@@ -5,7 +5,9 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr
 
+from dasknet.mlsvr.comparisons.responses import directions, normal_scores
 from dasknet.network.course.points import Points
 from dasknet.network.course.replicates import Profiles
 from dasknet.network.hubs.candidates import Candidates
@@ -20,6 +22,17 @@ def bound_at(bound: Flags | None, binding: Floats | Flags, times: int) -> Flags:
     return np.repeat(binding[:, None] != 0, times, axis=1) if bound is None else bound
 
 
+def _moved(profiles: Profiles) -> Floats:
+    """What `modules` would make of each gene in a comparison of each time with the first."""
+    points = profiles.points
+    averaging = points.by_time(np.eye(len(points.time)))
+    contrasts = (averaging - averaging[:, :1])[:, 1:]
+    error = np.sqrt(np.outer(profiles.squares / profiles.df, 1 / points.weight @ contrasts**2))
+    t = profiles.means @ contrasts / error
+    z = normal_scores(t, 2 * stdtr(profiles.df[:, None], -np.abs(t)))
+    return np.column_stack([np.zeros(len(z)), *(directions(own, own) for own in z.T)]).astype(np.float32)
+
+
 @dataclass(frozen=True)
 class Genes:
     means: Annotated[Floats, Axes("gene", "point")]
@@ -32,6 +45,8 @@ class Genes:
     stratum: Annotated[Integers, Axes("gene")]
     key: Annotated[Integers, Axes("gene")]
     """Of the gene's random stream."""
+    moved: Annotated[Floats, Axes("gene", "time")]
+    """The probability that the gene has changed since the start, signed as the change. See `_moved`."""
     bound: Annotated[Flags | None, Axes("gene", "time", "regulator")] = None
     occupancy: Annotated[Floats | None, Axes("gene", "factor", "point")] = None
     measured: tuple[int, ...] = ()
@@ -50,6 +65,7 @@ class Genes:
             candidates.relative_binding,
             strata(profiles.abundance),
             np.array([stream_key(seed, "dynamics", name) for name in names]),
+            _moved(profiles),
             candidates.bound,
             np.stack(occupancy, axis=1, dtype=np.float32) if occupancy else None,
             tuple(map(candidates.regulators.index, candidates.occupancy)),

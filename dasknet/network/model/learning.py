@@ -3,9 +3,13 @@
 The sampler gives each gene's Bayes factor for following each regulator, with the other regulators summed out. The
 prior's parameters maximise the product of those marginal likelihoods, under a normal hyperprior on their logs. The
 hyperprior decides only where the genes say little, as when few of them are bound.
+
+Regulators that look alike are rivals for the same genes, which that product cannot see: each would be given all that
+is left to explain, and lose it all in the next round. So it is mixed with the objective of expectation maximisation,
+which never overshoots, by as much as the regulators are rivals. Both lead to the same point.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, NamedTuple
 
@@ -31,7 +35,7 @@ MOST_CONTEXT = 2.5
 _VAGUE_SD = 3.0
 _BENDS = np.kron(np.eye(2), np.diff(np.eye(SIZES), 2, axis=0))
 _SIZE_PRECISION = _BENDS.T @ _BENDS / BEND_SD**2 + np.eye(2 * SIZES) / _VAGUE_SD**2
-_ITERATIONS = 80
+_ITERATIONS = 30
 
 
 class Evidence(NamedTuple):
@@ -42,6 +46,8 @@ class Evidence(NamedTuple):
     shapes: Annotated[Floats, Axes("gene", "shape")]
     regimes: Annotated[Floats, Axes("gene", "regime")]
     """Expected counts of each."""
+    variances: Annotated[Floats, Axes("gene", "kind")]
+    """Of the number of regulators that the gene follows: as it is, and as it would be if they were independent."""
 
 
 class Pilot(NamedTuple):
@@ -55,13 +61,11 @@ class Pilot(NamedTuple):
 
 def updated(prior: Prior, evidence: Evidence, pilot: Pilot) -> Prior:
     """The prior that the evidence, which was gathered under this one, supports."""
-    absent = np.maximum(1 - evidence.inclusion.sum(axis=1, keepdims=True), 1e-4)
-    odds = np.add(*prior.odds_of(pilot.binding, pilot.stratum))
-    bayes_factors = np.where(odds > 0, evidence.inclusion / absent / np.maximum(odds, 1e-30), 1)
-    marginal = Marginal(prior, bayes_factors, pilot)
+    joint, apart = pilot.weight @ evidence.variances
+    marginal = Marginal(prior, evidence.inclusion, pilot, float(max(apart - joint, 0) / max(apart, 1e-300)))
     start = np.log(_flat(prior.odds).clip(1e-12))
     # Steps are scaled by each parameter's information, which is about its expected number of edges.
-    scale = marginal.is_free / np.sqrt(1 + np.abs(marginal.counts(prior.odds, bayes_factors)[1]))
+    scale = marginal.is_free / np.sqrt(1 + np.abs(marginal.gradient(prior.odds, marginal.per_odds)))
 
     def loss(steps: Floats) -> tuple[float, Floats]:
         value, gradient = marginal.log_posterior(start + scale * steps)
@@ -85,8 +89,21 @@ class Marginal:
     """The log posterior of the parameters of `Odds`, as a function of their logs end to end."""
 
     prior: Prior
-    bayes_factors: Floats
+    inclusion: Floats
     pilot: Pilot
+    rivalry: float
+    """The share of the doubt about a gene's edges that is only doubt as to which regulator it follows."""
+
+    def _total(self, odds: Odds) -> Floats:
+        return np.add(*replace(self.prior, odds=odds).odds_of(self.pilot.binding, self.pilot.stratum)) + 1e-30
+
+    @cached_property
+    def per_odds(self) -> Floats:
+        return np.asarray(self.inclusion / self._total(self.prior.odds))
+
+    @cached_property
+    def _bayes_factors(self) -> Floats:
+        return np.asarray(self.per_odds / np.maximum(1 - self.inclusion.sum(axis=1, keepdims=True), 1e-4))
 
     @cached_property
     def is_free(self) -> Floats:
@@ -111,26 +128,23 @@ class Marginal:
         binding, members = self.pilot.binding, self.pilot.stratum == np.arange(STRATA)[:, None]
         return np.log(np.abs(binding) + (binding == 0), dtype=float), nearness(binding), members.astype(float)
 
-    def counts(self, odds: Odds, bayes_factors: Floats) -> tuple[float, Floats]:
-        """The weighted sum of log(1 + odds x Bayes factors), and its gradient, which counts expected edges."""
+    def gradient(self, odds: Odds, slopes: Floats) -> Floats:
+        """By the parameters' logs, from the `slopes` by each gene's odds (genes x components x regulators)."""
         (binding, stratum, weight, _), (log_binding, near, members) = self.pilot, self._covariates
-        factors = bayes_factors.reshape(len(bayes_factors), 2, SIZES, -1)
+        factors = slopes.reshape(len(slopes), 2, SIZES, -1)
         powered = np.exp(odds.dose.power * log_binding) * (binding != 0)
         dose = powered + odds.dose.missed
-        responsive = odds.responsiveness[stratum].reshape(-1, 2, 1, SIZES)
+        responsive = (weight[:, None] * odds.responsiveness[stratum]).reshape(-1, 2, 1, SIZES)
         # The direct route and the indirect one, each as its odds by size and by regulator.
         by_size = responsive * (self.prior.sizes**odds.dose.tilt).reshape(2, 1, SIZES), responsive
         by_regulator = relative(odds.direct, binding) * dose[:, None], odds.indirect_of(near)
-        routes = [(size @ factors)[:, :, 0] * rate for size, rate in zip(by_size, by_regulator, strict=True)]
-        total = 1 + (routes[0] + routes[1]).sum(axis=1)
-        share = (weight[:, None] / total)[:, None]
-        direct, indirect = (route * share for route in routes)
+        direct, indirect = ((size @ factors)[:, :, 0] * rate for size, rate in zip(by_size, by_regulator, strict=True))
         direct_sizes, indirect_sizes = (
-            (size * ((rate * share)[:, :, None] @ factors.mT)).reshape(len(binding), -1)
+            (size * (rate[:, :, None] @ factors.mT)).reshape(len(binding), -1)
             for size, rate in zip(by_size, by_regulator, strict=True)
         )
         per_dose = direct.sum(axis=1) / np.maximum(dose, 1e-300)
-        slopes = (
+        by_dose = (
             (per_dose * powered * log_binding).sum(),
             per_dose.sum(),
             (direct_sizes @ np.log(self.prior.sizes)).sum(),
@@ -139,21 +153,26 @@ class Marginal:
             relative(direct, binding).sum(axis=0),
             indirect.sum(axis=0),
             members @ (direct_sizes + indirect_sizes),
-            Dose(*np.multiply(odds.dose, slopes)),
+            Dose(*np.multiply(odds.dose, by_dose)),
             (indirect * near[:, None]).sum(axis=(0, 2)),
         )
-        return float(weight @ np.log(total).sum(axis=1)), _flat(expected)
+        return _flat(expected)
 
     def log_posterior(self, logs: Floats) -> tuple[float, Floats]:
         odds = self.odds_at(logs)
-        found, found_counts = self.counts(odds, self.bayes_factors)
-        expected, expected_counts = self.counts(odds, np.ones((1, *self.bayes_factors.shape[1:])))
+        total, rivalry = self._total(odds), self.rivalry
+        found, expected = 1 + np.einsum("gkj,gkj->gj", total, self._bayes_factors), 1 + total.sum(axis=1)
+        value = ((1 - rivalry) * np.log(found) - np.log(expected)).sum(axis=1)
+        slopes = self._bayes_factors * ((1 - rivalry) / found)[:, None] - (1 / expected)[:, None]
+        if rivalry:
+            value += rivalry * np.einsum("gkj,gkj->g", self.inclusion, np.log(total))
+            slopes += rivalry * self.inclusion / total
         offsets = self._split(logs.copy())
         if self.pilot.root is not None:
             offsets.direct[:, self.pilot.root] -= np.log(offsets.direct.shape[1])
         offsets = offsets._replace(dose=Dose(*offsets.dose - np.log(Dose())))
         pull = self.is_free * _flat(self._pull(offsets))
-        return found - expected - float(pull @ _flat(offsets)) / 2, found_counts - expected_counts - pull
+        return float(self.pilot.weight @ value - pull @ _flat(offsets) / 2), self.gradient(odds, slopes) - pull
 
     def _pull(self, offsets: Odds) -> Odds:
         """The hyperprior's precision times the parameters' `offsets` from its centre."""

@@ -71,7 +71,8 @@ def _count_and_rewire(
 def _counts(signs: Integers, swaps: Integers, loops: bool) -> Integers:
     target, source = (np.ascontiguousarray(axis) for axis in np.nonzero(signs.T))
     counts, pairs = np.zeros((len(swaps), len(KINDS)), np.int64), np.zeros((*signs.shape, 2), np.int32)
-    _count_and_rewire(np.array(signs, np.int8, order="C"), source, target, swaps, loops, pairs, counts)
+    if len(source):  # Most small studies have no edge among their hubs, and so need not compile the kernel.
+        _count_and_rewire(np.array(signs, np.int8, order="C"), source, target, swaps, loops, pairs, counts)
     return counts
 
 

@@ -11,11 +11,12 @@ def paragraph(ran: Ran) -> Iterator[str]:
     has_peaks, hubs = bool(ran["chip"] or ran["peak_matrix"]), courses["hub"].nunique()
     yield f"The time course was read from {ran.files('expression')}."
     yield from ran.preparation()
+    yield "Patterns of variation that also differed between replicates, if any, were regressed out (after RUVs)."
     if has_peaks:
         regions = f"The peaks of {ran['root']}" if ran["root"] else "The regions"
         yield (
             f"{regions} were linked to the genes of {ran.files('annotation')}, with weights that fall "
-            "exponentially with distance."
+            + ("exponentially with distance." if is_published else "as a power of the distance.")
         )
     elif ran["binding"]:
         yield f"Regulators' candidate targets came from {ran.files('binding')}."

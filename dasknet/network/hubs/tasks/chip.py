@@ -60,7 +60,7 @@ def from_chip(run: Run, settings: NetworkSettings, course: TimeCourse) -> tuple[
         del located[root]
     covered = _covered(genes, links, settings)
     if not is_published:
-        means, points = course.profiles.means[covered], course.profiles.points
+        means, points, links = course.profiles.means[covered], course.profiles.points, sites.contacts(links)
         links = links.power(sites.steepness(links[covered], located.values(), means, points))
     candidates = sites.candidates_of(links, located, times)
 

@@ -21,12 +21,12 @@ def estimating(stored_bytes: float) -> Cost:
 def sampling(genes: int, regulators: int, points: int, sweeps: int) -> Cost:
     """The memory is that of the kinetic regimes' matrices, and of each gene's odds and moments."""
     seconds = 1e-7 * genes * sweeps * schedule.sweep_work(regulators, points)
-    return Cost(seconds, 5e7 + 1600 * points**2 + genes * regulators * (3600 + 200 * points))
+    return Cost(seconds, 5e7 + 1600 * points**2 + genes * regulators * (4800 + 200 * points))
 
 
 def updating(evidence_bytes: float) -> Cost:
     """Learning the prior from the pilot's evidence."""
-    return Cost(0.2 + 5e-7 * evidence_bytes, 5e7 + 16 * evidence_bytes)
+    return Cost(0.1 + 5e-7 * evidence_bytes, 5e7 + 16 * evidence_bytes)
 
 
 def conjugating(genes: int, regulators: int, points: int) -> Cost:
@@ -73,10 +73,10 @@ def estimate(settings: NetworkSettings) -> Estimate:
     pilot = min(genes, schedule.pilot_size(schedule.sweep_work(regulators, points)))
     tasks = [
         sampling(block.stop - block.start, regulators, points, sweeps)
-        for count, sweeps in [(pilot, schedule.PILOT_SWEEPS)] * schedule.ROUNDS + [(genes, schedule.SWEEPS)]
+        for count, sweeps in [*((pilot, sweeps) for sweeps in schedule.PILOT_SWEEPS), (genes, schedule.SWEEPS)]
         for block in sampling_blocks(count, regulators, points, sweeps)
     ]
-    tasks += [updating(32 * pilot * regulators)] * schedule.ROUNDS
+    tasks += [updating(32 * pilot * regulators)] * len(schedule.PILOT_SWEEPS)
     if settings.has_chip or settings.binding:
         tasks += [estimating(genes * (8 * points + 4 * regulators))] * schedule.FOLDS
     driver = Cost(1 + 1e-4 * genes, 60 * genes * (regulators + points) + genes * regulators * points)

@@ -13,6 +13,7 @@ from dasknet.network.course.points import Points
 from dasknet.network.hubs.candidates import Candidates
 from dasknet.network.model import schedule
 from dasknet.network.model.activities import Activities
+from dasknet.network.model.attribution import Attribution
 from dasknet.network.model.edges import Found, Inference, Levels
 from dasknet.network.model.genes import Genes
 from dasknet.network.model.kinetics import Kinetics, half_lives
@@ -84,7 +85,10 @@ def infer_edges(batch: Batch, learnt: Stored[Prior], least: float) -> Found:
     """The edges from the probability `least`, and those from which changes between times are told."""
     prior, genes, points = learnt.read(), batch.genes.read(batch.rows), batch.model.read().points
     posterior, felt = batch.sample(prior)
-    inference = Inference(posterior, Levels.of(felt, genes.measured, points), prior.noticeable)
+    attribution, levels = Attribution.of(prior, genes.binding, genes.stratum), Levels.of(felt, genes.measured, points)
+    # A regulator's mRNA does not say which way it pushes at a time, nor need a gene go the same way in every series.
+    moved = genes.moved * prior.odds.indirect.any()
+    inference = Inference(posterior, attribution, levels, prior.noticeable, moved)
     bound = genes.bound_at(len(points.times))
     edges, is_listed = inference.edges.with_sites(bound, genes.binding != 0, least)
     return Found(edges.listed(batch.rows, is_listed), inference.groups(batch.rows, bound, max(least, PROBABLE)))
@@ -106,15 +110,15 @@ def fit_calibrated(
         ]
 
     weights = schedule.pilot_weights(genes.means, genes.binding, covered, work, seed)
-    pilot = batches(np.flatnonzero(weights), schedule.PILOT_SWEEPS)
-    rows, decays = np.concatenate([batch.rows for batch in pilot]), len(half_lives(points, model.rates))
-    stretches = segments(len(points.times))[-1] + 1
+    stretches, decays = segments(len(points.times))[-1] + 1, len(half_lives(points, model.rates))
     prior = run.put(Prior.initial(genes.means[covered], genes.binding[covered], stretches, decays))
     root = candidates.regulators.index(candidates.root) if candidates.root else None
-    for _ in range(schedule.ROUNDS):
+    for sweeps in schedule.pilot_rounds(genes.binding[weights > 0], work):
+        pilot = batches(np.flatnonzero(weights), sweeps)
+        rows = np.concatenate([batch.rows for batch in pilot])
         evidence = run.submit(gather_evidence(batch, prior) for batch in pilot)
         prior = run.submit(update_prior(stored, rows, weights[rows], root, prior, evidence))
 
     is_fitted = genes.binding.any(axis=1) | (covered & schedule.responders(genes.means) & (least < UNBOUND))
-    groups = schedule.sweeps_by_group(is_fitted, candidates.own_gene, work)
+    groups = schedule.sweeps_by_group(genes.means, genes.binding, is_fitted, candidates.own_gene, work)
     return run.submit(infer_edges(batch, prior, least) for group in groups for batch in batches(*group))
