@@ -86,7 +86,7 @@ def _about_comparison(rows: pd.DataFrame, where: str) -> Iterator[str]:
 
 def _about_roles(edges: pd.DataFrame) -> Iterator[str]:
     """Peaks have no signs, so the response of a factor's targets is all that tells an activator from a repressor."""
-    members = edges[edges.in_module & (edges.evidence == "ChIP-seq")]
+    members = edges[edges.in_module & edges.evidence.str.contains("ChIP-seq")]
     for (condition, factor), changes in islice(
         members.groupby(["condition", "source"], observed=True).change, _MOST_NAMED
     ):
