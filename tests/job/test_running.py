@@ -99,6 +99,7 @@ def test_the_dry_run_counts_about_as_many_tasks_as_ran(simulated, dependencies):
         assert ran / 4 <= estimate.tasks <= ran * 4, name
 
 
+@pytest.mark.slow
 def test_binding_feeds_modules_as_its_own_scan_would(simulated, tmp_path):
     inputs = Path(simulated.study.location, "simulated/time_course")
     text = (

@@ -24,6 +24,7 @@ def test_a_statistic_with_few_values_is_only_counted():
 
 
 @pytest.mark.parametrize("bound", [3, 12])
+@pytest.mark.slow
 def test_small_p_values_are_as_rare_as_a_long_run_of_permutations_says(bound):
     study = simulate_expression(1500, 12, 10, active=0.5)
     changes = study.expression.sub(study.expression.mean(axis=1), axis=0).to_numpy()

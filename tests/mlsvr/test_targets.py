@@ -129,6 +129,7 @@ def test_the_size_of_a_response_counts_as_far_as_it_goes_with_being_a_target(slo
         assert with_size > scored()[1] + 0.01
 
 
+@pytest.mark.slow
 def test_popular_genes_do_not_become_every_regulators_targets():
     rng = np.random.default_rng(0)
     is_popular = np.arange(1200) < 80

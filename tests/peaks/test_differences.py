@@ -113,6 +113,7 @@ def test_a_contrast_is_the_same_difference_and_one_sample_a_side_has_no_p_value(
     assert "without replicates" in single.findings[0]
 
 
+@pytest.mark.slow
 def test_reads_with_their_own_or_given_peaks_and_changed_peaks_as_binding(tmp_path):
     sheet = pd.read_csv(write_reads(tmp_path, reads=40_000), sep="\t").drop(columns="control")
     sheet = sheet.assign(factor="TF", reads=[str(tmp_path / name) for name in sheet["reads"]])

@@ -82,6 +82,7 @@ def test_a_narrow_page_does_not_overflow(browser, study):
     assert browser.complaints() == []
 
 
+@pytest.mark.slow
 def test_800_regulators_fit_in_15_megabytes_and_a_small_document(browser, tmp_path):
     results = publish_large(tmp_path / "study")
     results.save_report(path := tmp_path / "large.html")
