@@ -213,6 +213,8 @@ PRIORS = {
     "PANDA": ("tf=tf; gene=gene; motif=0/1; force=signed", SIGN * WEIGHT),
     "Cytoscape": ("node1=tf; interaction=arrow; node2=gene", SIGN),
     "ChIPseeker": ("seqnames=chr1; start=start; end=end; geneId=bp; distanceToTSS=rank; SYMBOL=gene; TF=tf", 1),
+    "signs as letters": ("TF=tf; target=gene; type=A/R", SIGN),
+    "strands as letters": ("TF=tf; target=gene; side=F/R", 1),
     "a correlation": ("TF=tf; target=gene; correlation=signed; pvalue=p", SIGN * WEIGHT),
     "a knockout's changes": ("TF=tf; gene=gene; log2FoldChange=signed; padj=p", SIGN * WEIGHT),
 }
@@ -222,6 +224,8 @@ FIELDS |= {
         "pm": ("-", "+"),
         "regulates": ("down-regulates quantity by repression", "up-regulates quantity by expression"),
         "arrow": ("-|", "->"),
+        "A/R": ("R", "A"),
+        "F/R": ("R", "F"),
     }.items()
 }
 
@@ -282,6 +286,15 @@ def test_a_sets_genes_in_one_field(saved, header, line, mark):
 )
 def test_markers_give_their_signatures(saved, content):
     assert read_signatures(saved(content), GENES).groupby("module")["gene"].agg(list).to_dict() == SETS
+
+
+def test_two_columns_are_two_lists_unless_they_name_the_same_genes(saved):
+    lists = {"early": GENES[:30], "late": GENES[30:60]}
+    read = read_signatures(saved(pd.DataFrame(lists).to_csv(index=False)), GENES)
+    assert read.groupby("module")["gene"].agg(list).to_dict() == lists
+    for others in ([f"ENSG{number:011}" for number in range(30)], [gene.lower() for gene in GENES[:30]]):
+        table = pd.DataFrame({"mine": GENES[:30], "theirs": others})
+        assert read_signatures(saved(table.to_csv(index=False, header=False)), GENES)["gene"].tolist() == GENES[:30]
 
 
 PEAKS = {

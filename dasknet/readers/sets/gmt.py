@@ -24,6 +24,7 @@ from dasknet.sources.source import Source
 
 CLUSTER = ("cluster", "module", "group", "label", "class")
 _SYMBOL = re.compile(rb"[A-Za-z][\w.-]+(,[\d.-]+)?")
+_ACCESSION = re.compile(r"\d{5}|^Y[A-P][LR]\d{3}")
 _WEIGHTED = re.compile(r"(.+),(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
 _GMT = re.compile(r"\.gmt(\.\w+)?$", re.IGNORECASE)
 
@@ -41,6 +42,10 @@ def _rows(source: Source) -> list[Row]:
     return rows if not rows or source.columns or _GMT.search(source.location) else _turned(rows) or rows
 
 
+def _may_be_one_gene(one: str, other: str) -> bool:
+    return one.casefold() == other.casefold() or bool(_ACCESSION.search(one)) != bool(_ACCESSION.search(other))
+
+
 def _turned(rows: list[Row]) -> list[Row]:
     """The GMT lines of a spreadsheet that has a long column of distinct genes for each set; none for other tables."""
     names, width = rows[0].fields, max(len(row.fields) for row in rows)
@@ -48,7 +53,9 @@ def _turned(rows: list[Row]) -> list[Row]:
         return []
     columns = zip_longest(*(row.fields for row in rows), fillvalue="")
     sets = {name: [gene for gene in own if gene and gene not in MISSING] for name, *own in columns if name}
-    are_lists = len({*map(tuple, sets.values())}) == len(sets) > 2 - has_signs(pl.Series(names))  # Or up and down.
+    are_lists = len({*map(tuple, sets.values())}) == len(sets) > 1
+    if len(sets) == 2 and not has_signs(pl.Series(names)):  # Two columns may instead be each gene's two names.
+        are_lists &= 2 * sum(map(_may_be_one_gene, *sets.values())) < min(map(len, sets.values()))
     are_lists &= all(
         len({own for own in genes if _SYMBOL.fullmatch(own.encode())}) > 0.9 * len(genes) for genes in sets.values()
     )

@@ -71,9 +71,11 @@ def doubt(source: Source, cause: str, role: str) -> InputError:
 
 
 def has_signs(fields: pl.Series) -> bool:
-    """Words such as Activation and Down. A dash without any plus is only a missing value."""
+    """Words such as Activation and Down, or A and R. A dash without any plus is only a missing value."""
     distinct = fields.head(10_000).drop_nulls().unique()
     signs = distinct.filter(distinct.str.contains(f"{NEGATIVE}|{POSITIVE}"))
+    if set(signs) <= {"R"}:  # Beside anything but A and D (dual), it may be a reverse strand.
+        return set(distinct) - {"D"} == {"A", "R"}
     return 3 * len(signs) >= len(distinct) and bool(set(signs) - {"-", "--"})
 
 

@@ -74,7 +74,7 @@ WEIGHT = _names("""weight mor score strength importance mi likelihood edgeweight
     average""")
 SIGN = _names("mor sign {,tf}mode modeofregulation betasignsum regulation direction effect rho")
 INHIBITS, STIMULATES = _names("{consensus,is}inhibition"), _names("{consensus,is}stimulation")
-NEGATIVE = r"(?i)^(repress|inhibit|suppress|down|negative|decreas)[a-z _-]*$|^-[\d.]*$|^-+\|$|'repressing'"
+NEGATIVE = r"(?i)^(repress|inhibit|suppress|down|negative|decreas)[a-z _-]*$|^-[\d.]*$|^(-+\||R)$|'repressing'"
 POSITIVE = r"(?i)^(activat|stimulat|induc|up|positive|increas)[a-z _-]*$|^\+[\d.]*$|^-+>$|'activating'"
 
 PATIENT = _names("patient {patient,case,subject}{id,barcode,submitterid} bcrpatientbarcode submitterid")
