@@ -12,7 +12,7 @@ PILOT_SWEEPS = (15, 30)
 """In each round of learning the prior. The second sees the evidence under a prior that is already about right."""
 FURTHER_SWEEPS = (60, 90)
 """Of the rounds that a small study with many rival regulators needs, and can afford, for its prior to settle."""
-SWEEPS = 60
+SWEEPS = 45
 LEADING_GENES, LEADING_SWEEPS = 64, 300
 """A strong response mixes slowly, so this many of the likeliest targets, or 2% if more, are sampled for longer."""
 MOST_SWEEPS = 3000
