@@ -52,6 +52,7 @@ def test_shuffled_expression_gives_next_to_no_confident_edges(ready, axis):
     assert (infer(ready, expression=shuffled).network_edges["probability"] >= 0.9).sum() <= 10
 
 
+@pytest.mark.slow
 def test_the_edges_between_hubs_hardly_depend_on_the_seed(ready):
     def among_hubs(seed):
         edges = infer(ready, min_probability=0, seed=seed).network_edges
@@ -115,6 +116,7 @@ def test_the_size_of_a_task_changes_nothing(course, method, monkeypatch, tmp_pat
         assert table.read_bytes() == (tmp_path / "small/tables" / table.name).read_bytes(), table.name
 
 
+@pytest.mark.slow
 def test_users_add_and_remove_hubs_and_join_another_factor(course, study, tmp_path):
     peaks = study.consensus_peaks[["chrom", "start", "end"]]
     rows = [("other", "30min", "HUB1", tmp_path / "other.bed")]
@@ -216,6 +218,7 @@ def test_modules_gives_each_gene_the_same_sign(course, root_only):
     assert is_opposed[is_probable.any(axis=1)].mean() < 0.1
 
 
+@pytest.mark.slow
 def test_dream4_from_expression_alone(data):
     series = read(data / "simulated/dream4_net2_timeseries.tsv.gz")
     samples = series.columns.str.extract(r"(?P<series>r\d+)_t(?P<time>\d+)").assign(sample=series.columns)
