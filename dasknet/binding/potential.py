@@ -1,19 +1,48 @@
 """Regulatory potential (after BETA, Wang et al. 2013): how much of a factor sits near a gene.
 
-potential(gene) = sum over peaks of height(peak) exp(-4 distance / reach)
+potential(gene) = sum over peaks of height(peak) / (1 + distance / 5 kb)
 """
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from dasknet.motifs.regions import DECAY
 from dasknet.numerics.arrays import Floats
 from dasknet.numerics.fdr import SIGNIFICANT
 
 CEILING = 0.99
 """The quantile at which heights are cut, since the very highest are often collapsed repeats."""
+NEAR = 0.05
+"""The share of the reach at which a peak counts half: 5 kb in a mammal."""
+
+
+def contacts(links: csr_array) -> csr_array:
+    """From BETA's weights to 1 / (1 + distance / `NEAR`), much as the contacts within a chromosome fall off.
+
+    No exponential suits both the peak at a promoter, which counts far more than one 20 kb away, and the enhancer at
+    80 kb, which still acts.
+    """
+    return csr_array((1 / (1 - np.log(links.data) / DECAY / NEAR), links.indices, links.indptr), links.shape)
+
+
+def gene_density(genes: pd.DataFrame, reach: int) -> pd.DataFrame:
+    """The log number of start sites within the reach of each gene's, and within ten times that.
+
+    Peaks are commoner in gene-rich, GC-rich parts of the genome, and so are the biases of libraries and arrays.
+    """
+
+    def within(distance: int, starts: pd.Series) -> Floats:
+        ordered = np.sort(starts)
+        return np.asarray(
+            np.log(ordered.searchsorted(starts + distance, "right") - ordered.searchsorted(starts - distance))
+        )
+
+    by_chromosome = genes.groupby("chrom")["tss"]
+    return pd.DataFrame({f"{own} bp": by_chromosome.transform(partial(within, own)) for own in (reach, 10 * reach)})
 
 
 def relative_heights(heights: Floats) -> Floats:

@@ -30,7 +30,7 @@ def test_weights_are_the_sum_over_all_pairs_of_peak_and_gene(tmp_path):
     heights = np.maximum((scores * has)[:3].mean(axis=0), (scores * has)[3]) * ((has[:3].sum(axis=0) >= 2) | has[3])
     heights = np.minimum(heights, np.quantile(heights[heights > 0], 0.99)) / np.median(heights[heights > 0])
     distances = np.abs(GENES["start"].to_numpy()[:, None] - summits)
-    decay = np.exp(-4 * distances / 1e5) * (distances <= 1e5)
+    decay = (distances <= 1e5) / (1 + distances / 5000)
     weights = found.binding.pivot(index="target", columns="source", values="weight").reindex(GENES["name"]).fillna(0)
     np.testing.assert_allclose(weights["A"], decay @ heights, rtol=1e-5)
     np.testing.assert_allclose(weights["B"], decay[:, :3].sum(axis=1), rtol=1e-5)
@@ -48,6 +48,39 @@ def test_modules_finds_the_factor_whose_peaks_lie_at_the_genes_that_move(tmp_pat
     expression = pd.DataFrame(values, GENES["id"]).add_prefix("sample")
     found = find_modules(expression, chip=sheet, annotation=GENES, max_set_size=1, quiet=True)
     assert found.regulators.query("q_value < 0.05")["regulator"].tolist() == ["A"]
+
+
+def test_a_bias_of_dense_regions_is_not_taken_for_the_factor_that_binds_them(tmp_path):
+    rng = np.random.default_rng(0)
+    is_dense = np.arange(2000) // 200 % 2 == 0
+    starts = np.cumsum(np.where(is_dense, 15_000, 200_000))
+    names = [f"G{number}" for number in range(2000)]
+    genes = pd.DataFrame({"chrom": "chr1", "start": starts, "end": starts + 2000, "strand": "+", "name": names})
+    targets = np.flatnonzero(~is_dense)[::20]
+    peaks = {("a", "IDLE", None): (starts[is_dense][::9], 9), ("b", "ACTING", None): (starts[targets], 9)}
+    values = rng.normal(8, 0.2, (2000, 6))
+    values[is_dense, 3:] -= 0.3
+    values[targets, 3:] += 1
+    samples = pd.DataFrame({"sample": list("abcdef"), "condition": np.repeat(["control", "treated"], 3)})
+    found = find_modules(
+        pd.DataFrame(values, names, samples["sample"]),
+        samples=samples,
+        chip=write_sheet(tmp_path, peaks),
+        annotation=genes,
+    )
+    assert found.regulators.query("active")[["regulator", "direction"]].to_numpy().tolist() == [["ACTING", "up"]]
+
+
+def test_estrogen_never_switches_its_receptor_off(data):
+    """Carroll's arrays at 12 hours are lower in gene-rich regions, where most ER peaks lie."""
+    values, samples = (
+        pd.read_csv(data / "er/carroll" / name, sep="\t", index_col=0) for name in ("expression.tsv.gz", "samples.tsv")
+    )
+    samples = samples[["hours"]].rename(columns={"hours": "condition"}).astype(str).add(" h")
+    chip = pd.DataFrame({"sample": ["a"], "factor": "ESR1", "peaks": str(data / "er/peaks/A45_peaks.bed.gz")})
+    annotation = data / "human/hg19.refseq.tsv.gz"
+    found = find_modules(values, samples=samples, reference="0 h", chip=chip, annotation=annotation).regulators
+    assert set(found.query("active").direction) == {"up"}
 
 
 @pytest.mark.parametrize(

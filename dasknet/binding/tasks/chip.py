@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from dasknet.binding.factors import Factor
-from dasknet.binding.potential import changed_shares, potentials
+from dasknet.binding.potential import changed_shares, contacts, gene_density, potentials
 from dasknet.binding.tasks.links import link_peaks
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed
@@ -40,7 +40,7 @@ def from_chip(run: Run, settings: BindingSettings, sheet: Source) -> Result:
     peaks, reach = called.tables["consensus_peaks"], settings.max_distance or regulatory_reach(annotated)
     has_sizes = settings.chrom_sizes is not None
     links = link_peaks(peaks, annotated, len(genes), sheet, settings.annotation, has_sizes=has_sizes, reach=reach)
-    binding = potentials(links, heights, genes["gene"], peaks["peak"])
+    binding = potentials(contacts(links), heights, genes["gene"], peaks["peak"])
     summary = pd.DataFrame(
         {
             "factor": list(heights),
@@ -51,7 +51,7 @@ def from_chip(run: Run, settings: BindingSettings, sheet: Source) -> Result:
     )
     return Result(
         tables={"binding": binding, "chip_factors": summary},
-        details={"annotated_genes": genes},
+        details={"annotated_genes": genes, "gene_density": genes[["gene"]].join(gene_density(genes, reach))},
         findings=_findings(binding, summary, reach, "peaks that change" if settings.chip_reference else "peaks"),
     )
 

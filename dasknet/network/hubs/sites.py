@@ -9,7 +9,6 @@ from scipy.sparse import csr_array
 
 from dasknet.binding.factors import Factor
 from dasknet.binding.potential import relative_heights
-from dasknet.motifs.regions import DECAY
 from dasknet.network.course.points import Points
 from dasknet.network.hubs.candidates import Candidates
 from dasknet.numerics.arrays import Flags, Floats
@@ -20,8 +19,6 @@ BOUND_SHARE = 0.25
 """A gene is bound at the times when its peaks weigh more than this share of what they weigh at their most."""
 TETHERED = 0.5
 """What a peak of the root counts for without the root's motif."""
-NEAR = 0.05
-"""The share of the reach at which a peak counts half: 5 kb in a mammal."""
 STEEPNESS = (1, 0.5, 2, 4)
 """The powers of the distance that are tried."""
 LEAST_FOLD = 1.5
@@ -74,15 +71,6 @@ def under_root(factors: dict[str, Factor], motifs: dict[str, Flags], motif_only:
     if root in motifs:
         sites[root] = Sites(factors[root], np.where(motifs[root], 1, 0 if motif_only else TETHERED), True)
     return sites | {hub: Sites(factors[root], held * 1.0, False) for hub, held in motifs.items() if hub not in factors}
-
-
-def contacts(links: csr_array) -> csr_array:
-    """From BETA's weights to 1 / (1 + distance / `NEAR`), much as the contacts within a chromosome fall off.
-
-    No exponential suits both the peak at a promoter, which counts far more than one 20 kb away, and the enhancer at
-    80 kb, which still acts.
-    """
-    return csr_array((1 / (1 - np.log(links.data) / DECAY / NEAR), links.indices, links.indptr), links.shape)
 
 
 def steepness(links: csr_array, sites: Iterable[Sites], means: Floats, points: Points) -> float:

@@ -179,8 +179,8 @@ def match_inputs(
     if covariates:
         matrix = read_matrix(covariates, known=values.index).groupby(level=0).mean()
         traits = _covariates(matrix, covariates, values.index, source, priors[-1].aliases)
-    elif scan and scan.composition is not None:
-        traits = _covariates(scan.composition, "promoter composition", values.index, source, priors[-1].aliases)
+    elif scan:
+        traits = _covariates(scan.covariates, scan.kind_of_covariates, values.index, source, priors[-1].aliases)
     return Matched(
         expression=values,
         genes=values.index,

@@ -24,7 +24,8 @@ class Scanned:
     genes: pd.DataFrame
     regulators: Annotated[list[str], Axes("regulator")]
     weights: Strengths
-    composition: Annotated[pd.DataFrame | None, Axes("gene", "covariate")]
+    covariates: Annotated[pd.DataFrame, Axes("gene", "covariate")]
+    kind_of_covariates: str
 
     @property
     def binding(self) -> Binding:
@@ -53,6 +54,7 @@ def scan_for_binding(run: Run, settings: SequenceSettings) -> Stored[Scanned]:
         genes=genes.reindex(columns=["gene", "id", "name", "gc", "promoter_group"]),
         regulators=counts.index.tolist(),
         weights=csc_array(sites, (len(genes), len(counts))),
-        composition=None if settings.chip else tables["promoter_composition"].set_index("gene"),
+        covariates=tables["gene_density" if settings.chip else "promoter_composition"].set_index("gene"),
+        kind_of_covariates="gene density" if settings.chip else "promoter composition",
     )
     return run.put(scanned)

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from dasknet.binding.factors import Factor
+from dasknet.binding.potential import contacts
 from dasknet.binding.tasks.links import link_peaks
 from dasknet.engine.run import Run
 from dasknet.errors import InputError, listed, suggestion
@@ -60,7 +61,7 @@ def from_chip(run: Run, settings: NetworkSettings, course: TimeCourse) -> tuple[
         del located[root]
     covered = _covered(genes, links, settings)
     if not is_published:
-        means, points, links = course.profiles.means[covered], course.profiles.points, sites.contacts(links)
+        means, points, links = course.profiles.means[covered], course.profiles.points, contacts(links)
         links = links.power(sites.steepness(links[covered], located.values(), means, points))
     candidates = sites.candidates_of(links, located, times)
 
