@@ -37,9 +37,8 @@ def gene_density(genes: pd.DataFrame, reach: int) -> pd.DataFrame:
 
     def within(distance: int, starts: pd.Series) -> Floats:
         ordered = np.sort(starts)
-        return np.asarray(
-            np.log(ordered.searchsorted(starts + distance, "right") - ordered.searchsorted(starts - distance))
-        )
+        counts = ordered.searchsorted(starts + distance, "right") - ordered.searchsorted(starts - distance)
+        return np.asarray(np.log(counts))
 
     by_chromosome = genes.groupby("chrom")["tss"]
     return pd.DataFrame({f"{own} bp": by_chromosome.transform(partial(within, own)) for own in (reach, 10 * reach)})

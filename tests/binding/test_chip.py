@@ -62,21 +62,15 @@ def test_a_bias_of_dense_regions_is_not_taken_for_the_factor_that_binds_them(tmp
     values[is_dense, 3:] -= 0.3
     values[targets, 3:] += 1
     samples = pd.DataFrame({"sample": list("abcdef"), "condition": np.repeat(["control", "treated"], 3)})
-    found = find_modules(
-        pd.DataFrame(values, names, samples["sample"]),
-        samples=samples,
-        chip=write_sheet(tmp_path, peaks),
-        annotation=genes,
-    )
+    expression, sheet = pd.DataFrame(values, names, samples["sample"]), write_sheet(tmp_path, peaks)
+    found = find_modules(expression, samples=samples, chip=sheet, annotation=genes)
     assert found.regulators.query("active")[["regulator", "direction"]].to_numpy().tolist() == [["ACTING", "up"]]
 
 
 def test_estrogen_never_switches_its_receptor_off(data):
     """Carroll's arrays at 12 hours are lower in gene-rich regions, where most ER peaks lie."""
-    values, samples = (
-        pd.read_csv(data / "er/carroll" / name, sep="\t", index_col=0) for name in ("expression.tsv.gz", "samples.tsv")
-    )
-    samples = samples[["hours"]].rename(columns={"hours": "condition"}).astype(str).add(" h")
+    values, sheet = data / "er/carroll/expression.tsv.gz", data / "er/carroll/samples.tsv"
+    samples = pd.read_csv(sheet, sep="\t", index_col=0)["hours"].map("{} h".format).to_frame("condition")
     chip = pd.DataFrame({"sample": ["a"], "factor": "ESR1", "peaks": str(data / "er/peaks/A45_peaks.bed.gz")})
     annotation = data / "human/hg19.refseq.tsv.gz"
     found = find_modules(values, samples=samples, reference="0 h", chip=chip, annotation=annotation).regulators

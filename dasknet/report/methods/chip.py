@@ -78,8 +78,8 @@ def binding(ran: Ran) -> Iterator[str]:
     if ran["chip"]:
         yield (
             f"A factor's binding of a gene of {ran.files('annotation')} was the sum of the heights of its "
-            "ChIP-seq peaks, averaged over replicates, each weighted by the inverse of its distance from "
-            "the start site plus a constant (after Wang et al. 2013)."
+            "ChIP-seq peaks, averaged over replicates, each counting less as a power of its distance from "
+            "the start site (after Wang et al. 2013)."
         )
         if ran["chip_reference"]:
             yield f"Only the peaks that change against {ran['chip_reference']} counted, each by its change."
