@@ -29,6 +29,7 @@ for path in sys.argv[1:]:
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory cap")
+@pytest.mark.slow
 def test_oversized_files_are_refused_in_half_a_gigabyte(tmp_path):
     (tmp_path / "size").write_bytes(gzip.compress(b"gene\t1\t2\n" * 2**21) * 300)
     (tmp_path / "line").write_bytes(gzip.compress(b"1" * 2**24) * 300)

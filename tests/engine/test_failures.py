@@ -42,6 +42,7 @@ def status(capsys, out, **options):
     return capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_driver_is_killed_at_twenty_random_moments(tmp_path, whole):
     forks = multiprocessing.get_context("forkserver")
     forks.set_forkserver_preload(

@@ -82,6 +82,7 @@ def tasks_of(results, name):
     return len(list(Path(results.study.location).glob(f"study.zarr/work/{name}/*-*")))
 
 
+@pytest.mark.slow
 def test_the_size_of_the_tasks_changes_no_table(simulated, tmp_path, monkeypatch):
     """The scan is too quick here to be cut by its time. The blocks of `peaks` follow from its data alone."""
     monkeypatch.setattr(cost, "TASK_SECONDS", 0.015)

@@ -134,6 +134,7 @@ def test_a_misspelt_setting_gets_a_suggestion():
         analyse(permutation=100)
 
 
+@pytest.mark.slow
 def test_cell_cycle_regulators_are_found_in_spellmans_data(data):
     yeast = data / "yeast"
     found = analyse(yeast / "spellman_expression.tsv.gz", yeast / "lee_binding_pvalues.tsv.gz", binding_scale="pvalue")

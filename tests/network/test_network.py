@@ -150,6 +150,7 @@ def test_a_signed_binding_table_stands_in_for_chip(course):
     assert (confident["weight_x"] * confident["weight_y"] > 0).mean() > 0.85
 
 
+@pytest.mark.slow
 def test_rates_follow_occupancy_without_delay(course, root_only):
     occupancy = root_only["peak_matrix"].iloc[:, 3:].mean().to_numpy()
     bound = read(course[0] / "true_edges.tsv")["target"].unique()

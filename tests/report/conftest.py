@@ -68,7 +68,7 @@ def study(tmp_path_factory, awkward):
     """A study with every analysis. Its first two active regulators, a gene and a condition have awkward names."""
     inputs, out = tmp_path_factory.mktemp("private") / "lab notes", tmp_path_factory.mktemp("report") / "study"
     running = {"out": out, "quiet": True}
-    course = simulate_time_course(inputs, genes=400, peaks=450, hubs=3, times=4)
+    course = simulate_time_course(inputs, genes=400, peaks=450, hubs=3, times=6)
     dasknet.infer_network(**course, **running)
     dasknet.scan_promoters(course["genome"], course["annotation"], course["motifs"], **running)
 
