@@ -8,7 +8,7 @@ from scipy import sparse
 
 from dasknet.errors import InputError
 from dasknet.readers.cells import matrix
-from dasknet.readers.cells.formats import is_annotated, read_samples_matrix
+from dasknet.readers.cells.formats import is_annotated, open_cells, read_samples_matrix
 from dasknet.settings.expression import ExpressionSettings
 
 FORMS = ["memory", "csc memory", "dense memory", "backed", "csc backed", "dense backed", "h5ad", "csc h5ad"]
@@ -47,6 +47,27 @@ def test_a_layer_or_raw_can_be_chosen(small, saved, form):
     assert len(read_samples_matrix(source, "raw")[2]) == 12
     with pytest.raises(InputError, match=r"no layer called count\..*counts, raw"):
         read_samples_matrix(source, "count")
+
+
+@pytest.mark.parametrize("form", ["h5ad", "zarr"])
+def test_annotations_are_those_that_anndata_reads(small, saved, form):
+    kinds = {
+        "text": [f"é{n}" for n in range(30)],
+        "kind": pd.Categorical(["b", "a", None] * 10, ["b", "a"], ordered=True),
+        "cluster": pd.Categorical([2, 10, 1] * 10),
+        "gaps": pd.array([None, *map(str, range(29))], "string"),
+        "count": pd.array([1, None, 3] * 10, "Int64"),
+        "flag": [True, False] * 15,
+        "share": np.linspace(0, 1, 30),
+    }
+    small.obs = pd.DataFrame(kinds, small.obs_names.rename("barcode"))
+    path = saved(small, form)
+    expected = (anndata.read_zarr if form == "zarr" else anndata.read_h5ad)(path)
+    with open_cells(source_of(path)) as read:
+        for ours, theirs in ((read.obs, expected.obs), (read.var, expected.var)):
+            assert ours.to_csv(na_rep="?") == theirs.to_csv(na_rep="?")
+            assert [kind.kind for kind in ours.dtypes] == [kind.kind for kind in theirs.dtypes]
+        assert read.obs["kind"].dtype == expected.obs["kind"].dtype
 
 
 def test_a_change_to_any_part_changes_the_fingerprint(small, saved):

@@ -57,3 +57,8 @@ def times(cells: csr_array, other: Floats | csc_array) -> Floats:
     tile, sums = (padded(np.zeros((length, WIDTH), np.float32)) for length in other.shape)
     _times_sparse(_arrays(cells), _arrays(other), tile, sums, out := np.empty(shape, np.float32))
     return out
+
+
+def load_kernels() -> None:
+    """numba takes half a second over a process's first kernel, even from its cache."""
+    times(csr_array((1, 1), dtype=np.float32), csc_array((1, 1), dtype=np.float32))

@@ -17,6 +17,7 @@ from dasknet.guards.notes import note
 from dasknet.mlsvr import tables
 from dasknet.mlsvr.activities import findings
 from dasknet.mlsvr.cells import groups
+from dasknet.mlsvr.cells.products import load_kernels
 from dasknet.mlsvr.cells.programs import Programs
 from dasknet.mlsvr.cells.tasks.comparing import design_of, sample_settings, stacked, sum_cells, sums_table
 from dasknet.mlsvr.cells.tasks.reading import Block, Cells, obs_table, store_cells
@@ -43,7 +44,9 @@ class _Read(NamedTuple):
 
 def _read(run: Run, cells: Cells, seed: int) -> _Read:
     blocks, features = store_cells(run, cells), run.put(Features(cells.genes))
-    return _Read(blocks, features, run.submit(learn_programs(blocks, features, cells.scale, seed)))
+    programs = run.submit(learn_programs(blocks, features, cells.scale, seed))
+    load_kernels()  # While the blocks are read, and not in the one task that everything then waits for.
+    return _Read(blocks, features, programs)
 
 
 def _annotations(cells: Cells, settings: ActivitiesSettings) -> pd.DataFrame:

@@ -97,7 +97,29 @@ class AnnDataGroup(CellMatrix):
         return cast(Compressed, self._matrix).transposed_pieces() if self._by_genes else super().pieces()
 
 
+def _column(node: Any) -> Any:
+    match node.attrs.get("encoding-type"):
+        case "array":
+            return node[:]
+        case "string-array":
+            return pd.array((node.asstr() if hasattr(node, "asstr") else node)[:].tolist(), "str")
+        case "nullable-string-array":
+            return pd.Series(_column(node["values"])).mask(node["mask"][:]).array
+        case "categorical":
+            return pd.Categorical.from_codes(node["codes"][:], _column(node["categories"]), bool(node.attrs["ordered"]))
+    return _read_element(node)
+
+
 def _frame(group: Any) -> pd.DataFrame:
+    """`obs` or `var`. Importing anndata takes a tenth of a run on 50,000 cells, so only rare encodings go to it."""
+    if group.attrs.get("encoding-version") != "0.2.0":
+        return cast(pd.DataFrame, _read_element(group))
+    index = group.attrs["_index"]
+    names = pd.Index(_column(group[index]), name=None if index == "_index" else index)
+    return pd.DataFrame({name: _column(group[name]) for name in group.attrs["column-order"]}, names)
+
+
+def _read_element(node: Any) -> Any:
     from anndata.io import read_elem
 
-    return cast(pd.DataFrame, read_elem(group))
+    return read_elem(node)
