@@ -57,10 +57,10 @@ def test_numbers_at_risk_count_the_patients(study):
 
 
 def test_the_network_puts_genes_in_their_layers(study):
-    figure = study.figure("network", time=110)
-    assert figure.choice == {"time": "110 min"}
+    figure = study.figure("network", time=300)
+    assert figure.choice == {"time": "300 min"}
     genes = data(figure, "nodes").query("kind == 'gene'").set_index("name")
-    layers = study.network_edges.query("time == 110").groupby("target").layer.first()[genes.index]
+    layers = study.network_edges.query("time == 300").groupby("target").layer.first()[genes.index]
     radius = np.hypot(genes.x, genes.y)
     assert radius[layers == 2].max() + 30 < radius[layers == 3].min()
 
