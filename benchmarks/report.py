@@ -48,7 +48,7 @@ def use(label: str, report: Path) -> None:
         "opening, to the first figures": lambda: (browser.open(report), browser.show("ranking")),
         "drawing the rest": browser.show_all,
         "the next regulator": lambda: (browser.click("[title='Next regulator']"), browser.show("regulator")),
-        "a key in the search of all edges": lambda: browser.find("#view-targets input").send_keys("7", Keys.NULL),
+        "a key in the search of all edges": lambda: browser.find("#view-genes input").send_keys("7", Keys.NULL),
     }
     try:
         browser.open(report)  # A browser's first page also pays for starting it.
